@@ -1,0 +1,1 @@
+//! The simulated account: catalog, statements, clock, scheduler and refreshes.

@@ -1,0 +1,41 @@
+//! The bounds that keep one input from hanging the page or overflowing the stack.
+
+/// Past one of these the answer is a quick error of kind `limit`, and the account is unchanged.
+///
+/// The fields bound size and work and can be raised. The constants protect the stack and cannot.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Limits {
+    pub statement_bytes: u64,
+    pub script_bytes: u64,
+    /// Memory held, by the engine's own count.
+    pub memory_bytes: u64,
+    /// Rows that one statement or refresh may process.
+    pub rows: u64,
+    /// Events that do work during one wait.
+    pub wait_events: u64,
+    pub wait_days: u64,
+    pub dynamic_tables: u64,
+}
+
+impl Limits {
+    /// Levels of expressions, queries, views, JSON or calls.
+    pub const NESTING: usize = 100;
+    /// Operands in a flat chain of operators.
+    pub const OPERATOR_CHAIN: usize = 2_000;
+    /// Relations in a flat chain of set operations or joins.
+    pub const RELATION_CHAIN: usize = 500;
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            statement_bytes: 4 << 20,
+            script_bytes: 32 << 20,
+            memory_bytes: 2 << 30,
+            rows: 200_000_000,
+            wait_events: 20_000_000,
+            wait_days: 3_653,
+            dynamic_tables: 50_000,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Casts, operators, and the registry of Snowflake's functions.

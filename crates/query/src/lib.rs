@@ -1,0 +1,1 @@
+//! Binder, optimizer and operators: one plan, run whole or on changes.

@@ -1,0 +1,1 @@
+//! A GlueSQL storage with versions.

@@ -1,0 +1,1 @@
+//! Scripts into statements: Snowflake's DDL on top of sqlparser.

@@ -1,0 +1,103 @@
+//! The account at one moment: the clock and the graph of its tables.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Millis, ObjectId, Range, Refresh};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    pub now: Millis,
+    /// When the account's clock began.
+    pub start: Millis,
+    pub next_event: Option<NextEvent>,
+    /// In order of creation.
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct NextEvent {
+    pub at: Millis,
+    /// Such as "clean refreshes" or "revenue finishes".
+    pub label: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Node {
+    pub id: ObjectId,
+    /// As a person would write it: in lower case, unless it needs quotes.
+    pub name: String,
+    /// With its database and schema, quoted where needed: safe to put into SQL.
+    pub qualified_name: String,
+    pub kind: NodeKind,
+    pub rows: u64,
+    /// Rows added by the latest version. An update adds one and removes one.
+    pub added: u64,
+    pub removed: u64,
+    /// The number of the latest version; it changes exactly when the rows do.
+    pub version: u32,
+    /// The CREATE statement, as written.
+    pub definition: String,
+    pub dynamic: Option<Dynamic>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NodeKind {
+    Table,
+    View,
+    DynamicTable,
+}
+
+/// What only a dynamic table has.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Dynamic {
+    pub state: NodeState,
+    /// One sentence on why it is suspended, failed or never refreshed.
+    pub state_reason: Option<String>,
+    /// As resolved: INCREMENTAL, ADAPTIVE, FULL or CUSTOM_INCREMENTAL.
+    pub refresh_mode: String,
+    /// Why AUTO chose FULL.
+    pub refresh_mode_reason: Option<String>,
+    /// The part of the definition that `refresh_mode_reason` blames.
+    pub refresh_mode_blame: Option<Range>,
+    /// As SHOW prints it; `None` with the scheduler disabled.
+    pub target_lag: Option<String>,
+    /// The lag it must keep: its own, or for DOWNSTREAM that of the consumer that sets its pace.
+    pub effective_lag: Option<Millis>,
+    /// For DOWNSTREAM, the name of that consumer.
+    pub paced_by: Option<String>,
+    /// Lag is the clock minus this. `None` before the first refresh.
+    pub data_timestamp: Option<Millis>,
+    pub warehouse: String,
+    pub initialization_warehouse: Option<String>,
+    pub frozen_where: Option<String>,
+    /// The latest finished refresh that was not NO_DATA.
+    pub last_work: Option<Refresh>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NodeState {
+    Initializing,
+    Fresh,
+    Queued,
+    Refreshing,
+    OverTarget,
+    Failed,
+    UpstreamFailed,
+    Suspended,
+    /// Nothing will refresh it on its own: DOWNSTREAM with no consumer, or the scheduler is off.
+    Unscheduled,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edge {
+    pub from: ObjectId,
+    pub to: ObjectId,
+    /// Rows added to `from` that `to` has yet to read.
+    pub pending_added: u64,
+    pub pending_removed: u64,
+    /// Read through DYNAMIC_TABLE_REFRESH_BOUNDARY.
+    pub boundary: bool,
+}

@@ -1,0 +1,28 @@
+//! Plain data that crosses from the engine to the page, the command and JavaScript.
+//!
+//! Nothing here knows the engine, so the page can depend on it without carrying the engine along.
+//! Cells cross as text, so no digit is lost; times as [`Millis`]; places in SQL as UTF-16 offsets,
+//! which is how JavaScript and the editor count.
+
+mod graph;
+mod outcome;
+mod protocol;
+mod refresh;
+mod rows;
+mod steps;
+
+pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
+pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};
+pub use protocol::{LimitOptions, Options, Progress, Request, Response};
+pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTrigger, Timeline};
+pub use rows::{Grid, GridRow, Mark, RowsRequest, TableRows, VersionInfo};
+pub use steps::{Step, StepKind, StepThrough};
+
+/// Simulated time: milliseconds since the Unix epoch, or a length of time in milliseconds.
+pub type Millis = i64;
+
+/// Names one table, view or dynamic table for as long as it exists, across renames.
+pub type ObjectId = u32;
+
+/// A value as Snowflake prints it. `None` is SQL's NULL.
+pub type Cell = Option<String>;

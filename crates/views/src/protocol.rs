@@ -1,0 +1,94 @@
+//! The messages between a caller and the engine, whether in one thread or across a worker.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error, Millis, ObjectId, Outcome, Overview, Refresh, RowsRequest, StepThrough, TableRows,
+    Timeline,
+};
+
+/// How a fresh account starts.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// Seeds every random function. The default is 0.
+    pub seed: Option<u64>,
+    /// The clock's first reading, as a timestamp in UTC. The default is 2026-01-05 00:00:00.
+    pub start: Option<String>,
+    pub limits: LimitOptions,
+}
+
+/// Replaces the default of each limit that is given.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LimitOptions {
+    pub statement_bytes: Option<u64>,
+    pub script_bytes: Option<u64>,
+    pub memory_bytes: Option<u64>,
+    pub rows: Option<u64>,
+    pub wait_events: Option<u64>,
+    pub wait_days: Option<u64>,
+    pub dynamic_tables: Option<u64>,
+}
+
+/// Only `Create`, `Open`, `Run` and the clock's moves change anything.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    /// Replaces the account with a fresh one. Gives `Done`.
+    Create(Options),
+    /// Replaces the account with a saved one. Gives `Opened`.
+    Open { saved: String },
+    /// Gives `Saved`.
+    Save,
+    /// Gives `Ran`, with at most `max_rows` rows of each result.
+    Run { script: String, keep_going: bool, max_rows: Option<u32> },
+    /// Moves the clock towards `to`, but stops early after about `max_events` events, so that the
+    /// caller can stay responsive. How a move is sliced never alters the run. Gives `Moved`.
+    AdvanceTo { to: Millis, max_events: Option<u32> },
+    /// Moves the clock by a duration such as "5 minutes". Gives `Moved`.
+    AdvanceBy { duration: String },
+    /// Moves the clock to the next event and runs it. Gives `Moved`.
+    NextEvent,
+    /// Starts or stops collecting finished refreshes for `TakeFinished`. Gives `Done`.
+    Watch { on: bool },
+    /// Gives `Refreshes`: those that finished since the last call, in that order.
+    TakeFinished,
+    /// Gives `Overview`.
+    Overview,
+    /// Gives `Rows`.
+    Rows(RowsRequest),
+    /// Gives `Refreshes`: a table's latest, newest first.
+    Refreshes { table_id: ObjectId, limit: u32, hide_no_data: bool },
+    /// Gives `Timeline`, with each lane cut to its latest `limit` refreshes and commits.
+    Timeline { from: Millis, to: Millis, limit: u32 },
+    /// Gives `Steps`.
+    Steps { table_id: ObjectId, data_timestamp: Millis },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Response {
+    Done,
+    /// A sentence for each entry of the journal that replayed differently than it first ran.
+    Opened {
+        divergences: Vec<String>,
+    },
+    Saved(String),
+    Ran(Vec<Outcome>),
+    Moved(Progress),
+    Overview(Overview),
+    Rows(TableRows),
+    Refreshes(Vec<Refresh>),
+    Timeline(Timeline),
+    Steps(StepThrough),
+    /// The request could not be met. A statement's failure is in its `Outcome` instead.
+    Failed(Error),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    pub now: Millis,
+    /// False if the move stopped early.
+    pub arrived: bool,
+}
