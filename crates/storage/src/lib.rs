@@ -1,1 +1,48 @@
 //! A GlueSQL storage with versions.
+//!
+//! A [`Snapshot`] is one version of one table: a persistent map of immutable [`Partition`]s. A write
+//! makes a new snapshot that shares everything it did not touch, so time travel, streams, clones
+//! and forks of the whole [`Storage`] are all a matter of holding on to snapshots, and the changes
+//! between two of them are found by skipping what they share.
+//!
+//! Rows are written through a [`Transaction`], which also implements GlueSQL's `Store` and
+//! `StoreMut`. Each [`Table`] keeps a log of [`Commit`]s.
+//!
+//! Invariant: time is an argument. Nothing here reads a clock, knows a catalog or checks a type.
+//!
+//! ```
+//! use lagline_storage::{Stamp, Storage, Writes};
+//! use lagline_value::{Type, Value};
+//!
+//! let mut storage = Storage::default();
+//! let table = storage.create_table([("ID".to_owned(), Type::INTEGER)], Stamp::default());
+//! let empty = storage.table(table)?.snapshot().clone();
+//!
+//! let mut transaction = storage.begin();
+//! transaction.apply(table, Writes { insert: vec![[Value::I64(7)].into()], ..Writes::default() })?;
+//! storage.commit(transaction, Stamp { time: 1_000, statement: 1 });
+//!
+//! assert_eq!(storage.table(table)?.snapshot().changes_since(&empty).len(), 1);
+//! assert_eq!(empty.row_count(), 0);
+//! # Ok::<(), lagline_diagnostic::Diagnostic>(())
+//! ```
+
+mod bounds;
+mod changes;
+mod gluesql;
+mod layout;
+#[cfg(test)]
+mod model;
+mod partition;
+mod snapshot;
+mod storage;
+mod table;
+mod transaction;
+
+pub use changes::{RowChange, Statistics};
+pub use layout::ColumnId;
+pub use partition::{Partition, RowId};
+pub use snapshot::{Snapshot, Version, Writes};
+pub use storage::{Storage, TableId};
+pub use table::{Commit, Stamp, Table};
+pub use transaction::Transaction;

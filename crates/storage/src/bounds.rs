@@ -1,0 +1,82 @@
+//! The min/max statistics by which a scan skips partitions.
+
+use std::rc::Rc;
+
+use lagline_value::{Row, Value, compare};
+
+/// Longer text is not worth a copy in every version of a partition.
+const LONGEST_BOUND: usize = 256;
+
+/// What is known of each column's non-NULL values. Writes only widen it.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Bounds(Rc<[Extent]>);
+
+#[derive(Debug, Clone)]
+enum Extent {
+    Empty,
+    Between(Value, Value),
+    Unknown,
+}
+
+impl Bounds {
+    pub(crate) fn get(&self, column: usize) -> Option<(&Value, &Value)> {
+        match self.0.get(column)? {
+            Extent::Between(min, max) => Some((min, max)),
+            Extent::Empty | Extent::Unknown => None,
+        }
+    }
+
+    /// Widens to cover `rows`. Stays shared with earlier versions if they are covered already.
+    pub(crate) fn cover<'a>(&mut self, rows: impl Iterator<Item = &'a Row> + Clone) {
+        let width = rows.clone().next().map_or(0, |row| row.len());
+        if self.0.len() < width {
+            let extent = |column| self.0.get(column).cloned().unwrap_or(Extent::Empty);
+            self.0 = (0..width).map(extent).collect();
+        }
+        for column in 0..width {
+            let values = rows.clone().filter_map(|row| row.get(column));
+            if let Some(wider) = self.0[column].widened(values) {
+                Rc::make_mut(&mut self.0)[column] = wider;
+            }
+        }
+    }
+}
+
+impl Extent {
+    /// `None` if `values` lie within it.
+    fn widened<'a>(&self, values: impl Iterator<Item = &'a Value>) -> Option<Self> {
+        if matches!(self, Self::Unknown) {
+            return None;
+        }
+        let mut values = values.filter(|value| !value.is_null());
+        let first = values.next()?;
+        let (mut min, mut max) = values.fold((first, first), stretch);
+        if let Self::Between(low, high) = self {
+            if compare(low, min).is_le() && compare(max, high).is_le() {
+                return None;
+            }
+            (min, max) = stretch(stretch((min, max), low), high);
+        }
+        let worth_keeping = is_small(min) && is_small(max);
+        Some(if worth_keeping { Self::Between(min.clone(), max.clone()) } else { Self::Unknown })
+    }
+}
+
+fn stretch<'a>((min, max): (&'a Value, &'a Value), value: &'a Value) -> (&'a Value, &'a Value) {
+    if compare(value, max).is_gt() {
+        (min, value)
+    } else if compare(value, min).is_lt() {
+        (value, max)
+    } else {
+        (min, max)
+    }
+}
+
+fn is_small(value: &Value) -> bool {
+    match value {
+        Value::Str(text) => text.len() <= LONGEST_BOUND,
+        Value::Bytea(bytes) => bytes.len() <= LONGEST_BOUND,
+        Value::List(_) | Value::Map(_) => false,
+        _ => true,
+    }
+}

@@ -1,0 +1,121 @@
+//! The difference between two snapshots, found by skipping the structure that they share.
+
+use imbl::ordmap::DiffItem;
+use itertools::{EitherOrBoth, Itertools};
+use lagline_value::{Row, identical_rows, row_bytes};
+
+use crate::{
+    Partition, RowId, Snapshot,
+    partition::{PARTITION_ROWS, Run},
+};
+
+/// An insert has no `old`, a delete has no `new`, and an update has both.
+#[derive(Debug, Clone)]
+pub struct RowChange {
+    pub id: RowId,
+    pub old: Option<Row>,
+    pub new: Option<Row>,
+}
+
+/// The net effect of a commit on one table. An update deletes one row and inserts one.
+///
+/// Copies and partitions are counted as for Snowflake's micro-partitions, which are rewritten whole
+/// when one row changes and never appended to. Lagline itself does less work than they say.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Statistics {
+    pub inserted: u64,
+    pub deleted: u64,
+    /// Unchanged rows in the partitions that were rewritten.
+    pub copied: u64,
+    pub partitions_added: u64,
+    pub partitions_removed: u64,
+    pub bytes_inserted: u64,
+    pub bytes_deleted: u64,
+}
+
+impl Statistics {
+    pub fn is_empty(&self) -> bool {
+        self.inserted == 0 && self.deleted == 0
+    }
+}
+
+impl Snapshot {
+    /// The net changes in order of id, with both sides in this snapshot's columns.
+    ///
+    /// It costs what differs, and holds for any two snapshots of one table or of its clones.
+    pub fn changes_since(&self, older: &Self) -> Vec<RowChange> {
+        Unshared::between(&older.with_columns_of(self), self).changes().collect()
+    }
+
+    pub(crate) fn statistics_since(&self, older: &Self) -> Statistics {
+        let older = older.with_columns_of(self);
+        let unshared = Unshared::between(&older, self);
+        let mut statistics = Statistics::default();
+        let mut untouched = unshared.old.iter().peekable();
+        let mut rewritten = 0;
+        for RowChange { id, old, new } in unshared.changes() {
+            if let Some(new) = new {
+                statistics.inserted += 1;
+                statistics.bytes_inserted += row_bytes(&new);
+            }
+            if let Some(old) = old {
+                statistics.deleted += 1;
+                statistics.bytes_deleted += row_bytes(&old);
+                let reached = untouched.peeking_take_while(|p| p.first_id() <= Some(id));
+                if let Some(holder) = reached.last() {
+                    statistics.partitions_removed += 1;
+                    rewritten += holder.row_count() as u64;
+                }
+            }
+        }
+        statistics.copied = rewritten - statistics.deleted;
+        statistics.partitions_added =
+            (statistics.copied + statistics.inserted).div_ceil(PARTITION_ROWS as u64);
+        statistics
+    }
+}
+
+/// The partitions of each side that the other side lacks.
+#[derive(Default)]
+struct Unshared<'a> {
+    old: Vec<&'a Partition>,
+    new: Vec<&'a Partition>,
+}
+
+impl<'a> Unshared<'a> {
+    fn between(older: &'a Snapshot, newer: &'a Snapshot) -> Self {
+        let mut unshared = Self::default();
+        for item in older.partitions.diff(&newer.partitions) {
+            match item {
+                DiffItem::Add(_, new) => unshared.new.push(new),
+                DiffItem::Remove(_, old) => unshared.old.push(old),
+                DiffItem::Update { old: (_, old), new: (_, new) } => {
+                    unshared.old.push(old);
+                    unshared.new.push(new);
+                }
+            }
+        }
+        unshared
+    }
+
+    fn changes(&self) -> impl Iterator<Item = RowChange> {
+        let [old, new] = [&self.old, &self.new].map(|side| side.iter().flat_map(|p| p.runs()));
+        let (old, new): (Vec<_>, Vec<_>) = old
+            .merge_join_by(new, |old, new| old.first_id().cmp(&new.first_id()))
+            .filter(|pair| !matches!(*pair, EitherOrBoth::Both(a, b) if a.is_shared_with(b)))
+            .map(EitherOrBoth::left_and_right)
+            .unzip();
+        let [old, new] = [old, new].map(|runs| runs.into_iter().flatten().flat_map(Run::rows));
+        old.merge_join_by(new, |old, new| old.0.cmp(&new.0)).filter_map(|pair| {
+            let (id, old, new) = match pair {
+                EitherOrBoth::Left((id, old)) => (id, Some(old), None),
+                EitherOrBoth::Right((id, new)) => (id, None, Some(new)),
+                EitherOrBoth::Both((_, old), (_, new)) if identical_rows(&old, &new) => {
+                    return None;
+                }
+                EitherOrBoth::Both((id, old), (_, new)) => (id, Some(old), Some(new)),
+            };
+            Some(RowChange { id, old, new })
+        })
+    }
+}

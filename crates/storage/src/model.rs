@@ -1,0 +1,1 @@
+//! Checks the storage against a plain model.

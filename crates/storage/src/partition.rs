@@ -1,0 +1,215 @@
+//! An immutable run of rows with statistics: the unit that a scan reads or skips.
+//!
+//! Inside, it is a list of small shared chunks, so writing one row copies the pointers of one chunk
+//! and the list, and never another row.
+
+use std::rc::Rc;
+
+use lagline_value::{Row, Value, row_bytes};
+
+use crate::{
+    bounds::Bounds,
+    layout::{Projection, Source},
+};
+
+// Unit tests shrink both, so that a few hundred rows reach every split and merge.
+pub(crate) const PARTITION_ROWS: usize = if cfg!(test) { 12 } else { 1024 };
+const CHUNK_ROWS: usize = if cfg!(test) { 4 } else { 32 };
+
+/// Names a row across updates, clones and compaction. Ascends in order of insertion.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RowId(pub u64);
+
+/// A row's new values, or `None` to delete it.
+pub(crate) type Edit = (RowId, Option<Row>);
+
+/// Never empty, and in ascending order of id.
+type Chunk = Rc<[(RowId, Row)]>;
+
+#[derive(Debug, Clone, Default)]
+pub struct Partition {
+    stored: Rc<Stored>,
+    /// Present if the table's columns have changed since the rows were stored.
+    projection: Option<Projection>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Stored {
+    /// No two neighbours would fit in one.
+    chunks: Vec<Chunk>,
+    row_count: usize,
+    bytes: u64,
+    bounds: Bounds,
+}
+
+impl Partition {
+    /// In order of id.
+    pub fn rows(&self) -> impl Iterator<Item = (RowId, Row)> {
+        self.runs().flat_map(Run::rows)
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.stored.row_count
+    }
+
+    /// Bounds on the column's non-NULL values, which may be wider than the truth. `None` means
+    /// that nothing is known, so the partition must be read.
+    pub fn bounds(&self, column: usize) -> Option<(&Value, &Value)> {
+        let Some(projection) = &self.projection else { return self.stored.bounds.get(column) };
+        match projection.source(column)? {
+            &Source::Stored(column) => self.stored.bounds.get(column),
+            Source::Fill(value) => (!value.is_null()).then_some((value, value)),
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        self.stored.bytes
+    }
+
+    pub(crate) fn first_id(&self) -> Option<RowId> {
+        self.runs().next().map(Run::first_id)
+    }
+
+    pub(crate) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        self.stored.chunks.iter().map(|chunk| self.run(chunk))
+    }
+
+    fn run<'a>(&'a self, chunk: &'a Chunk) -> Run<'a> {
+        Run { chunk, projection: self.projection.as_ref() }
+    }
+
+    pub(crate) fn get(&self, id: RowId) -> Option<Row> {
+        let chunks = &self.stored.chunks;
+        let chunk = &chunks[chunks.partition_point(|chunk| chunk[0].0 <= id).checked_sub(1)?];
+        let position = chunk.binary_search_by_key(&id, |&(id, _)| id).ok()?;
+        Some(self.run(chunk).read(&chunk[position].1))
+    }
+
+    pub(crate) fn projected(&self, projection: &Projection) -> Self {
+        let earlier = self.projection.as_ref();
+        let projection = earlier.map_or_else(|| projection.clone(), |e| projection.after(e));
+        Self { stored: self.stored.clone(), projection: Some(projection) }
+    }
+
+    /// Adds rows whose ids are above all of its own.
+    pub(crate) fn appended(&self, rows: &[(RowId, Row)]) -> Self {
+        let mut stored = Rc::unwrap_or_clone(self.materialized());
+        stored.append(rows);
+        stored.into()
+    }
+
+    /// Applies `edits`, which ascend by id. One that names no row here is ignored.
+    pub(crate) fn edited(&self, mut edits: &[Edit]) -> Self {
+        let old = self.materialized();
+        let mut new = Stored { chunks: Vec::with_capacity(old.chunks.len()), ..Stored::default() };
+        new.bytes = old.bytes;
+        // Once most rows change, exact bounds cost no more than the edits did.
+        let tighten = edits.len() * 2 > old.row_count;
+        if !tighten {
+            new.bounds = old.bounds.clone();
+            new.bounds.cover(edits.iter().filter_map(|(_, row)| row.as_ref()));
+        }
+        for chunk in &old.chunks {
+            let last = chunk[chunk.len() - 1].0;
+            let (here, later) = edits.split_at(edits.partition_point(|&(id, _)| id <= last));
+            edits = later;
+            let chunk = if here.is_empty() { chunk.clone() } else { new.edit(chunk, here) };
+            new.push(chunk);
+        }
+        if tighten {
+            new.bounds.cover(new.chunks.iter().flat_map(|chunk| chunk.iter()).map(|(_, row)| row));
+        }
+        new.into()
+    }
+
+    /// Takes in the partition that follows it, sharing the chunks of both.
+    pub(crate) fn merged(&self, next: &Self) -> Self {
+        let (mut stored, next) = (Rc::unwrap_or_clone(self.materialized()), next.materialized());
+        stored.bytes += next.bytes;
+        stored.bounds.cover(next.chunks.iter().flat_map(|chunk| chunk.iter()).map(|(_, row)| row));
+        next.chunks.iter().for_each(|chunk| stored.push(chunk.clone()));
+        stored.into()
+    }
+
+    /// Its rows as stored under the table's present columns.
+    fn materialized(&self) -> Rc<Stored> {
+        if self.projection.is_none() {
+            return self.stored.clone();
+        }
+        let mut stored = Stored::default();
+        stored.append(&self.rows().collect::<Vec<_>>());
+        Rc::new(stored)
+    }
+}
+
+/// Whether the two are one shared partition, read the same way. It does not compare rows.
+impl PartialEq for Partition {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.stored, &other.stored) && self.projection == other.projection
+    }
+}
+
+impl From<Stored> for Partition {
+    fn from(stored: Stored) -> Self {
+        Self { stored: Rc::new(stored), projection: None }
+    }
+}
+
+impl Stored {
+    fn append(&mut self, rows: &[(RowId, Row)]) {
+        self.bytes += rows.iter().map(|(_, row)| row_bytes(row)).sum::<u64>();
+        self.bounds.cover(rows.iter().map(|(_, row)| row));
+        rows.chunks(CHUNK_ROWS).for_each(|chunk| self.push(chunk.into()));
+    }
+
+    fn push(&mut self, chunk: Chunk) {
+        self.row_count += chunk.len();
+        match self.chunks.last_mut() {
+            _ if chunk.is_empty() => {}
+            Some(last) if last.len() + chunk.len() <= CHUNK_ROWS => {
+                *last = last.iter().chain(chunk.iter()).cloned().collect();
+            }
+            _ => self.chunks.push(chunk),
+        }
+    }
+
+    /// A copy of `chunk` with `edits` applied, whose difference in size it accounts for.
+    fn edit(&mut self, chunk: &Chunk, edits: &[Edit]) -> Chunk {
+        let edit = |(id, old): &(RowId, Row)| {
+            let Ok(found) = edits.binary_search_by_key(id, |&(id, _)| id) else {
+                return Some((*id, old.clone()));
+            };
+            self.bytes -= row_bytes(old);
+            let new = edits[found].1.clone()?;
+            self.bytes += row_bytes(&new);
+            Some((*id, new))
+        };
+        chunk.iter().filter_map(edit).collect()
+    }
+}
+
+/// A chunk as its partition reads it: the smallest piece that two versions can share.
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'a> {
+    chunk: &'a Chunk,
+    projection: Option<&'a Projection>,
+}
+
+impl Run<'_> {
+    pub(crate) fn first_id(self) -> RowId {
+        self.chunk[0].0
+    }
+
+    pub(crate) fn is_shared_with(self, other: Self) -> bool {
+        Rc::ptr_eq(self.chunk, other.chunk) && self.projection == other.projection
+    }
+
+    pub(crate) fn rows(self) -> impl Iterator<Item = (RowId, Row)> {
+        self.chunk.iter().map(move |(id, row)| (*id, self.read(row)))
+    }
+
+    #[inline]
+    fn read(self, row: &Row) -> Row {
+        self.projection.map_or_else(|| row.clone(), |projection| projection.apply(row))
+    }
+}

@@ -1,0 +1,238 @@
+//! One version of one table, and how writing to it makes the next.
+
+use std::{
+    ops::Bound,
+    rc::Rc,
+    sync::atomic::{AtomicU64, Ordering},
+};
+
+use imbl::{GenericOrdMap, shared_ptr::RcK};
+use lagline_value::Row;
+
+use crate::{
+    ColumnId, Partition, RowId,
+    layout::Layout,
+    partition::{Edit, PARTITION_ROWS},
+};
+
+pub(crate) type Map<K, V> = GenericOrdMap<K, V, RcK>;
+
+/// The identity of a snapshot's rows and layout, for caches to check themselves against.
+///
+/// It is never reused, even by a fork. It depends on what else the process has done, so nothing
+/// that a user can see may be made from it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Version {
+    rows: Identity,
+    layout: Option<Identity>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Identity(u64);
+
+impl Identity {
+    pub(crate) fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// What one statement does to one table. Ids that name no row are ignored, and a row that is both
+/// updated and deleted is deleted.
+#[derive(Debug, Default, Clone)]
+pub struct Writes {
+    /// First remove every row.
+    pub overwrite: bool,
+    pub delete: Vec<RowId>,
+    pub update: Vec<(RowId, Row)>,
+    pub insert: Vec<Row>,
+}
+
+/// One version of one table. Cloning it is O(1), and holding it keeps its rows alive.
+#[derive(Debug, Clone)]
+pub struct Snapshot {
+    identity: Identity,
+    /// `None` if columns have no ids, and are known by their position alone.
+    pub(crate) layout: Option<Rc<Layout>>,
+    /// By first row id. None is empty, and no two neighbours would fit in one.
+    pub(crate) partitions: Map<RowId, Partition>,
+    next_row_id: RowId,
+    row_count: u64,
+    bytes: u64,
+}
+
+impl Snapshot {
+    /// A snapshot that belongs to no table. Its rows are numbered from 0.
+    pub fn of_rows(rows: Vec<Row>) -> Self {
+        let mut snapshot = Self::empty(None);
+        snapshot.append(rows);
+        snapshot
+    }
+
+    pub(crate) fn empty(layout: Option<Layout>) -> Self {
+        Self {
+            identity: Identity::fresh(),
+            layout: layout.map(Rc::new),
+            partitions: Map::new(),
+            next_row_id: RowId(0),
+            row_count: 0,
+            bytes: 0,
+        }
+    }
+
+    pub fn version(&self) -> Version {
+        Version { rows: self.identity, layout: self.layout.as_ref().map(|layout| layout.identity) }
+    }
+
+    pub fn row_count(&self) -> u64 {
+        self.row_count
+    }
+
+    /// The size of its rows as they are stored, by [`lagline_value::row_bytes`].
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// The id of each column, in order. Empty if the snapshot belongs to no table.
+    pub fn column_ids(&self) -> &[ColumnId] {
+        self.layout.as_ref().map_or(&[], |layout| &layout.ids)
+    }
+
+    /// Inserted rows get consecutive ids, starting with this one.
+    pub fn next_row_id(&self) -> RowId {
+        self.next_row_id
+    }
+
+    pub fn partition_count(&self) -> usize {
+        self.partitions.len()
+    }
+
+    /// Ascending, disjoint ranges of row ids.
+    pub fn partitions(&self) -> impl Iterator<Item = &Partition> {
+        self.partitions.values()
+    }
+
+    /// In order of id.
+    pub fn rows(&self) -> impl Iterator<Item = (RowId, Row)> {
+        self.partitions().flat_map(Partition::rows)
+    }
+
+    /// The rows whose id is at least `first`.
+    pub(crate) fn rows_from(&self, first: RowId) -> impl Iterator<Item = (RowId, Row)> {
+        let start = self.partitions.get_prev(&first).map_or(first, |(&start, _)| start);
+        let runs = self.partitions.range(start..).flat_map(|(_, partition)| partition.runs());
+        runs.flat_map(|run| run.rows()).skip_while(move |&(id, _)| id < first)
+    }
+
+    pub fn get(&self, id: RowId) -> Option<Row> {
+        self.partitions.get_prev(&id)?.1.get(id)
+    }
+
+    /// These rows under the columns of `newer`, matched by id. It copies no row.
+    #[must_use]
+    pub fn with_columns_of(&self, newer: &Self) -> Self {
+        newer.layout.as_ref().map_or_else(|| self.clone(), |layout| self.with_layout(layout))
+    }
+
+    pub(crate) fn with_layout(&self, new: &Rc<Layout>) -> Self {
+        let Some(old) = self.layout.as_ref().filter(|old| old.identity != new.identity) else {
+            return self.clone();
+        };
+        let projection = new.projection_from(old);
+        let partitions = self.partitions.iter().map(|(&id, p)| (id, p.projected(&projection)));
+        // Going forwards gives the same rows by any route. Going back to a dropped column cannot
+        // bring back its values, so the result must not pass for the snapshot that had them.
+        let identity = if new.descends_from(old) { self.identity } else { Identity::fresh() };
+        Self { identity, layout: Some(new.clone()), partitions: partitions.collect(), ..*self }
+    }
+
+    pub(crate) fn write(&mut self, writes: Writes) {
+        let Writes { overwrite, delete, update, insert } = writes;
+        self.identity = Identity::fresh();
+        if overwrite {
+            (self.partitions, self.row_count, self.bytes) = (Map::new(), 0, 0);
+        } else {
+            // Deletes go first and updates in reverse, as `dedup` keeps the first edit of a row.
+            let deletes = delete.into_iter().map(|id| (id, None));
+            let updates = update.into_iter().rev().map(|(id, row)| (id, Some(row)));
+            let mut edits: Vec<Edit> = deletes.chain(updates).collect();
+            edits.sort_by_key(|&(id, _)| id);
+            edits.dedup_by_key(|&mut (id, _)| id);
+            self.edit(&edits);
+        }
+        self.append(insert);
+    }
+
+    fn edit(&mut self, mut edits: &[Edit]) {
+        let mut shrunk = Vec::new();
+        while let Some(&(id, _)) = edits.first() {
+            let end = self.key_after(id);
+            let count = edits.partition_point(|&(id, _)| end.is_none_or(|end| id < end));
+            let (here, later) = edits.split_at(count);
+            edits = later;
+            let Some((&key, old)) = self.partitions.get_prev(&id) else { continue };
+            let new = old.edited(here);
+            if new.row_count() < old.row_count() {
+                shrunk.push(new.first_id().unwrap_or(key));
+            }
+            self.replace(key, new);
+        }
+        for id in shrunk {
+            self.compact_around(id);
+        }
+    }
+
+    fn append(&mut self, rows: Vec<Row>) {
+        let first = self.next_row_id.0;
+        self.next_row_id.0 += rows.len() as u64;
+        let mut rows = (first..).map(RowId).zip(rows).peekable();
+        while let Some(&(id, _)) = rows.peek() {
+            let last = self.partitions.get_max().filter(|(_, p)| p.row_count() < PARTITION_ROWS);
+            let (key, last) = last.cloned().unwrap_or_else(|| (id, Partition::default()));
+            let batch: Vec<_> = rows.by_ref().take(PARTITION_ROWS - last.row_count()).collect();
+            self.replace(key, last.appended(&batch));
+        }
+    }
+
+    /// Merges the partition at `id` with its neighbours for as long as they fit in one.
+    fn compact_around(&mut self, id: RowId) {
+        let Some((&here, _)) = self.partitions.get_prev(&id) else { return };
+        let before = self.partitions.range(..here).next_back().map(|(&key, _)| key);
+        let key = before.filter(|&before| self.absorb_next(before)).unwrap_or(here);
+        while self.absorb_next(key) {}
+    }
+
+    fn absorb_next(&mut self, key: RowId) -> bool {
+        let Some(next_key) = self.key_after(key) else { return false };
+        let (first, next) = (&self.partitions[&key], &self.partitions[&next_key]);
+        let fits = first.row_count() + next.row_count() <= PARTITION_ROWS;
+        if fits {
+            let merged = first.merged(next);
+            self.replace(next_key, Partition::default());
+            self.replace(key, merged);
+        }
+        fits
+    }
+
+    fn key_after(&self, id: RowId) -> Option<RowId> {
+        self.partitions.range((Bound::Excluded(id), Bound::Unbounded)).next().map(|(&key, _)| key)
+    }
+
+    /// Puts `new`, unless it is empty, in place of the partition at `key`, if there is one.
+    fn replace(&mut self, key: RowId, new: Partition) {
+        self.row_count += new.row_count() as u64;
+        self.bytes += new.bytes();
+        let old = match new.first_id() {
+            Some(first) if first == key => self.partitions.insert(key, new),
+            Some(first) => {
+                self.partitions.insert(first, new);
+                self.partitions.remove(&key)
+            }
+            None => self.partitions.remove(&key),
+        };
+        if let Some(old) = old {
+            self.row_count -= old.row_count() as u64;
+            self.bytes -= old.bytes();
+        }
+    }
+}

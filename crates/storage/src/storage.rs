@@ -1,0 +1,184 @@
+//! All the tables of one account.
+
+use std::rc::Rc;
+
+use gluesql_core::{ast::ColumnDef, data::Schema};
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_value::{Type, Value};
+
+use crate::{
+    ColumnId, Snapshot, Stamp, Table,
+    gluesql::{column_def, schema},
+    layout::Layout,
+    snapshot::Map,
+};
+
+/// Never reused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TableId(pub u32);
+
+/// Cloning it forks it, in O(1).
+///
+/// Users' names for tables belong to the catalog, as do their mistakes: naming a table or a column
+/// that does not exist is an internal error here.
+#[derive(Debug, Clone, Default)]
+pub struct Storage {
+    pub(crate) tables: Map<TableId, Rc<Table>>,
+    /// GlueSQL's traits find a table by the name in its schema.
+    pub(crate) names: Map<Rc<str>, TableId>,
+    next_table: u32,
+    /// Shared by all tables, so that columns added to two clones are never taken for one.
+    next_column: u32,
+    bytes: u64,
+}
+
+impl Storage {
+    pub fn table(&self, id: TableId) -> Result<&Table> {
+        self.tables.get(&id).map(Rc::as_ref).ok_or_else(|| no_such_table(id))
+    }
+
+    /// The sum of every [`Table::bytes`], in O(1).
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// The new table's schema is named `#` and its id.
+    pub fn create_table(
+        &mut self,
+        columns: impl IntoIterator<Item = (String, Type)>,
+        stamp: Stamp,
+    ) -> TableId {
+        let columns: Vec<_> = columns.into_iter().map(|(name, ty)| column_def(name, ty)).collect();
+        let layout = Layout::new(columns.iter().map(|_| self.fresh_column()).collect());
+        self.insert(schema(self.next_name(), columns), Snapshot::empty(Some(layout)), stamp)
+    }
+
+    /// A new table with the columns of `source` that starts as `snapshot`, any version of `source`.
+    /// It copies no row, and keeps the ids of rows and columns.
+    pub fn clone_table(
+        &mut self,
+        source: TableId,
+        snapshot: &Snapshot,
+        stamp: Stamp,
+    ) -> Result<TableId> {
+        let table = self.table(source)?;
+        let snapshot = snapshot.with_columns_of(table.snapshot());
+        let schema = Schema { table_name: self.next_name(), ..table.schema().clone() };
+        let id = self.insert(schema, snapshot, stamp);
+        self.change(source, |source| source.clones.push_back(id))?;
+        Ok(id)
+    }
+
+    /// Forgets the table and its history, if it exists. Snapshots held elsewhere stay readable.
+    pub fn drop_table(&mut self, id: TableId) {
+        let Some(table) = self.tables.remove(&id) else { return };
+        self.names.remove(table.schema.table_name.as_str());
+        self.bytes -= table.bytes();
+        for &clone in &table.clones {
+            // A clone that has been dropped has nothing to take over.
+            self.change(clone, |clone| clone.borrowed_bytes = 0).ok();
+        }
+    }
+
+    /// Adds a column at `position`. It reads as `fill` in every existing row, past versions too.
+    pub fn add_column(
+        &mut self,
+        table: TableId,
+        position: usize,
+        (name, ty): (String, Type),
+        fill: Value,
+    ) -> Result<ColumnId> {
+        let id = self.fresh_column();
+        let layout = self.layout(table)?;
+        let position = position.min(layout.ids.len());
+        let layout = Rc::new(layout.with(position, id, fill));
+        self.reshape(table, &layout, |columns| columns.insert(position, column_def(name, ty)))?;
+        Ok(id)
+    }
+
+    pub fn drop_column(&mut self, table: TableId, column: ColumnId) -> Result<()> {
+        let position = self.position(table, column)?;
+        let layout = Rc::new(self.layout(table)?.without(position));
+        self.reshape(table, &layout, |columns| drop(columns.remove(position)))
+    }
+
+    /// Renames or retypes a column. Its values stay as they are, so they must suit the new type.
+    pub fn redefine_column(
+        &mut self,
+        table: TableId,
+        column: ColumnId,
+        (name, ty): (String, Type),
+    ) -> Result<()> {
+        let position = self.position(table, column)?;
+        let layout = self.layout(table)?.clone();
+        self.reshape(table, &layout, |columns| columns[position] = column_def(name, ty))
+    }
+
+    /// Frees the versions that were replaced by `horizon`, the earliest time that can still be
+    /// travelled to, except commit `awaited` and those after it, which a consumer has yet to read.
+    pub fn free_versions(&mut self, id: TableId, horizon: i64, awaited: Option<u32>) -> Result<()> {
+        let table = self.table(id)?;
+        let Some(visible) = table.commit_at(horizon) else { return Ok(()) };
+        let keep = visible.number.min(awaited.unwrap_or(u32::MAX));
+        if keep > table.oldest().number {
+            self.change(id, |table| table.free_before(keep))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn insert(&mut self, schema: Schema, snapshot: Snapshot, stamp: Stamp) -> TableId {
+        let id = TableId(self.next_table);
+        self.next_table += 1;
+        self.names.insert(schema.table_name.as_str().into(), id);
+        self.tables.insert(id, Rc::new(Table::new(schema, snapshot, stamp)));
+        id
+    }
+
+    /// Every change to a table goes through here, which keeps the count of bytes.
+    pub(crate) fn change<T>(
+        &mut self,
+        id: TableId,
+        change: impl FnOnce(&mut Table) -> T,
+    ) -> Result<T> {
+        let table = Rc::make_mut(self.tables.get_mut(&id).ok_or_else(|| no_such_table(id))?);
+        self.bytes -= table.bytes();
+        let result = change(table);
+        self.bytes += table.bytes();
+        Ok(result)
+    }
+
+    fn reshape(
+        &mut self,
+        id: TableId,
+        layout: &Rc<Layout>,
+        change: impl FnOnce(&mut Vec<ColumnDef>),
+    ) -> Result<()> {
+        self.change(id, |table| {
+            change(Rc::make_mut(&mut table.schema).column_defs.get_or_insert_default());
+            table.snapshot = table.snapshot.with_layout(layout);
+        })
+    }
+
+    fn layout(&self, id: TableId) -> Result<&Rc<Layout>> {
+        let layout = self.table(id)?.snapshot.layout.as_ref();
+        layout.ok_or_else(|| Diagnostic::internal(format_args!("{id:?} has no column ids")))
+    }
+
+    fn position(&self, table: TableId, column: ColumnId) -> Result<usize> {
+        let position = self.layout(table)?.ids.iter().position(|&id| id == column);
+        position.ok_or_else(|| Diagnostic::internal(format_args!("{table:?} has no {column:?}")))
+    }
+
+    fn fresh_column(&mut self) -> ColumnId {
+        self.next_column += 1;
+        ColumnId(self.next_column - 1)
+    }
+
+    fn next_name(&self) -> String {
+        format!("#{}", self.next_table)
+    }
+}
+
+fn no_such_table(id: TableId) -> Diagnostic {
+    Diagnostic::internal(format_args!("{id:?} is not in storage"))
+}
