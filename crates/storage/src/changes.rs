@@ -2,7 +2,7 @@
 
 use imbl::ordmap::DiffItem;
 use itertools::{EitherOrBoth, Itertools};
-use lagline_value::{Row, identical_rows, row_bytes};
+use lagline_value::{JSON_NULL, Row, compare, identical_rows, row_bytes};
 
 use crate::{
     Partition, RowId, Snapshot,
@@ -110,12 +110,41 @@ impl<'a> Unshared<'a> {
             let (id, old, new) = match pair {
                 EitherOrBoth::Left((id, old)) => (id, Some(old), None),
                 EitherOrBoth::Right((id, new)) => (id, None, Some(new)),
-                EitherOrBoth::Both((_, old), (_, new)) if identical_rows(&old, &new) => {
+                EitherOrBoth::Both((_, old), (_, new)) if unchanged(&old, &new) => {
                     return None;
                 }
                 EitherOrBoth::Both((id, old), (_, new)) => (id, Some(old), Some(new)),
             };
             Some(RowChange { id, old, new })
         })
+    }
+}
+
+fn unchanged(old: &Row, new: &Row) -> bool {
+    // Forms that only GlueSQL writes, such as points, all sort with JSON's null, so its own `==`
+    // has to tell those apart.
+    let same = |(old, new)| compare(old, &JSON_NULL).is_ne() || old == new;
+    identical_rows(old, new) && old.iter().zip(new.iter()).all(same)
+}
+
+#[cfg(test)]
+mod tests {
+    use lagline_value::{Row, Value};
+
+    use super::Unshared;
+    use crate::{RowId, Snapshot, Writes};
+
+    #[test]
+    fn a_small_update_shares_every_partition_and_chunk_that_it_does_not_touch() {
+        let row = |n| Row::from([Value::I64(n)]);
+        let old = Snapshot::of_rows((0..100_000).map(row).collect());
+        let mut new = old.clone();
+        let update = (0..10).map(|n| (RowId(n * 9_973), row(-1))).collect();
+        new.write(Writes { update, ..Writes::default() });
+
+        let unshared = Unshared::between(&old, &new);
+        assert_eq!((unshared.old.len(), unshared.new.len()), (10, 10));
+        let [old, new] = [&old, &new].map(|side| side.partitions().flat_map(|p| p.runs()));
+        assert_eq!(old.zip(new).filter(|&(old, new)| !old.is_shared_with(new)).count(), 10);
     }
 }

@@ -1,6 +1,6 @@
 //! One table: its schema, its present rows and the log of its commits.
 
-use std::rc::Rc;
+use std::{cmp::Ordering, rc::Rc};
 
 use gluesql_core::data::Schema;
 use imbl::{GenericVector, shared_ptr::RcK};
@@ -97,8 +97,7 @@ impl Table {
 
     /// The last commit at or before `time`. `None` before the oldest that is kept.
     pub fn commit_at(&self, time: i64) -> Option<&Commit> {
-        let by_time =
-            |commit: &Rc<Commit>| commit.stamp.time.cmp(&time).then(std::cmp::Ordering::Less);
+        let by_time = |commit: &Rc<Commit>| commit.stamp.time.cmp(&time).then(Ordering::Less);
         let (Ok(after) | Err(after)) = self.log.binary_search_by(by_time);
         Some(&self.log[after.checked_sub(1)?])
     }

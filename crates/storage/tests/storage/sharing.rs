@@ -1,0 +1,71 @@
+//! Versions cost what changed, by the count of bytes that the allocator hands out.
+
+use std::rc::Rc;
+
+use allocation_counter::measure;
+use lagline_storage::{RowId, Stamp, Writes};
+use lagline_value::{Type, Value};
+
+use crate::{Fixture, insert, row};
+
+#[test]
+fn ten_updates_of_a_million_rows_take_kilobytes_to_make_and_to_find() {
+    let mut fixture = Fixture::new(1_000_000);
+    let before = fixture.snapshot();
+    let update = (0..10).map(|n| (RowId(n * 99_991), row(-1))).collect();
+    let writing = measure(|| {
+        let statistics = fixture.commit(2, Writes { update, ..Writes::default() });
+        assert_eq!((statistics.inserted, statistics.deleted, statistics.copied), (10, 10, 10_230));
+        assert_eq!((statistics.partitions_added, statistics.partitions_removed), (10, 10));
+    });
+    let finding = measure(|| assert_eq!(fixture.snapshot().changes_since(&before).len(), 10));
+    assert!(writing.bytes_current < 30_000, "{writing:?}");
+    assert!(writing.bytes_total < 120_000, "{writing:?}");
+    assert!(finding.bytes_total < 10_000, "{finding:?}");
+}
+
+#[test]
+fn single_inserts_fill_partitions_and_each_takes_little_memory() {
+    let mut fixture = Fixture::new(0);
+    let memory = measure(|| {
+        for n in 0..3_000 {
+            assert_eq!(fixture.commit(n, insert([n])).copied, 0);
+        }
+    });
+    let sizes: Vec<_> = fixture.snapshot().partitions().map(|p| p.row_count()).collect();
+    assert_eq!(sizes, [1024, 1024, 952]);
+    assert!(memory.bytes_current < 3_000 * 2_048, "{memory:?}");
+}
+
+#[test]
+fn partitions_thinned_by_deletes_are_merged() {
+    let mut fixture = Fixture::new(10_240);
+    let delete = (0..10_240).filter(|id| id % 20 != 0).map(RowId).collect();
+    fixture.commit(2, Writes { delete, ..Writes::default() });
+    let snapshot = fixture.snapshot();
+    assert_eq!((snapshot.partition_count(), snapshot.row_count()), (1, 512));
+}
+
+#[test]
+fn a_clone_copies_no_row_and_counts_only_once_its_source_is_gone() {
+    let mut fixture = Fixture::new(5_000);
+    let (source, bytes) = (fixture.snapshot(), fixture.storage.bytes());
+    let clone = fixture.storage.clone_table(fixture.table, &source, Stamp::default()).unwrap();
+    let cloned = fixture.storage.table(clone).unwrap().snapshot();
+    assert!(source.rows().zip(cloned.rows()).all(|(a, b)| a.0 == b.0 && Rc::ptr_eq(&a.1, &b.1)));
+    assert_eq!(fixture.storage.bytes(), bytes);
+
+    fixture.storage.drop_table(fixture.table);
+    assert_eq!(fixture.storage.bytes(), source.bytes());
+}
+
+#[test]
+fn adding_a_column_rewrites_no_row() {
+    let mut fixture = Fixture::new(100_000);
+    let column = ("FLAG".to_owned(), Type::Boolean);
+    let memory = measure(|| {
+        fixture.storage.add_column(fixture.table, 1, column, Value::Bool(true)).unwrap();
+    });
+    assert!(memory.bytes_total < 20_000, "{memory:?}");
+    assert_eq!(*fixture.snapshot().get(RowId(7)).unwrap(), [Value::I64(7), Value::Bool(true)]);
+}
