@@ -1,0 +1,112 @@
+# Finds or installs the tools that ./x needs. Sourced by it, from the root of the repository.
+#
+# Tools go into the user's cache folder, so that a fresh clone reuses them.
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/lagline
+wasm_target=wasm32-unknown-unknown
+
+say() { printf '\033[1m==> %s\033[0m\n' "$*" >&2; }
+die() { printf 'x: %s\n' "$*" >&2; exit 1; }
+has() { command -v "$1" >/dev/null; }
+prefer() { PATH=$1:$PATH; }
+
+# The version of a package in environment.yml.
+pinned() { sed -n "s/^ *- $1=//p" environment.yml; }
+
+find_conda() { command -v micromamba || command -v mamba || command -v conda; }
+
+rust_is_recent() {
+  local wanted found
+  wanted=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+  found=$(rustc --version 2>/dev/null | cut -d ' ' -f 2)
+  [[ -n $found && $(printf '%s\n' "$wanted" "$found" | sort -V | head -n 1) == "$wanted" ]]
+}
+
+rust_has_wasm() { rust_is_recent && [[ -d $(rustc --print sysroot)/lib/rustlib/$wasm_target ]]; }
+
+install_with_conda() {
+  local packages
+  read -ra packages <<<"$(sed -n 's/^ *- \(.*=.*\)/\1/p' environment.yml | tr '\n' ' ')"
+  say "Installing the Rust toolchain into $cache/env"
+  rm -rf "$cache/env"
+  "$(find_conda)" create --yes --quiet --prefix "$cache/env" --channel conda-forge "${packages[@]}"
+  cp environment.yml "$cache/env/"
+}
+
+install_with_rustup() {
+  if ! rust_has_wasm; then
+    has rustup || die "install micromamba (https://mamba.readthedocs.io) or rustup (https://rustup.rs), then run this again"
+    rust_is_recent || die "this Rust is too old: run 'rustup update', then run this again"
+    say "Adding Rust's WebAssembly target"
+    rustup target add "$wasm_target"
+  fi
+  has trunk || cargo install --locked --root "$cache/tools" "trunk@$(pinned trunk)"
+  has wasm-pack || cargo install --locked --root "$cache/tools" "wasm-pack@$(pinned wasm-pack)"
+  has wasm-opt || npm install --global --prefix "$cache/tools" "binaryen@$(pinned binaryen)"
+}
+
+# The command must match the library in Cargo.lock exactly.
+need_wasm_bindgen() {
+  local version
+  version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
+  prefer "$cache/wasm-bindgen-$version/bin"
+  if [[ $(wasm-bindgen --version 2>/dev/null) != "wasm-bindgen $version" ]]; then
+    say "Building wasm-bindgen $version, which takes a few minutes, once"
+    cargo install wasm-bindgen-cli --debug --version "$version" --root "$cache/wasm-bindgen-$version"
+  fi
+}
+
+need_rust() {
+  # Cargo looks for clippy and rustfmt in its home before PATH, unless its home is on PATH.
+  PATH=$cache/tools/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+  if cmp -s environment.yml "$cache/env/environment.yml"; then
+    prefer "$cache/env/bin"
+  elif rust_has_wasm && has trunk && has wasm-pack && has wasm-opt; then
+    return
+  elif find_conda >/dev/null; then
+    install_with_conda
+    prefer "$cache/env/bin"
+  else
+    install_with_rustup
+  fi
+}
+
+node_is_recent() { has npm && node -e 'process.exit(process.getBuiltinModule ? 0 : 1)' 2>/dev/null; }
+
+need_node() {
+  prefer "$cache/node/bin"
+  if ! node_is_recent; then
+    find_conda >/dev/null || die "install Node.js 20.16 or later (https://nodejs.org), then run this again"
+    say "Installing Node.js into $cache/node"
+    "$(find_conda)" create --yes --quiet --prefix "$cache/node" --channel conda-forge nodejs=22
+    hash -r
+  fi
+  if [[ ! -f node_modules/.package-lock.json || package-lock.json -nt node_modules/.package-lock.json ]]; then
+    say "Installing npm packages"
+    npm ci --no-audit
+  fi
+  prefer "$PWD/node_modules/.bin"
+}
+
+find_chrome() {
+  CHROMEDRIVER=${CHROMEDRIVER:-$(command -v chromedriver || true)}
+  local name
+  for name in chromium chromium-browser google-chrome google-chrome-stable \
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
+    CHROME=${CHROME:-$(command -v "$name" || true)}
+  done
+  export CHROME CHROMEDRIVER
+  [[ -n $CHROME && -n $CHROMEDRIVER ]]
+}
+
+need_chrome() {
+  if ! find_chrome && [[ $EUID == 0 ]] && has apt-get; then
+    say "Installing Chromium and its driver"
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium chromium-driver
+  fi
+  find_chrome || die "the browser tests need Chrome and a chromedriver of the same version.
+  Debian: sudo apt-get install chromium chromium-driver
+  macOS:  brew install --cask google-chrome chromedriver
+If they are not on PATH, set CHROME and CHROMEDRIVER to their paths."
+}

@@ -1,0 +1,154 @@
+#!/usr/bin/env bash
+# Builds, tests and serves Lagline, and installs whatever that needs. See docs/development.md.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
+source .ci/tools.sh
+
+usage() {
+  cat <<'END'
+Usage: ./x COMMAND
+
+  serve [--dev]        build the site and serve it on localhost (port: $PORT, or 8080)
+  build                the site in dist/, the package in dist/pkg/, and target/release/lagline
+  test                 every check below, on the site as it ships
+  bench [ARGS]         the benchmarks
+
+  engine [--dev]       build dist/pkg/ only
+  site [--dev]         build dist/, with dist/pkg/
+  lint                 rustfmt, clippy, ESLint and tsc
+  test-rust [ARGS]     cargo test
+  test-wasm [ARGS]     the scenarios in headless Chrome
+  test-node [ARGS]     the package in dist/pkg/, in Node
+  test-browser [ARGS]  the site in dist/, with Playwright
+  with COMMAND         run a command with the project's tools on PATH
+
+--dev builds quickly; the result is large and slow.
+END
+}
+
+target=${CARGO_TARGET_DIR:-target}
+
+# Sets `dev` from the arguments of a command that takes only --dev.
+read_dev() {
+  case "$*" in
+    "") dev=false ;;
+    --dev) dev=true ;;
+    *) die "expected --dev or nothing, not '$*'" ;;
+  esac
+}
+
+generate_types() {
+  mkdir -p target/types
+  cargo run --quiet -p lagline-views --features typescript --example typescript >target/types/views.d.ts
+}
+
+x_engine() {
+  read_dev "$@"
+  local profile=wasm folder=wasm glue=$target/glue
+  if $dev; then profile=dev folder=debug; fi
+  say "Building the engine"
+  cargo build -p lagline-wasm --target "$wasm_target" --profile "$profile"
+  wasm-bindgen --target no-modules --no-typescript --out-name engine --out-dir "$glue" \
+    "$target/$wasm_target/$folder/lagline_wasm.wasm"
+  $dev || wasm-opt -O2 --strip-debug --strip-producers --enable-bulk-memory \
+    --enable-nontrapping-float-to-int "$glue/engine_bg.wasm" -o "$glue/engine_bg.wasm"
+  generate_types
+
+  rm -rf dist/pkg
+  mkdir -p dist/pkg
+  cp crates/wasm/js/{lagline.js,channel.js,host.js,worker.js,package.json} LICENSE dist/pkg/
+  cp docs/javascript.md dist/pkg/README.md
+  cp "$glue/engine_bg.wasm" target/types/views.d.ts dist/pkg/
+  # The glue holds one instance in its variables. Inside a function, every call makes another.
+  {
+    echo 'export default function bindings() {'
+    cat "$glue/engine.js"
+    echo 'return wasm_bindgen; }'
+  } >dist/pkg/engine.js
+  tsc -p crates/wasm/js --noEmit false --emitDeclarationOnly --outDir "$glue"
+  cp "$glue/lagline.d.ts" dist/pkg/
+  say "The engine is $(($(gzip -9 <dist/pkg/engine_bg.wasm | wc -c) / 1000)) KB gzipped"
+}
+
+x_site() {
+  read_dev "$@"
+  say "Building the page"
+  # Trunk empties dist/, so it goes first.
+  if $dev; then trunk build; else trunk build --release --cargo-profile wasm; fi
+  x_engine "$@"
+}
+
+x_serve() {
+  x_site "$@"
+  say "Serving the playground"
+  exec esbuild --servedir=dist --serve="127.0.0.1:${PORT:-8080}" --watch=forever
+}
+
+x_build() {
+  x_site
+  say "Building the command"
+  cargo build --release -p lagline-cli
+}
+
+x_lint() {
+  say "Linting"
+  cargo fmt --all --check
+  cargo clippy --workspace --all-targets --features lagline-views/typescript -- -D warnings
+  cargo clippy -p lagline-wasm -p lagline-web --all-targets --target "$wasm_target" -- -D warnings
+  eslint --max-warnings 0
+  generate_types
+  tsc -p crates/wasm/js
+  tsc
+}
+
+x_test-rust() {
+  say "Testing natively"
+  cargo test --workspace "$@"
+}
+
+x_test-wasm() {
+  need_chrome
+  say "Testing in headless Chrome"
+  WASM_BINDGEN_TEST_TIMEOUT=900 wasm-pack test --headless --chrome --chromedriver "$CHROMEDRIVER" \
+    --mode no-install crates/wasm "$@"
+}
+
+x_test-node() {
+  [[ -d dist/pkg ]] || x_engine
+  say "Testing the package in Node"
+  node --test "$@" crates/wasm/tests/node/*.test.js
+}
+
+x_test-browser() {
+  need_chrome
+  [[ -f dist/index.html ]] || x_site
+  say "Testing the site in Chrome"
+  playwright test -c tests/browser "$@"
+}
+
+x_test() {
+  need_chrome
+  x_lint
+  x_test-rust
+  x_test-wasm
+  x_site
+  x_test-node
+  x_test-browser
+  say "All checks passed"
+}
+
+x_bench() { cargo bench -p lagline-tests "$@"; }
+
+x_with() { exec "$@"; }
+
+command=${1:-help}
+case $command in help | -h | --help) usage && exit ;; esac
+if ! declare -F "x_$command" >/dev/null; then
+  usage >&2
+  exit 2
+fi
+shift
+need_node
+need_rust
+need_wasm_bindgen
+"x_$command" "$@"
