@@ -1,1 +1,62 @@
-//! Scripts into statements: Snowflake's DDL on top of sqlparser.
+//! Turns a script into statements.
+//!
+//! [`split`] cuts a script at its semicolons without ever failing, so a mistake harms one statement
+//! only. [`parse`] then takes one statement through four steps:
+//!
+//! 1. `lexer` makes sqlparser's tokens by Snowflake's rules, and reads through what a blog does to
+//!    SQL, such as curly quotes.
+//! 2. `depth` refuses, on the tokens, whatever is too deep or too long to hold as a tree.
+//! 3. `splice` rewrites the few forms that sqlparser lacks into ones that it has.
+//! 4. `grammar` parses statements about objects itself, and hands queries, DML and expressions to
+//!    sqlparser, refusing what it is more lenient about than Snowflake.
+//!
+//! Invariant: every span, in sqlparser's trees too, is a pair of byte offsets into the statement's
+//! text as the user wrote it. Nothing here knows which objects exist.
+
+pub mod ast;
+mod cursor;
+mod depth;
+mod dialect;
+mod grammar;
+mod keywords;
+mod lexer;
+mod name;
+mod properties;
+mod scanner;
+mod script;
+mod source;
+mod splice;
+mod strict;
+mod types;
+mod unexpected;
+
+use lagline_diagnostic::{Notice, Result};
+use sqlparser::ast::{Expr, Query};
+
+use crate::cursor::Cursor;
+pub use crate::{
+    ast::{Deleting, Dml, FunctionBody, Statement, TravelPoint},
+    name::{Name, fold, parse_name, quote},
+    script::{Piece, split},
+    source::{Parsed, Source, span_of, token_span},
+    types::resolve_type,
+};
+
+/// Parses one statement from [`split`], giving the steps of its `->>` pipe: usually just one.
+///
+/// `notices` gains what is worth saying about the text, whether or not it parses.
+pub fn parse(text: &str, notices: &mut Vec<Notice>) -> Result<Vec<Parsed<Statement>>> {
+    Cursor::read(text, notices, |c| c.pipe())
+}
+
+pub fn parse_query(text: &str) -> Result<Parsed<Query>> {
+    Cursor::read(text, &mut Vec::new(), |c| c.query())
+}
+
+pub fn parse_expr(text: &str) -> Result<Parsed<Expr>> {
+    Cursor::read(text, &mut Vec::new(), |c| c.expr())
+}
+
+pub fn parse_dml(text: &str) -> Result<Parsed<Dml>> {
+    Cursor::read(text, &mut Vec::new(), |c| c.dml())
+}

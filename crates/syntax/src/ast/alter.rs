@@ -1,0 +1,74 @@
+//! ALTER, for every kind of object.
+
+use lagline_value::Type;
+use sqlparser::ast::Expr;
+
+use super::{Column, Constraint, Object, ObjectName, Settings, Word};
+use crate::Parsed;
+
+#[derive(Debug, Clone)]
+pub struct Alter {
+    pub object: Object,
+    pub if_exists: bool,
+    /// Only one that the object's kind has.
+    pub action: AlterAction,
+}
+
+#[derive(Debug, Clone)]
+pub enum AlterAction {
+    RenameTo(ObjectName),
+    SwapWith(ObjectName),
+    /// Also `CLUSTER BY (..)` and `DROP CLUSTERING KEY`, which set and unset `Key::ClusterBy`.
+    Settings(Settings),
+    /// A dynamic table or warehouse.
+    Suspend,
+    /// `if_suspended` is only for a warehouse.
+    Resume {
+        if_suspended: bool,
+    },
+    /// `constraints` are those written on the new columns.
+    AddColumns {
+        columns: Vec<Column>,
+        constraints: Vec<Constraint>,
+        if_not_exists: bool,
+    },
+    DropColumns {
+        columns: Vec<Word>,
+        if_exists: bool,
+    },
+    RenameColumn {
+        from: Word,
+        to: Word,
+    },
+    AlterColumns(Vec<(Word, ColumnChange)>),
+    AddConstraint(Constraint),
+    DropConstraint(ConstraintRef),
+    RenameConstraint {
+        from: Word,
+        to: Word,
+    },
+    /// `ALTER | MODIFY constraint RELY | NORELY`
+    SetRely {
+        constraint: ConstraintRef,
+        rely: bool,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub enum ColumnChange {
+    SetType(Type),
+    SetNotNull(bool),
+    /// `None` is DROP DEFAULT.
+    SetDefault(Option<Parsed<Expr>>),
+    /// `None` is UNSET COMMENT.
+    SetComment(Option<String>),
+}
+
+/// How ALTER TABLE picks out a constraint.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ConstraintRef {
+    Named(Word),
+    PrimaryKey,
+    Unique(Vec<Word>),
+    ForeignKey(Vec<Word>),
+}

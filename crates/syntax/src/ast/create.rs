@@ -1,0 +1,169 @@
+//! CREATE, for every kind of object.
+
+use lagline_diagnostic::Span;
+use lagline_value::Type;
+use sqlparser::ast::{Expr, Query};
+
+use super::{Dml, ObjectKind, ObjectName, Properties, Versioned, Word};
+use crate::Parsed;
+
+#[derive(Debug, Clone)]
+pub struct Create {
+    pub kind: ObjectKind,
+    pub name: ObjectName,
+    pub existing: Existing,
+    pub persistence: Persistence,
+    /// Only those that `kind` has, each at most once. None is checked to be present.
+    pub properties: Properties,
+    pub definition: Definition,
+}
+
+/// What to do if the name is taken.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Existing {
+    Fail,
+    /// OR REPLACE
+    Replace,
+    /// OR ALTER
+    Alter,
+    /// IF NOT EXISTS
+    Keep,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Persistence {
+    Permanent,
+    Transient,
+    Temporary,
+}
+
+#[derive(Debug, Clone)]
+pub enum Definition {
+    /// A database, schema, warehouse or sequence: its properties say everything.
+    Plain,
+    /// A database, schema, table, dynamic table or sequence.
+    Clone {
+        source: Versioned,
+        /// IGNORE TABLES WITH INSUFFICIENT DATA RETENTION
+        ignore_insufficient_retention: bool,
+    },
+    /// `CREATE TABLE t (..)`. A constraint written on a column is among `constraints`.
+    Table {
+        columns: Vec<Column>,
+        constraints: Vec<Constraint>,
+    },
+    /// `CREATE TABLE t LIKE other`
+    TableLike(ObjectName),
+    /// `CREATE TABLE t [(..)] AS query`
+    TableAs {
+        columns: Vec<DerivedColumn>,
+        constraints: Vec<Constraint>,
+        query: Parsed<Query>,
+    },
+    View {
+        columns: Vec<DerivedColumn>,
+        query: Parsed<Query>,
+    },
+    DynamicTable {
+        columns: Vec<DerivedColumn>,
+        constraints: Vec<Constraint>,
+        body: DynamicBody,
+    },
+    Function(Function),
+}
+
+#[derive(Debug, Clone)]
+pub enum DynamicBody {
+    /// `AS query`
+    Query(Parsed<Query>),
+    /// `REFRESH USING (dml)`
+    RefreshUsing(Parsed<Dml>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Column {
+    pub name: Word,
+    pub ty: Type,
+    /// NOT NULL was written. A primary key implies it too, which this does not record.
+    pub not_null: bool,
+    pub default: Option<ColumnDefault>,
+    pub comment: Option<String>,
+}
+
+/// A column whose values come from a query. A view's has no type.
+#[derive(Debug, Clone)]
+pub struct DerivedColumn {
+    pub name: Word,
+    pub ty: Option<Type>,
+    pub not_null: bool,
+    /// Only in `CREATE TABLE .. AS`.
+    pub default: Option<ColumnDefault>,
+    pub comment: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub enum ColumnDefault {
+    Expr(Parsed<Expr>),
+    /// AUTOINCREMENT or IDENTITY
+    Autoincrement(Autoincrement),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Autoincrement {
+    pub start: i64,
+    /// Never zero.
+    pub step: i64,
+    /// ORDER was written.
+    pub ordered: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Constraint {
+    pub name: Option<Word>,
+    pub kind: ConstraintKind,
+    pub rely: bool,
+    pub comment: Option<String>,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub enum ConstraintKind {
+    PrimaryKey(Vec<Word>),
+    Unique(Vec<Word>),
+    /// With `referenced` empty, it refers to `table`'s primary key.
+    ForeignKey {
+        columns: Vec<Word>,
+        table: ObjectName,
+        referenced: Vec<Word>,
+    },
+    Check(Parsed<Expr>),
+}
+
+/// A function written in SQL.
+#[derive(Debug, Clone)]
+pub struct Function {
+    pub parameters: Vec<Parameter>,
+    pub returns: Returns,
+    /// IMMUTABLE was written. Snowflake's default is VOLATILE.
+    pub immutable: bool,
+    /// Its source is the statement's, so its spans point into the string that held it.
+    pub body: FunctionBody,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Parameter {
+    pub name: Word,
+    pub ty: Type,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Returns {
+    Scalar(Type),
+    Table(Vec<Parameter>),
+}
+
+#[derive(Debug, Clone)]
+pub enum FunctionBody {
+    Expr(Parsed<Expr>),
+    Query(Parsed<Query>),
+}

@@ -1,0 +1,397 @@
+//! A place in one statement's tokens, and the small steps that the grammar is written in.
+//!
+//! Our rules and sqlparser's share one `Parser`, so either can take over where the other stopped.
+
+use std::rc::Rc;
+
+use lagline_diagnostic::{Diagnostic, Edit, Kind, Limits, Notice, Result, Span};
+use lagline_value::Type;
+use sqlparser::{
+    ast::{Expr, Query},
+    parser::{Parser, ParserError},
+    tokenizer::{Token, TokenWithSpan},
+};
+
+use crate::{
+    Name, Parsed, Source,
+    ast::{ObjectName, Word},
+    depth,
+    dialect::Snowflake,
+    fold, keywords, lexer, name, parse_name, resolve_type, span_of, splice, strict,
+    unexpected::{self, SYNTAX_ERROR},
+};
+
+/// One level of nesting may pass through an operator of every precedence.
+const RECURSION_LIMIT: usize = 10 * Limits::NESTING;
+const LONGEST_IDENTIFIER: usize = 255;
+
+pub(crate) struct Cursor<'a> {
+    text: &'a str,
+    source: Rc<Source>,
+    dialect: &'a Snowflake,
+    parser: Parser<'a>,
+    /// Where the last token ends.
+    end: usize,
+    notices: &'a mut Vec<Notice>,
+}
+
+/// Running a rule over some text.
+impl Cursor<'_> {
+    /// Reads all of `text` by `rule`.
+    pub(crate) fn read<T>(
+        text: &str,
+        notices: &mut Vec<Notice>,
+        rule: impl FnOnce(&mut Cursor) -> Result<T>,
+    ) -> Result<T> {
+        let mut tokens = lexer::tokens(text, notices);
+        Self::run(text, &mut tokens, notices, rule)
+            .map_err(|error| unexpected::explain(error, text, &tokens))
+    }
+
+    /// Whether `text` is a whole statement, though perhaps not one that is simulated.
+    pub(crate) fn accepts(text: &str) -> bool {
+        let notices = &mut Vec::new();
+        let outcome = Self::run(text, &mut lexer::tokens(text, notices), notices, |c| c.pipe());
+        !outcome.is_err_and(|error| error.code == Some(SYNTAX_ERROR))
+    }
+
+    /// Reads all of the SQL in the string at `span` by `rule`.
+    pub(crate) fn read_string<T>(
+        &mut self,
+        span: Span,
+        rule: impl FnOnce(&mut Cursor) -> Result<T>,
+    ) -> Result<T> {
+        let mut tokens = lexer::tokens_in_string(self.text, span, self.notices);
+        if tokens.is_empty() {
+            return Err(unexpected::syntax_error(self.text, span));
+        }
+        Self::run(self.text, &mut tokens, self.notices, rule)
+    }
+
+    fn run<T>(
+        text: &str,
+        tokens: &mut [TokenWithSpan],
+        notices: &mut Vec<Notice>,
+        rule: impl FnOnce(&mut Cursor) -> Result<T>,
+    ) -> Result<T> {
+        keywords::demote_names(tokens);
+        depth::check(tokens)?;
+        let dialect = &Snowflake::for_tokens(tokens.len());
+        let parser = Parser::new(dialect)
+            .with_recursion_limit(RECURSION_LIMIT)
+            .with_tokens_with_locations(splice::rewrite(tokens));
+        let end = tokens.last().map_or(0, |last| span_of(last.span).end);
+        let source = Rc::new(Source::new(text, tokens));
+        let mut cursor = Cursor { text, source, dialect, parser, end, notices };
+        let outcome = rule(&mut cursor).and_then(|value| {
+            cursor.eat(";");
+            if cursor.peek() == &Token::EOF { Ok(value) } else { Err(cursor.unexpected()) }
+        });
+        // Snowflake reports the first token that it cannot take.
+        let start = |error: &Diagnostic| error.span.map_or(0, |span| span.start);
+        match (outcome, strict::first_offence(text, tokens)) {
+            (Err(error), Some(offence))
+                if error.kind != Kind::Rejected || start(&error) < start(&offence) =>
+            {
+                Err(error)
+            }
+            (_, Some(offence)) => Err(offence),
+            (outcome, None) => outcome,
+        }
+    }
+}
+
+/// Looking and moving.
+impl<'a> Cursor<'a> {
+    pub(crate) fn peek(&self) -> &Token {
+        &self.parser.peek_token_ref().token
+    }
+
+    /// The text of the token `ahead` places on, with any quotes. Empty past the end.
+    pub(crate) fn text_at(&self, ahead: usize) -> &'a str {
+        &self.text[self.span_at(self.parser.index() + ahead).range()]
+    }
+
+    /// The next token's place.
+    pub(crate) fn span(&self) -> Span {
+        self.span_at(self.parser.index())
+    }
+
+    /// From `start` to the end of the last token taken.
+    pub(crate) fn since(&self, start: Span) -> Span {
+        let end = self.span_at(self.parser.get_current_index()).end;
+        Span::new(start.start, end.max(start.start))
+    }
+
+    pub(crate) fn slice(&self, span: Span) -> &'a str {
+        &self.text[span.range()]
+    }
+
+    fn span_at(&self, index: usize) -> Span {
+        match self.parser.token_at(index) {
+            TokenWithSpan { token: Token::EOF, .. } => Span::new(self.end, self.end),
+            token => span_of(token.span),
+        }
+    }
+
+    /// Whether the statement, or this step of a pipe, is over.
+    pub(crate) fn is_done(&self) -> bool {
+        matches!(self.peek(), Token::EOF | Token::LongArrow | Token::SemiColon)
+    }
+
+    /// Whether the next tokens are those of `phrase`, which has a space between each two.
+    pub(crate) fn sees(&self, phrase: &str) -> bool {
+        phrase.split(' ').enumerate().all(|(at, word)| self.text_at(at).eq_ignore_ascii_case(word))
+    }
+
+    pub(crate) fn sees_any(&self, phrases: &[&'static str]) -> Option<&'static str> {
+        phrases.iter().copied().find(|phrase| self.sees(phrase))
+    }
+
+    /// Whether a query comes next, perhaps in brackets.
+    pub(crate) fn sees_query(&self) -> bool {
+        let first = (0..).map(|at| self.text_at(at)).find(|text| *text != "(").unwrap_or_default();
+        ["SELECT", "WITH", "VALUES"].iter().any(|verb| first.eq_ignore_ascii_case(verb))
+    }
+
+    pub(crate) fn take(&mut self) -> TokenWithSpan {
+        self.parser.next_token()
+    }
+
+    pub(crate) fn eat(&mut self, phrase: &str) -> bool {
+        let found = self.sees(phrase);
+        if found {
+            phrase.split(' ').for_each(|_| self.parser.advance_token());
+        }
+        found
+    }
+
+    pub(crate) fn eat_any(&mut self, phrases: &[&'static str]) -> Option<&'static str> {
+        phrases.iter().copied().find(|phrase| self.eat(phrase))
+    }
+
+    /// Takes the first phrase of `choices` that comes next, and gives what it stands for.
+    pub(crate) fn choose<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
+        choices.iter().find(|(phrase, _)| self.eat(phrase)).map(|&(_, choice)| choice)
+    }
+
+    pub(crate) fn expect(&mut self, phrase: &str) -> Result<()> {
+        for word in phrase.split(' ') {
+            if !self.eat(word) {
+                return Err(self.expected([word]));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn expect_one<T: Copy>(&mut self, choices: &[(&str, T)]) -> Result<T> {
+        self.choose(choices).ok_or_else(|| self.expected(choices.iter().map(|(phrase, _)| *phrase)))
+    }
+
+    /// One or more, with commas between.
+    pub(crate) fn list<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    pub(crate) fn bracketed<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.expect("(")?;
+        let value = rule(self)?;
+        self.expect(")")?;
+        Ok(value)
+    }
+
+    /// None or more, in brackets and with commas between.
+    pub(crate) fn arguments<T>(
+        &mut self,
+        item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.bracketed(|c| if c.sees(")") { Ok(Vec::new()) } else { c.list(item) })
+    }
+
+    pub(crate) fn optional<T>(
+        &mut self,
+        phrase: &str,
+        rule: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.eat(phrase).then(|| rule(self)).transpose()
+    }
+}
+
+/// Errors and notices.
+impl Cursor<'_> {
+    pub(crate) fn unexpected(&self) -> Diagnostic {
+        self.unexpected_at(self.span())
+    }
+
+    pub(crate) fn unexpected_at(&self, span: Span) -> Diagnostic {
+        unexpected::syntax_error(self.text, span)
+    }
+
+    /// Blames the next token, and offers the nearest first word of `phrases` in its place.
+    pub(crate) fn expected<'p>(&self, phrases: impl IntoIterator<Item = &'p str>) -> Diagnostic {
+        let words = phrases.into_iter().filter_map(|phrase| phrase.split(' ').next());
+        match self.peek() {
+            Token::Word(_) => {
+                unexpected::suggest(self.unexpected(), self.text_at(0), self.span(), words)
+            }
+            _ => self.unexpected(),
+        }
+    }
+
+    pub(crate) fn not_simulated(&self, what: impl std::fmt::Display, start: Span) -> Diagnostic {
+        Diagnostic::not_simulated(what).at(start.to(self.since(start)))
+    }
+
+    pub(crate) fn notice(&mut self, notice: Notice) {
+        self.notices.push(notice);
+    }
+
+    pub(crate) fn no_effect(&mut self, what: impl std::fmt::Display, start: Span) {
+        let message = format!("{what} is accepted, but has no effect in Lagline.");
+        self.notice(Notice::new("no_effect", message).at(self.since(start)));
+    }
+}
+
+/// Names and literals.
+impl Cursor<'_> {
+    pub(crate) fn word(&mut self) -> Result<Word> {
+        let span = self.span();
+        let Token::Word(word) = self.peek() else { return Err(self.unexpected()) };
+        if keywords::is_reserved(word.keyword) {
+            let quoted = format!("\"{}\"", word.value.to_ascii_uppercase());
+            return Err(self
+                .unexpected()
+                .help("A reserved word is a name only in double quotes.")
+                .fix(format!("Use {quoted}"), Edit::replace(span, quoted)));
+        }
+        if word.quote_style.is_none() && word.value.starts_with('$') {
+            return Err(self.unexpected());
+        }
+        if word.value.chars().count() > LONGEST_IDENTIFIER {
+            let message = format!("A name may have at most {LONGEST_IDENTIFIER} characters.");
+            return Err(Diagnostic::compilation(message).at(span));
+        }
+        let text = fold(&word.to_ident(self.parser.peek_token_ref().span));
+        self.take();
+        Ok(Word { text, span })
+    }
+
+    /// `(a, b)`
+    pub(crate) fn words(&mut self) -> Result<Vec<Word>> {
+        self.bracketed(|c| c.list(Self::word))
+    }
+
+    pub(crate) fn name(&mut self) -> Result<Name> {
+        let start = self.span();
+        let mut parts = vec![self.word()?.text];
+        while parts.len() < name::MOST_PARTS && self.eat(".") {
+            parts.push(self.word()?.text);
+        }
+        Ok(Name { parts, span: self.since(start) })
+    }
+
+    pub(crate) fn object_name(&mut self) -> Result<ObjectName> {
+        let start = self.span();
+        if !self.eat("IDENTIFIER (") {
+            return self.name().map(ObjectName::Name);
+        }
+        if let Some(variable) = self.variable() {
+            self.expect(")")?;
+            return Ok(ObjectName::Variable(Word { span: self.since(start), ..variable }));
+        }
+        let text = self.string()?;
+        self.expect(")")?;
+        parse_name(&text, self.since(start)).map(ObjectName::Name)
+    }
+
+    /// Takes `$name`, if that comes next.
+    pub(crate) fn variable(&mut self) -> Option<Word> {
+        let Token::Placeholder(name) = self.peek() else { return None };
+        let variable = Word { text: name[1..].to_ascii_uppercase(), span: self.span() };
+        self.take();
+        Some(variable)
+    }
+
+    pub(crate) fn string(&mut self) -> Result<String> {
+        let Token::SingleQuotedString(text) = self.peek() else { return Err(self.unexpected()) };
+        let text = text.clone();
+        self.take();
+        Ok(text)
+    }
+
+    /// A whole number, perhaps with a sign.
+    pub(crate) fn integer<N: std::str::FromStr>(&mut self) -> Result<N> {
+        let sign = self.eat_any(&["-", "+"]).unwrap_or_default();
+        let Token::Number(digits, _) = self.peek() else { return Err(self.unexpected()) };
+        let number = format!("{sign}{digits}").parse().map_err(|_| self.unexpected())?;
+        self.take();
+        Ok(number)
+    }
+}
+
+/// Handing over to sqlparser.
+impl<'a> Cursor<'a> {
+    pub(crate) fn query(&mut self) -> Result<Parsed<Query>> {
+        self.parsed(|c| c.embedded(Parser::parse_query).map(|query| *query))
+    }
+
+    pub(crate) fn expr(&mut self) -> Result<Parsed<Expr>> {
+        self.parsed(|c| c.embedded(Parser::parse_expr))
+    }
+
+    pub(crate) fn data_type(&mut self) -> Result<Type> {
+        resolve_type(&self.embedded(Parser::parse_data_type)?)
+    }
+
+    /// Keeps what `rule` gives together with the text that it read.
+    pub(crate) fn parsed<T>(
+        &mut self,
+        rule: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Parsed<T>> {
+        let start = self.span();
+        let ast = Rc::new(rule(self)?);
+        Ok(Parsed { source: Rc::clone(&self.source), span: self.since(start), ast })
+    }
+
+    /// Runs one of sqlparser's rules.
+    pub(crate) fn embedded<T>(
+        &mut self,
+        rule: impl FnOnce(&mut Parser<'a>) -> Result<T, ParserError>,
+    ) -> Result<T> {
+        let outcome = rule(&mut self.parser);
+        let furthest = self.span_at(self.dialect.furthest());
+        if self.dialect.is_exhausted() {
+            let message = "These brackets are nested past the limit on the work of parsing them.";
+            let help = "Name the inner queries with WITH, or drop the brackets around joins.";
+            return Err(Diagnostic::limit(message).at(furthest).help(help));
+        }
+        outcome.map_err(|error| match error {
+            ParserError::RecursionLimitExceeded => depth::too_deep().at(furthest),
+            ParserError::ParserError(message) | ParserError::TokenizerError(message) => {
+                let blamed = self.blamed_by(&message);
+                self.unexpected_at(if blamed.start < furthest.start { furthest } else { blamed })
+            }
+        })
+    }
+
+    /// sqlparser gives an error's place only as the end of its message.
+    fn blamed_by(&self, message: &str) -> Span {
+        let column = message.rsplit_once(" at Line: 1, Column: ").map(|(_, column)| column.parse());
+        let Some(Ok::<u64, _>(column)) = column else {
+            let is_at_end = message.ends_with("EOF");
+            return if is_at_end { Span::new(self.end, self.end) } else { self.span() };
+        };
+        let is_reached = |&index: &usize| {
+            let token = self.parser.token_at(index);
+            token.token == Token::EOF || token.span.start.column >= column
+        };
+        (0..).find(is_reached).map_or_else(|| self.span(), |index| self.span_at(index))
+    }
+}

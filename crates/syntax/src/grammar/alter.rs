@@ -1,0 +1,238 @@
+//! ALTER.
+
+use lagline_diagnostic::{Diagnostic, Edit, Result, Span};
+
+use crate::{
+    ast::{
+        Alter, AlterAction, ColumnChange, ConstraintRef, Key, ObjectKind, Properties, Settings,
+        Statement, Word,
+    },
+    cursor::Cursor,
+    grammar::columns::{Elements, typed},
+    properties::Holder,
+};
+
+const ACTIONS: &[&str] = &[
+    "RENAME", "SWAP", "SET", "UNSET", "SUSPEND", "RESUME", "REFRESH", "CLUSTER", "ADD", "DROP",
+    "ALTER", "MODIFY",
+];
+
+/// What can be added to a table or view, or dropped from it.
+const ATTACHMENTS: &[(&str, &str)] = &[
+    ("ROW ACCESS", "row access policies"),
+    ("ALL ROW ACCESS", "row access policies"),
+    ("STORAGE LIFECYCLE", "storage lifecycle policies"),
+    ("SEARCH OPTIMIZATION", "search optimization"),
+    ("DATA METRIC", "data metric functions"),
+];
+
+impl Cursor<'_> {
+    pub(super) fn alter(&mut self) -> Result<Statement> {
+        if self.eat("SESSION") {
+            return self.settings(Holder::Session).map(Statement::AlterSession);
+        }
+        if self.eat("ACCOUNT") {
+            return self.settings(Holder::Account).map(Statement::AlterAccount);
+        }
+        let kind = self.object_kind("ALTER")?;
+        let if_exists = self.eat("IF EXISTS");
+        let start = self.span();
+        if kind == ObjectKind::Warehouse && self.sees_nameless_action() {
+            return Err(self.not_simulated("ALTER WAREHOUSE without the warehouse's name", start));
+        }
+        let object = self.object(kind)?;
+        if kind == ObjectKind::DynamicTable && (self.sees(",") || self.sees("REFRESH")) {
+            let mut tables = vec![object.name];
+            tables.extend(self.optional(",", |c| c.list(Self::object_name))?.unwrap_or_default());
+            self.expect("REFRESH")?;
+            let copy_session = self.eat("COPY SESSION");
+            return Ok(Statement::Refresh { tables, if_exists, copy_session });
+        }
+        let action = self.action(kind)?;
+        Ok(Statement::Alter(Box::new(Alter { object, if_exists, action })))
+    }
+
+    fn sees_nameless_action(&self) -> bool {
+        let is_last = matches!(self.text_at(1), "" | ";");
+        self.sees("SET") || (is_last && self.sees_any(&["SUSPEND", "RESUME"]).is_some())
+    }
+
+    fn action(&mut self, kind: ObjectKind) -> Result<AlterAction> {
+        use ObjectKind::{Database, DynamicTable, Schema, Sequence, Table, View, Warehouse};
+        let (start, holder) = (self.span(), Holder::Object(kind));
+        let is_table = matches!(kind, Table | DynamicTable);
+        let runs = matches!(kind, DynamicTable | Warehouse);
+        if self.eat("RENAME TO") {
+            self.object_name().map(AlterAction::RenameTo)
+        } else if (is_table || matches!(kind, Database | Schema)) && self.eat("SWAP") {
+            self.expect("WITH")?;
+            self.object_name().map(AlterAction::SwapWith)
+        } else if self.sees("SET") || self.sees("UNSET") {
+            self.settings(holder).map(AlterAction::Settings)
+        } else if (kind == Sequence && self.sees("INCREMENT")) || (is_table && self.sees("CLUSTER"))
+        {
+            let mut properties = Properties::default();
+            self.property(holder, &mut properties)?;
+            Ok(AlterAction::Settings(Settings::Set(properties)))
+        } else if is_table && self.eat("DROP CLUSTERING KEY") {
+            Ok(AlterAction::Settings(Settings::Unset(vec![(Key::ClusterBy, self.since(start))])))
+        } else if is_table && self.eat_any(&["SUSPEND RECLUSTER", "RESUME RECLUSTER"]).is_some() {
+            Err(self.not_simulated("automatic clustering", start))
+        } else if runs && self.eat("SUSPEND") {
+            Ok(AlterAction::Suspend)
+        } else if runs && self.eat("RESUME") {
+            Ok(AlterAction::Resume { if_suspended: kind == Warehouse && self.eat("IF SUSPENDED") })
+        } else if kind == Warehouse && self.eat("ABORT ALL QUERIES") {
+            Err(self.not_simulated("ABORT ALL QUERIES", start))
+        } else if kind == Schema && self.eat_any(&["ENABLE MANAGED", "DISABLE MANAGED"]).is_some() {
+            Err(self.not_simulated("managed access", start))
+        } else if kind == Table && self.sees_any(&["REFRESH", "SUSPEND", "RESUME"]).is_some() {
+            Err(self.unexpected().help("For a dynamic table, write ALTER DYNAMIC TABLE."))
+        } else if is_table || kind == View {
+            self.layout_action(kind)
+        } else {
+            Err(self.expected(ACTIONS.iter().copied()))
+        }
+    }
+
+    /// An action on columns or constraints.
+    fn layout_action(&mut self, kind: ObjectKind) -> Result<AlterAction> {
+        let start = self.span();
+        let Some(verb) = self.eat_any(&["ADD", "DROP", "RENAME", "ALTER", "MODIFY"]) else {
+            return Err(self.expected(ACTIONS.iter().copied()));
+        };
+        if let Some(what) = self.choose(ATTACHMENTS) {
+            return Err(self.not_simulated(what, start));
+        }
+        let on_constraint = kind != ObjectKind::View && self.sees_table_constraint();
+        match verb {
+            "ADD" if on_constraint => self.constraint(None).map(AlterAction::AddConstraint),
+            "DROP" if on_constraint => {
+                let constraint = self.constraint_ref()?;
+                let start = self.span();
+                if let Some(word) = self.eat_any(&["CASCADE", "RESTRICT"]) {
+                    self.no_effect(word, start);
+                }
+                Ok(AlterAction::DropConstraint(constraint))
+            }
+            "RENAME" if on_constraint => {
+                self.expect("CONSTRAINT")?;
+                self.renaming().map(|(from, to)| AlterAction::RenameConstraint { from, to })
+            }
+            _ if on_constraint => {
+                let constraint = self.constraint_ref()?;
+                match self.constraint_options()? {
+                    Some(rely) => Ok(AlterAction::SetRely { constraint, rely }),
+                    None if self.is_done() => {
+                        Err(self.not_simulated("changing a constraint, except for RELY", start))
+                    }
+                    None => Err(self.expected(["RELY", "NORELY"])),
+                }
+            }
+            "ALTER" | "MODIFY" => {
+                let changes = |c: &mut Self| c.column_changes(kind);
+                let changes = if self.sees("(") { self.bracketed(changes) } else { changes(self) };
+                changes.map(AlterAction::AlterColumns)
+            }
+            _ if kind != ObjectKind::Table => Err(self.columns_follow_query(kind, start)),
+            "ADD" => self.add_columns(),
+            "DROP" => {
+                self.eat("COLUMN");
+                let if_exists = self.eat("IF EXISTS");
+                let column = |c: &mut Self| {
+                    c.eat("COLUMN");
+                    c.word()
+                };
+                let columns = if self.sees("(") { self.words()? } else { self.list(column)? };
+                Ok(AlterAction::DropColumns { columns, if_exists })
+            }
+            _ if self.eat("COLUMN") => {
+                self.renaming().map(|(from, to)| AlterAction::RenameColumn { from, to })
+            }
+            _ => Err(self.unexpected().fix("Add TO", Edit::insert(start.end, " TO"))),
+        }
+    }
+
+    fn columns_follow_query(&self, kind: ObjectKind, span: Span) -> Diagnostic {
+        let help = format!("Its query decides its columns. Use CREATE OR ALTER {kind}.");
+        self.unexpected_at(span).help(help)
+    }
+
+    fn add_columns(&mut self) -> Result<AlterAction> {
+        let mut elements = Elements::default();
+        let mut if_not_exists = false;
+        let mut column = |c: &mut Self| {
+            c.eat("COLUMN");
+            if_not_exists |= c.eat("IF NOT EXISTS");
+            c.column(ObjectKind::Table, &mut elements)
+        };
+        if self.sees("COLUMN (") || self.sees("(") {
+            self.eat("COLUMN");
+            self.bracketed(|c| c.list(&mut column))?;
+        } else {
+            self.list(&mut column)?;
+        }
+        let columns = elements.columns.into_iter().map(typed).collect::<Result<_>>()?;
+        Ok(AlterAction::AddColumns { columns, constraints: elements.constraints, if_not_exists })
+    }
+
+    fn renaming(&mut self) -> Result<(Word, Word)> {
+        let from = self.word()?;
+        self.expect("TO")?;
+        Ok((from, self.word()?))
+    }
+
+    fn column_changes(&mut self, kind: ObjectKind) -> Result<Vec<(Word, ColumnChange)>> {
+        self.list(|c| {
+            c.eat("COLUMN");
+            let (column, start) = (c.word()?, c.span());
+            match c.column_change()? {
+                change @ ColumnChange::SetComment(_) => Ok((column, change)),
+                change if kind == ObjectKind::Table => Ok((column, change)),
+                _ => Err(c.columns_follow_query(kind, start)),
+            }
+        })
+    }
+
+    fn column_change(&mut self) -> Result<ColumnChange> {
+        let start = self.span();
+        let nullability = [("SET NOT NULL", true), ("NOT NULL", true), ("DROP NOT NULL", false)];
+        if let Some(not_null) = self.choose(&nullability) {
+            return Ok(ColumnChange::SetNotNull(not_null));
+        }
+        for (word, what) in [
+            ("MASKING", "masking policies"),
+            ("PROJECTION", "projection policies"),
+            ("TAG", "tags"),
+        ] {
+            if self.eat(&format!("SET {word}")) || self.eat(&format!("UNSET {word}")) {
+                return Err(self.not_simulated(what, start));
+            }
+        }
+        Ok(if self.eat("SET DEFAULT") {
+            ColumnChange::SetDefault(Some(self.expr()?))
+        } else if self.eat("DROP DEFAULT") {
+            ColumnChange::SetDefault(None)
+        } else if self.eat("COMMENT") {
+            ColumnChange::SetComment(Some(self.string()?))
+        } else if self.eat("UNSET COMMENT") {
+            ColumnChange::SetComment(None)
+        } else {
+            self.eat_any(&["SET DATA TYPE", "TYPE"]);
+            ColumnChange::SetType(self.data_type()?)
+        })
+    }
+
+    fn constraint_ref(&mut self) -> Result<ConstraintRef> {
+        if self.eat("CONSTRAINT") {
+            self.word().map(ConstraintRef::Named)
+        } else if self.eat("PRIMARY KEY") {
+            Ok(ConstraintRef::PrimaryKey)
+        } else if self.eat("UNIQUE") {
+            self.words().map(ConstraintRef::Unique)
+        } else {
+            self.expect("FOREIGN KEY")?;
+            self.words().map(ConstraintRef::ForeignKey)
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! INSERT, UPDATE, DELETE and MERGE.
+//!
+//! sqlparser reads the last three. INSERT is ours, since sqlparser lacks DELETING WHERE.
+
+use lagline_diagnostic::Result;
+use sqlparser::{
+    ast::{self as sql, Ident, TableObject},
+    parser::Parser,
+};
+
+use crate::{
+    Parsed,
+    ast::{Deleting, Dml},
+    cursor::Cursor,
+    token_span,
+};
+
+impl Cursor<'_> {
+    pub(crate) fn dml(&mut self) -> Result<Parsed<Dml>> {
+        self.parsed(|c| {
+            let Some(word) = c.sees_any(super::DML_VERBS) else {
+                return Err(c.expected(super::DML_VERBS.iter().copied()));
+            };
+            if word == "INSERT" {
+                return c.insert();
+            }
+            let verb = c.take();
+            let next = [("DELETE", "FROM"), ("MERGE", "INTO")].into_iter().find(|it| it.0 == word);
+            if let Some((_, next)) = next.filter(|(_, next)| !c.sees(next)) {
+                return Err(c.expected([next]).help(format!("Write {word} {next}.")));
+            }
+            let statement = c.embedded(|parser| match word {
+                "UPDATE" => parser.parse_update(verb),
+                "DELETE" => parser.parse_delete(verb),
+                _ => parser.parse_merge(verb).map(sql::Statement::Merge),
+            })?;
+            match statement {
+                sql::Statement::Update(update) => Ok(Dml::Update(update)),
+                sql::Statement::Delete(delete) => Ok(Dml::Delete(delete)),
+                sql::Statement::Merge(merge) if !merge.clauses.is_empty() => Ok(Dml::Merge(merge)),
+                _ => Err(c.expected(["WHEN"])),
+            }
+        })
+    }
+
+    /// What stands in the brackets of REFRESH USING.
+    pub(super) fn refresh_statement(&mut self) -> Result<Parsed<Dml>> {
+        let refuse = |c: &Self| {
+            let rule = "REFRESH USING holds one statement: INSERT INTO SELF or MERGE INTO SELF.";
+            c.unexpected().reworded(|message| format!("{message} {rule}"))
+        };
+        if self.sees_any(super::DML_VERBS).is_none() {
+            return Err(refuse(self));
+        }
+        let statement = self.dml()?;
+        if self.sees(";") || self.is_done() { Err(refuse(self)) } else { Ok(statement) }
+    }
+
+    fn insert(&mut self) -> Result<Dml> {
+        let start = self.span();
+        let insert_token = self.take().into();
+        let overwrite = self.eat("OVERWRITE");
+        if self.eat_any(&["ALL", "FIRST"]).is_some() {
+            return Err(self.not_simulated("inserting into several tables at once", start));
+        }
+        self.expect("INTO")?;
+        if self.sees("TABLE") {
+            return Err(self.unexpected());
+        }
+        let table = self.embedded(|parser| parser.parse_object_name(false))?;
+        let mut columns = self.insert_columns()?;
+        let deletes = overwrite && self.sees_any(&["AS", "USING", "DELETING"]).is_some();
+        let deleting = deletes.then(|| self.deleting()).transpose()?;
+        if columns.is_empty() {
+            columns = self.insert_columns()?;
+        }
+        if !self.sees_query() {
+            return Err(self.expected(["VALUES", "SELECT"]));
+        }
+        let insert = sql::Insert {
+            insert_token,
+            into: true,
+            overwrite,
+            table: TableObject::TableName(table),
+            columns,
+            source: Some(self.embedded(Parser::parse_query)?),
+            // The rest belong to other dialects.
+            optimizer_hints: Vec::new(),
+            or: None,
+            ignore: false,
+            table_alias: None,
+            by_name: false,
+            assignments: Vec::new(),
+            partitioned: None,
+            after_columns: Vec::new(),
+            overriding: None,
+            has_table_keyword: false,
+            on: None,
+            returning: None,
+            output: None,
+            replace_into: false,
+            priority: None,
+            insert_alias: None,
+            settings: None,
+            format_clause: None,
+            multi_table_insert_type: None,
+            multi_table_into_clauses: Vec::new(),
+            multi_table_when_clauses: Vec::new(),
+            multi_table_else_clause: None,
+        };
+        Ok(Dml::Insert { insert, deleting })
+    }
+
+    fn insert_columns(&mut self) -> Result<Vec<sql::ObjectName>> {
+        if !self.sees("(") || self.sees_query() {
+            return Ok(Vec::new());
+        }
+        self.bracketed(|c| c.list(|c| Ok(vec![c.ident()?].into())))
+    }
+
+    /// `[AS a] [USING (q) d] DELETING WHERE (p)`
+    fn deleting(&mut self) -> Result<Deleting> {
+        let alias = self.optional("AS", Self::ident)?;
+        let using = self.optional("USING", |c| c.embedded(Parser::parse_table_factor))?;
+        self.expect("DELETING WHERE")?;
+        let predicate = self.bracketed(|c| c.embedded(Parser::parse_expr))?;
+        Ok(Deleting { alias, using, predicate })
+    }
+
+    /// A name for one of sqlparser's trees. It is quoted, since it is folded already.
+    fn ident(&mut self) -> Result<Ident> {
+        let word = self.word()?;
+        Ok(Ident::with_quote_and_span('"', token_span(word.span), word.text))
+    }
+}

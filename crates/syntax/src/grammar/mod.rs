@@ -1,0 +1,219 @@
+//! The rules for statements, one method of [`Cursor`] each.
+
+mod alter;
+mod columns;
+mod create;
+mod dml;
+mod function;
+mod kinds;
+mod session;
+mod show;
+
+use lagline_diagnostic::{Diagnostic, Limits, Result, Span};
+
+use crate::{
+    Parsed,
+    ast::{Object, ObjectKind, ObjectName, Statement, Travel, TravelPoint, Versioned, Word},
+    cursor::Cursor,
+};
+
+type Rule = fn(&mut Cursor) -> Result<Statement>;
+
+/// The verbs that are taken before their rule runs.
+const VERBS: &[(&str, Rule)] = &[
+    ("CREATE", |c| c.create()),
+    ("ALTER", |c| c.alter()),
+    ("DROP", |c| c.drop()),
+    ("UNDROP", |c| c.undrop()),
+    ("TRUNCATE", |c| c.truncate()),
+    ("COMMENT", |c| c.comment()),
+    ("DESCRIBE", |c| c.describe()),
+    ("DESC", |c| c.describe()),
+    ("SHOW", |c| c.show()),
+    ("USE", |c| c.use_object()),
+    ("SET", |c| c.set_variables()),
+    ("UNSET", |c| c.unset_variables()),
+    ("BEGIN", |c| c.begin()),
+    ("START TRANSACTION", |c| c.transaction_name()),
+    ("COMMIT", |c| Ok(c.end_transaction(Statement::Commit))),
+    ("ROLLBACK", |c| Ok(c.end_transaction(Statement::Rollback))),
+    ("CALL", |c| c.call()),
+    ("EXPLAIN", |c| c.explain()),
+];
+const QUERY_VERBS: &[&str] = &["SELECT", "WITH"];
+const DML_VERBS: &[&str] = &["INSERT", "UPDATE", "DELETE", "MERGE"];
+const NOT_SIMULATED: &[(&str, &str)] = &[
+    ("GRANT", "roles and grants (GRANT)"),
+    ("REVOKE", "roles and grants (REVOKE)"),
+    ("COPY", "loading and unloading files (COPY)"),
+    ("PUT", "stages (PUT)"),
+    ("GET", "stages (GET)"),
+    ("LIST", "stages (LIST)"),
+    ("LS", "stages (LIST)"),
+    ("REMOVE", "stages (REMOVE)"),
+    ("RM", "stages (REMOVE)"),
+    ("EXECUTE TASK", "tasks (EXECUTE TASK)"),
+    ("EXECUTE ALERT", "alerts (EXECUTE ALERT)"),
+    ("EXECUTE IMMEDIATE", "Snowflake Scripting (EXECUTE IMMEDIATE)"),
+    ("EXECUTE", "this form of EXECUTE"),
+    ("DECLARE", "Snowflake Scripting (DECLARE)"),
+];
+
+fn verbs() -> impl Iterator<Item = &'static str> {
+    let phrases = VERBS.iter().map(|verb| verb.0).chain(NOT_SIMULATED.iter().map(|verb| verb.0));
+    phrases.chain(QUERY_VERBS.iter().chain(DML_VERBS).copied())
+}
+
+/// Whether a statement can start with `word`.
+pub(crate) fn is_verb(word: &str) -> bool {
+    verbs().filter_map(|verb| verb.split(' ').next()).any(|verb| verb.eq_ignore_ascii_case(word))
+}
+
+impl Cursor<'_> {
+    /// `statement [->> statement]...`
+    pub(crate) fn pipe(&mut self) -> Result<Vec<Parsed<Statement>>> {
+        let mut steps = vec![self.parsed(Self::statement)?];
+        while self.eat("->>") {
+            if steps.len() == Limits::NESTING {
+                let message = format!("This pipe is past the limit of {} steps.", steps.len());
+                return Err(Diagnostic::limit(message).at(self.span()));
+            }
+            steps.push(self.parsed(Self::statement)?);
+        }
+        Ok(steps)
+    }
+
+    fn statement(&mut self) -> Result<Statement> {
+        let start = self.span();
+        if self.sees_query() || self.sees("(") {
+            self.query().map(Statement::Query)
+        } else if self.sees_any(DML_VERBS).is_some() {
+            self.dml().map(Statement::Dml)
+        } else if let Some(rule) = self.choose(VERBS) {
+            rule(self)
+        } else if let Some(what) = self.choose(NOT_SIMULATED) {
+            Err(self.not_simulated(what, start))
+        } else {
+            Err(self.expected(verbs()))
+        }
+    }
+
+    fn explain(&mut self) -> Result<Statement> {
+        let start = self.span();
+        let changes = self.eat("CHANGES");
+        if !changes && self.eat("USING") {
+            match self.expect_one(&[("TEXT", false), ("TABULAR", false), ("JSON", true)])? {
+                true => return Err(self.not_simulated("EXPLAIN USING JSON", start)),
+                false => self.no_effect("The format of EXPLAIN", start),
+            }
+        }
+        if self.sees("EXPLAIN") {
+            return Err(self.unexpected());
+        }
+        let statement = self.parsed(Self::statement)?;
+        Ok(if changes {
+            Statement::ExplainChanges(statement)
+        } else {
+            Statement::Explain(statement)
+        })
+    }
+
+    fn drop(&mut self) -> Result<Statement> {
+        let kind = self.object_kind("DROP")?;
+        let if_exists = self.eat("IF EXISTS");
+        let object = self.object(kind)?;
+        let restrict = self.eat_any(&["CASCADE", "RESTRICT"]) == Some("RESTRICT");
+        Ok(Statement::Drop { object, if_exists, restrict })
+    }
+
+    fn undrop(&mut self) -> Result<Statement> {
+        use ObjectKind::{Database, DynamicTable, Schema, Table};
+        let start = self.span();
+        match self.object_kind("UNDROP")? {
+            kind @ (Database | Schema | Table | DynamicTable) => {
+                self.object(kind).map(Statement::Undrop)
+            }
+            _ => Err(self
+                .unexpected_at(start)
+                .help("Only databases, schemas, tables and dynamic tables can be restored.")),
+        }
+    }
+
+    fn truncate(&mut self) -> Result<Statement> {
+        let start = self.span();
+        if self.eat("MATERIALIZED VIEW") {
+            return Err(self.not_simulated("materialized views", start));
+        }
+        self.eat("TABLE");
+        let if_exists = self.eat("IF EXISTS");
+        Ok(Statement::Truncate { table: self.object_name()?, if_exists })
+    }
+
+    fn describe(&mut self) -> Result<Statement> {
+        // Snowflake takes a bare name for a table's.
+        let is_bare = matches!(self.text_at(1), "" | "." | "->>" | ";");
+        let kind = if is_bare { ObjectKind::Table } else { self.object_kind("DESCRIBE")? };
+        let object = self.object(kind)?;
+        let start = self.span();
+        if self.eat("TYPE =") && self.expect_one(&[("COLUMNS", false), ("STAGE", true)])? {
+            return Err(self.not_simulated("stages", start));
+        }
+        Ok(Statement::Describe(object))
+    }
+
+    fn comment(&mut self) -> Result<Statement> {
+        let if_exists = self.eat("IF EXISTS");
+        self.expect("ON")?;
+        let (object, column) = if self.eat("COLUMN") {
+            let mut table = self.name()?;
+            let Some(text) = table.parts.pop().filter(|_| !table.parts.is_empty()) else {
+                return Err(self.unexpected().help("Name the column with its table: t.c."));
+            };
+            let column = Word { text, span: table.span };
+            let name = ObjectName::Name(table);
+            (Object { kind: ObjectKind::Table, name, signature: Vec::new() }, Some(column))
+        } else {
+            let kind = self.object_kind("COMMENT ON")?;
+            (self.object(kind)?, None)
+        };
+        self.expect("IS")?;
+        Ok(Statement::Comment { object, column, if_exists, text: self.string()? })
+    }
+
+    /// A name, and after a function's its parameter types.
+    fn object(&mut self, kind: ObjectKind) -> Result<Object> {
+        let name = self.object_name()?;
+        let mut signature = Vec::new();
+        if kind == ObjectKind::Function {
+            if !self.sees("(") {
+                return Err(self.unexpected().help("Give the function's parameter types too."));
+            }
+            signature = self.arguments(Self::data_type)?;
+        }
+        Ok(Object { kind, name, signature })
+    }
+
+    /// `name [AT | BEFORE (..)]`
+    pub(crate) fn versioned(&mut self) -> Result<Versioned> {
+        let name = self.object_name()?;
+        let start = self.span();
+        let before = self.choose(&[("AT", false), ("BEFORE", true)]);
+        let travel = before.map(|before| self.travel(before, start)).transpose()?;
+        Ok(Versioned { name, travel })
+    }
+
+    /// `(point => value)`, after the word at `start`.
+    pub(crate) fn travel(&mut self, before: bool, start: Span) -> Result<Travel> {
+        let (point, value) = self.bracketed(|c| {
+            let point = c.expect_one(&[
+                ("TIMESTAMP", TravelPoint::Timestamp),
+                ("OFFSET", TravelPoint::Offset),
+                ("STATEMENT", TravelPoint::Statement),
+                ("STREAM", TravelPoint::Stream),
+            ])?;
+            c.expect("=>")?;
+            Ok((point, c.expr()?))
+        })?;
+        Ok(Travel { before, point, value, span: self.since(start) })
+    }
+}

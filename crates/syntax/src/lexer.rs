@@ -1,0 +1,213 @@
+//! Makes sqlparser's tokens from the scanner's lexemes.
+//!
+//! sqlparser's own tokenizer knows every dialect's operators, gives up at an open quote and reads
+//! escapes as MySQL does, so it is not used. This never fails: whatever is not SQL becomes a
+//! `Token::Char`, which no rule of the grammar accepts.
+
+use std::collections::BTreeMap;
+
+use lagline_diagnostic::{Edit, Fix, Notice, Span};
+use sqlparser::tokenizer::{Token, TokenWithSpan};
+
+use crate::{
+    scanner::{DASHES, Damage, Kind, Lexeme, Scanner},
+    span_of, token_span,
+};
+
+/// The tokens of `text`, without blanks.
+pub(crate) fn tokens(text: &str, notices: &mut Vec<Notice>) -> Vec<TokenWithSpan> {
+    located_tokens(text, |offset| offset, notices)
+}
+
+/// The tokens of the SQL inside the string at `span`, located in the text around it.
+pub(crate) fn tokens_in_string(
+    text: &str,
+    span: Span,
+    notices: &mut Vec<Notice>,
+) -> Vec<TokenWithSpan> {
+    let literal = &text[span.range()];
+    if let Some(raw) = literal.strip_prefix("$$").and_then(|rest| rest.strip_suffix("$$")) {
+        return located_tokens(raw, |offset| span.start + 2 + offset, notices);
+    }
+    let start = span.start + literal.chars().next().map_or(0, char::len_utf8);
+    let escaped = inside_quotes(literal);
+    let (mut sql, mut offsets) = (String::new(), Vec::new());
+    for (offset, c) in unescape(escaped) {
+        sql.push(c);
+        offsets.resize(sql.len(), offset);
+    }
+    let place = |offset: usize| start + offsets.get(offset).copied().unwrap_or(escaped.len());
+    located_tokens(&sql, place, notices)
+}
+
+fn located_tokens(
+    text: &str,
+    place: impl Fn(usize) -> usize,
+    notices: &mut Vec<Notice>,
+) -> Vec<TokenWithSpan> {
+    let placed = |span: Span| Span::new(place(span.start), place(span.end));
+    let mut tokens: Vec<TokenWithSpan> = Vec::new();
+    let mut repairs: BTreeMap<Damage, Vec<Edit>> = BTreeMap::new();
+    for lexeme in Scanner::new(text) {
+        if let Some(damage) = lexeme.damage {
+            let edit = repair(damage, lexeme, &text[lexeme.span.range()]);
+            repairs.entry(damage).or_default().push(Edit { span: placed(edit.span), ..edit });
+        }
+        let Some(token) = token(lexeme.kind, &text[lexeme.span.range()]) else { continue };
+        let span = placed(lexeme.span);
+        match (tokens.last_mut(), token) {
+            (Some(prefix), Token::SingleQuotedString(hex)) if is_hex_prefix(prefix, span) => {
+                let span = token_span(span_of(prefix.span).to(span));
+                *prefix = TokenWithSpan::new(Token::HexStringLiteral(hex), span);
+            }
+            (_, token) => tokens.push(TokenWithSpan::new(token, token_span(span))),
+        }
+    }
+    notices.extend(repairs.into_iter().map(|(damage, edits)| notice(damage, edits)));
+    tokens
+}
+
+fn is_hex_prefix(token: &TokenWithSpan, string: Span) -> bool {
+    matches!(&token.token, Token::Word(word)
+        if word.quote_style.is_none() && word.value.eq_ignore_ascii_case("X"))
+        && span_of(token.span).end == string.start
+}
+
+fn token(kind: Kind, text: &str) -> Option<Token> {
+    Some(match kind {
+        Kind::Blank => return None,
+        Kind::Word => Token::make_word(text, None),
+        Kind::Number => Token::Number(text.to_owned(), false),
+        // `$1` may name a table or follow a dot, where sqlparser wants a word.
+        Kind::Dollar if text[1..].bytes().all(|b| b.is_ascii_digit()) => {
+            Token::make_word(text, None)
+        }
+        Kind::Dollar => Token::Placeholder(text.to_owned()),
+        Kind::String => {
+            Token::SingleQuotedString(unescape(inside_quotes(text)).map(|(_, c)| c).collect())
+        }
+        Kind::RawString => Token::SingleQuotedString(text[2..text.len() - 2].to_owned()),
+        Kind::QuotedName => Token::make_word(&inside_quotes(text).replace("\"\"", "\""), Some('"')),
+        Kind::Unclosed => Token::Char(text.chars().next()?),
+        Kind::Symbol => symbol(text)?,
+    })
+}
+
+fn symbol(text: &str) -> Option<Token> {
+    Some(match text {
+        "(" => Token::LParen,
+        ")" => Token::RParen,
+        "[" => Token::LBracket,
+        "]" => Token::RBracket,
+        "{" => Token::LBrace,
+        "}" => Token::RBrace,
+        "," => Token::Comma,
+        "." => Token::Period,
+        ";" => Token::SemiColon,
+        ":" => Token::Colon,
+        "::" => Token::DoubleColon,
+        "+" => Token::Plus,
+        "-" | "–" | "−" => Token::Minus,
+        "*" => Token::Mul,
+        "/" => Token::Div,
+        "%" => Token::Mod,
+        "||" => Token::StringConcat,
+        "=" => Token::Eq,
+        "<>" | "!=" => Token::Neq,
+        "<" => Token::Lt,
+        "<=" => Token::LtEq,
+        ">" => Token::Gt,
+        ">=" => Token::GtEq,
+        "=>" => Token::RArrow,
+        "->" => Token::Arrow,
+        "->>" => Token::LongArrow,
+        _ => Token::Char(text.chars().next()?),
+    })
+}
+
+fn inside_quotes(text: &str) -> &str {
+    let mut chars = text.chars();
+    chars.next();
+    chars.next_back();
+    chars.as_str()
+}
+
+/// The characters that a string's contents stand for, each with its offset.
+fn unescape(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let (start, rest) = (at, &text[at..]);
+        let (c, length) = match rest.chars().next()? {
+            '\'' if rest.starts_with("''") => ('\'', 2),
+            '\\' => escape(&rest[1..]).map_or(('\\', 1), |(c, length)| (c, length + 1)),
+            c => (c, c.len_utf8()),
+        };
+        at += length;
+        Some((start, c))
+    })
+}
+
+/// The character that `text`, which follows a backslash, starts by naming, and that name's length.
+fn escape(text: &str) -> Option<(char, usize)> {
+    let code = |from: usize, digits: usize, radix: u32| {
+        let mut digits = text.get(from..from + digits)?.chars();
+        digits.try_fold(0, |code, digit| Some(code * radix + digit.to_digit(radix)?))
+    };
+    let unicode = || {
+        let first = code(1, 4, 16)?;
+        if let Some(c) = char::from_u32(first) {
+            return Some((c, 5));
+        }
+        let second = code(7, 4, 16).filter(|_| text[5..].starts_with("\\u"))?;
+        let pair = [u16::try_from(first).ok()?, u16::try_from(second).ok()?];
+        Some((char::decode_utf16(pair).next()?.ok()?, 11))
+    };
+    let first = text.chars().next()?;
+    let numeric = match first {
+        'x' => code(1, 2, 16).and_then(char::from_u32).map(|c| (c, 3)),
+        'u' => unicode(),
+        _ => code(0, 3, 8).and_then(char::from_u32).map(|c| (c, 3)),
+    };
+    let plain = match first {
+        'b' => '\u{8}',
+        'f' => '\u{c}',
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        '0' => '\0',
+        other => other,
+    };
+    Some(numeric.unwrap_or((plain, first.len_utf8())))
+}
+
+/// The edit that makes a damaged lexeme plain SQL.
+fn repair(damage: Damage, Lexeme { kind, span, .. }: Lexeme, text: &str) -> Edit {
+    let prefix = |rest: &str| Span::new(span.start, span.end - rest.len());
+    match damage {
+        Damage::Quotes => {
+            let quote = if kind == Kind::String { '\'' } else { '"' };
+            Edit::replace(span, format!("{quote}{}{quote}", inside_quotes(text)))
+        }
+        Damage::Space => Edit::replace(span, " ".repeat(text.chars().count())),
+        Damage::Minus => Edit::replace(span, "-"),
+        Damage::DashComment => Edit::replace(prefix(text.trim_start_matches(DASHES)), "--"),
+        Damage::HashComment => Edit::replace(prefix(text.trim_start_matches('#')), "--"),
+    }
+}
+
+/// One notice for all the damage of one kind, at the first place.
+fn notice(damage: Damage, edits: Vec<Edit>) -> Notice {
+    let (what, read_as, title) = match damage {
+        Damage::Quotes => ("curly quotes", "straight ones", "Use straight quotes"),
+        Damage::Space => ("typographic spaces", "plain ones", "Use plain spaces"),
+        Damage::Minus => ("typographic dashes", "minus signs", "Use -"),
+        Damage::DashComment => ("typographic dashes", "the start of a comment", "Use --"),
+        Damage::HashComment => ("lines marked with #", "comments", "Use --"),
+    };
+    Notice {
+        rule: "not_portable",
+        message: format!("Snowflake would refuse {what}. Lagline read them as {read_as}."),
+        span: edits.first().map(|edit| edit.span),
+        fixes: vec![Fix { title: title.to_owned(), edits }],
+    }
+}

@@ -1,0 +1,226 @@
+//! One parser for the properties of every kind of object, driven by the table in `table`.
+//!
+//! Properties come in any order and any case. None is dropped in silence: each becomes a
+//! [`Property`], a `no_effect` notice or an error.
+
+mod table;
+mod values;
+
+use lagline_diagnostic::{Diagnostic, Result, Span};
+use sqlparser::tokenizer::Token;
+
+use self::table::SPECS;
+pub(crate) use self::values::value_from;
+use crate::{
+    ast::{Key, ObjectKind, Properties, Property, Settings},
+    cursor::Cursor,
+    unexpected::suggest,
+};
+
+/// What has properties.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Holder {
+    Object(ObjectKind),
+    Session,
+    Account,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Spec {
+    support: Support,
+    /// The usual spelling comes first.
+    names: &'static [&'static str],
+    shape: Shape,
+    holders: &'static [Holder],
+    can_set: bool,
+    can_unset: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Support {
+    Key(Key),
+    NoEffect,
+    NotSimulated { unless: &'static [&'static str] },
+}
+
+/// What follows a property's name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    /// Nothing.
+    Flag,
+    /// Nothing: the name is the value.
+    Switch(bool),
+    /// `(predicate)`
+    Predicate,
+    /// `[LINEAR] (expression, ..)`
+    Exprs,
+    /// `name [AT | BEFORE (..)]`
+    Versioned,
+    /// `(point => value)`
+    Travel,
+    /// `[(] name = 'value', .. [)]`
+    Tags,
+    /// `[=] integer`
+    Start,
+    /// `[=] integer`, but not zero.
+    Step,
+
+    // The rest follow `=`.
+    Text,
+    Boolean,
+    Integer {
+        least: i64,
+        most: i64,
+    },
+    /// A number of seconds, or NULL for none.
+    Seconds,
+    Word(&'static [&'static str]),
+    Size,
+    Lag,
+    Object,
+    /// Any one word, number or string.
+    Any,
+}
+
+fn spec_of(key: Key) -> Option<&'static Spec> {
+    SPECS.iter().find(|spec| spec.support == Support::Key(key))
+}
+
+pub(crate) fn name_of(key: Key) -> &'static str {
+    spec_of(key).map_or("", |spec| spec.names[0])
+}
+
+/// Every spelling of every property of `holder`.
+fn spellings(holder: Holder) -> impl Iterator<Item = (&'static str, &'static Spec)> {
+    let specs = SPECS.iter().filter(move |spec| spec.holders.contains(&holder));
+    specs.flat_map(|spec| spec.names.iter().map(move |name| (*name, spec)))
+}
+
+impl Cursor<'_> {
+    /// The properties in a CREATE, up to whatever ends them.
+    pub(crate) fn properties(&mut self, holder: Holder, into: &mut Properties) -> Result<()> {
+        let takes_with =
+            matches!(holder, Holder::Object(ObjectKind::Warehouse | ObjectKind::Sequence));
+        loop {
+            if self.property(holder, into)? {
+                self.eat(",");
+            } else if !(takes_with && self.eat("WITH")) {
+                break;
+            }
+        }
+        let goes_on = self.sees("AS") || self.sees("REFRESH USING") || self.sees("(");
+        if goes_on || self.is_done() { Ok(()) } else { Err(self.unknown_property(holder)) }
+    }
+
+    /// Takes one property, if one comes next.
+    pub(crate) fn property(&mut self, holder: Holder, into: &mut Properties) -> Result<bool> {
+        let start = self.span();
+        let Some(spec) = self.property_name(holder) else { return Ok(false) };
+        self.property_rest(spec, start, into).map(|()| true)
+    }
+
+    /// `SET property [,] ..` or `UNSET name, ..`
+    pub(crate) fn settings(&mut self, holder: Holder) -> Result<Settings> {
+        if self.expect_one(&[("SET", false), ("UNSET", true)])? {
+            let keys = self.list(|c| c.unset_property(holder))?;
+            return Ok(Settings::Unset(keys.into_iter().flatten().collect()));
+        }
+        let mut properties = Properties::default();
+        loop {
+            let start = self.span();
+            let spec = self.property_name(holder).ok_or_else(|| self.unknown_property(holder))?;
+            if !spec.can_set {
+                return Err(self.unalterable(spec, "set", start));
+            }
+            self.property_rest(spec, start, &mut properties)?;
+            if !self.eat(",") && self.is_done() {
+                return Ok(Settings::Set(properties));
+            }
+        }
+    }
+
+    fn unset_property(&mut self, holder: Holder) -> Result<Option<(Key, Span)>> {
+        let start = self.span();
+        // WHERE may be left off here.
+        let frozen = spec_of(Key::FrozenWhere).filter(|spec| spec.holders.contains(&holder));
+        let spec = self
+            .property_name(holder)
+            .or_else(|| frozen.filter(|_| self.eat_any(&["FROZEN", "IMMUTABLE"]).is_some()))
+            .ok_or_else(|| self.unknown_property(holder))?;
+        if !spec.can_unset {
+            return Err(self.unalterable(spec, "unset", start));
+        }
+        if let Support::Key(key) = spec.support {
+            return Ok(Some((key, self.since(start))));
+        }
+        if spec.shape == Shape::Tags {
+            self.list(Self::name)?;
+        }
+        self.no_effect(format_args!("UNSET {}", spec.names[0]), start);
+        Ok(None)
+    }
+
+    /// Takes the longest name that comes next.
+    fn property_name(&mut self, holder: Holder) -> Option<&'static Spec> {
+        let seen = spellings(holder).filter(|(name, _)| self.sees(name));
+        let (name, spec) = seen.max_by_key(|(name, _)| name.len())?;
+        self.eat(name);
+        Some(spec)
+    }
+
+    fn property_rest(&mut self, spec: &Spec, start: Span, into: &mut Properties) -> Result<()> {
+        let name = spec.names[0];
+        match spec.support {
+            Support::Key(key) => {
+                let (value, value_span) = self.property_value(spec, start)?;
+                let span = self.since(start);
+                if into.get(key).is_some() {
+                    let message = format!("duplicate property '{key}'");
+                    return Err(Diagnostic::compilation(message).at(span));
+                }
+                into.0.push(Property { key, value, span, value_span });
+            }
+            Support::NoEffect => {
+                self.property_value(spec, start)?;
+                self.no_effect(name, start);
+            }
+            Support::NotSimulated { unless } => {
+                let value = self.text_at(1).trim_matches('\'');
+                if !(self.sees("=") && unless.iter().any(|it| it.eq_ignore_ascii_case(value))) {
+                    let error = self.not_simulated(name, start);
+                    return Err(match unless {
+                        [only] => error.help(format!("Here it is always {only}.")),
+                        _ => error,
+                    });
+                }
+                self.property_value(spec, start)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn unalterable(&self, spec: &Spec, verb: &str, start: Span) -> Diagnostic {
+        let message = format!("property '{}' cannot be {verb} with ALTER", spec.names[0]);
+        let error = Diagnostic::compilation(message).at(self.since(start));
+        if spec.can_set { error } else { error.help("Create the object again with it.") }
+    }
+
+    fn unknown_property(&self, holder: Holder) -> Diagnostic {
+        let names = spellings(holder).map(|(name, _)| name);
+        if !matches!(self.peek(), Token::Word(_)) || self.text_at(1) != "=" {
+            let error = self.expected(names.chain(["AS", "CLONE", "REFRESH"]));
+            return if self.sees_query() {
+                error.help("Write AS before the query.")
+            } else {
+                error
+            };
+        }
+        let name = self.text_at(0).to_ascii_uppercase();
+        let message = match holder {
+            Holder::Object(kind) => format!("invalid property '{name}' for '{kind}'"),
+            Holder::Session | Holder::Account => format!("invalid parameter '{name}'"),
+        };
+        let error = Diagnostic::compilation(message).at(self.span());
+        suggest(error, self.text_at(0), self.span(), names)
+    }
+}

@@ -1,0 +1,252 @@
+//! Cuts text into lexemes by Snowflake's rules. It never fails and never allocates.
+//!
+//! The splitter and the lexer share it, so they cannot disagree about where a string ends.
+
+use lagline_diagnostic::Span;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// White space or a comment.
+    Blank,
+    Word,
+    Number,
+    /// `$name` or `$1`
+    Dollar,
+    /// `'text'`
+    String,
+    /// `$$text$$`
+    RawString,
+    /// `"name"`
+    QuotedName,
+    /// A quote or comment that is never closed, with the text that it takes down.
+    Unclosed,
+    /// An operator, a bracket or a stray character.
+    Symbol,
+}
+
+/// What a blog or a word processor does to SQL.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Damage {
+    Quotes,
+    Space,
+    Minus,
+    DashComment,
+    HashComment,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Lexeme {
+    pub kind: Kind,
+    pub span: Span,
+    pub damage: Option<Damage>,
+}
+
+const SINGLE_QUOTES: &[char] = &['\'', '‘', '’'];
+const DOUBLE_QUOTES: &[char] = &['"', '“', '”'];
+pub(crate) const DASHES: &[char] = &['-', '–', '—', '−'];
+const OPERATORS: &[&str] = &["->>", "->", "=>", "::", "||", "<=", ">=", "<>", "!="];
+
+#[derive(Debug, Clone)]
+pub(crate) struct Scanner<'a> {
+    text: &'a str,
+    at: usize,
+    /// Nothing but blanks has come since the last semicolon.
+    between_statements: bool,
+    /// How many more bytes may be read twice. It keeps a script full of open quotes linear.
+    patience: usize,
+}
+
+impl<'a> Scanner<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        let at = text.len() - text.trim_start_matches('\u{feff}').len();
+        Self { text, at, between_statements: true, patience: text.len() + (16 << 20) }
+    }
+
+    fn lexeme(&mut self, rest: &str, first: char) -> (Kind, usize, Option<Damage>) {
+        let after = &rest[first.len_utf8()..];
+        let line = || rest.find(['\n', '\r']).unwrap_or(rest.len());
+        let (kind, length) = match first {
+            _ if first.is_ascii_whitespace() => {
+                (Kind::Blank, run(rest, |c| c.is_ascii_whitespace()))
+            }
+            _ if first.is_ascii_alphabetic() || first == '_' => (Kind::Word, run(rest, in_word)),
+            '0'..='9' => (Kind::Number, number(rest)),
+            '.' if after.starts_with(|c: char| c.is_ascii_digit()) => (Kind::Number, number(rest)),
+            '-' | '/' if after.starts_with(first) => (Kind::Blank, line()),
+            '/' if after.starts_with('*') => self.bracketed(rest, "*/", Kind::Blank),
+            '$' if after.starts_with('$') => self.bracketed(rest, "$$", Kind::RawString),
+            '$' if after.starts_with(in_word) => (Kind::Dollar, run(rest, in_word)),
+            '\'' | '‘' | '’' => return self.quoted(rest, first, SINGLE_QUOTES, Kind::String),
+            '"' | '“' | '”' => {
+                return self.quoted(rest, first, DOUBLE_QUOTES, Kind::QuotedName);
+            }
+            '#' if self.starts_line() || after.starts_with(' ') => {
+                return (Kind::Blank, line(), Some(Damage::HashComment));
+            }
+            // Blogs print `--` as two mixed dashes, as an em dash or as an en dash. They print a
+            // minus as an en dash too, so that one is a comment only where no minus can stand.
+            _ if DASHES.contains(&first)
+                && (after.starts_with(DASHES)
+                    || first == '—'
+                    || (first == '–' && self.between_statements)) =>
+            {
+                return (Kind::Blank, line(), Some(Damage::DashComment));
+            }
+            '–' | '−' => return (Kind::Symbol, first.len_utf8(), Some(Damage::Minus)),
+            _ if is_odd_space(first) => {
+                return (Kind::Blank, run(rest, is_odd_space), Some(Damage::Space));
+            }
+            _ => {
+                let operator = OPERATORS.iter().find(|operator| rest.starts_with(**operator));
+                (Kind::Symbol, operator.map_or(first.len_utf8(), |operator| operator.len()))
+            }
+        };
+        (kind, length, None)
+    }
+
+    fn starts_line(&self) -> bool {
+        self.between_statements
+            || self.text[..self.at].trim_end_matches([' ', '\t', '\u{a0}']).ends_with(['\n', '\r'])
+    }
+
+    /// A block comment or raw string. Both rightly hold whole statements, so any closer will do.
+    fn bracketed(&mut self, rest: &str, closer: &str, kind: Kind) -> (Kind, usize) {
+        match rest[2..].find(closer) {
+            Some(length) => (kind, length + 4),
+            None => self.unclosed(rest, rest.len()),
+        }
+    }
+
+    fn quoted(
+        &mut self,
+        rest: &str,
+        opener: char,
+        quotes: &[char],
+        kind: Kind,
+    ) -> (Kind, usize, Option<Damage>) {
+        let mut searched = rest.len();
+        if opener.is_ascii() {
+            match straight_end(rest, opener) {
+                Some(end) if !overran(rest, end, opener) => return (kind, end, None),
+                end => searched = end.unwrap_or(searched),
+            }
+        }
+        // A curly quote closes on its own line, or not at all.
+        let is_apostrophe = |at: usize, c: char| rest[at + c.len_utf8()..].starts_with(in_word);
+        let closer = rest
+            .char_indices()
+            .skip(1)
+            .find(|&(at, c)| c == '\n' || (quotes.contains(&c) && !is_apostrophe(at, c)));
+        match closer {
+            Some((at, closer)) if closer != '\n' && !(opener.is_ascii() && closer.is_ascii()) => {
+                if opener.is_ascii() {
+                    self.patience = self.patience.saturating_sub(searched);
+                }
+                if self.patience > 0 {
+                    return (kind, at + closer.len_utf8(), Some(Damage::Quotes));
+                }
+            }
+            Some((at, _)) if !opener.is_ascii() => searched = at,
+            _ => {}
+        }
+        let (kind, length) = self.unclosed(rest, searched);
+        (kind, length, None)
+    }
+
+    /// Gives up the statement, having read `searched` bytes for a closer in vain.
+    fn unclosed(&mut self, rest: &str, searched: usize) -> (Kind, usize) {
+        self.patience = self.patience.saturating_sub(searched);
+        (Kind::Unclosed, if self.patience == 0 { rest.len() } else { statement_end(rest) })
+    }
+}
+
+impl Iterator for Scanner<'_> {
+    type Item = Lexeme;
+
+    fn next(&mut self) -> Option<Lexeme> {
+        let rest = &self.text[self.at..];
+        let (kind, length, damage) = self.lexeme(rest, rest.chars().next()?);
+        let span = Span::new(self.at, self.at + length);
+        self.at = span.end;
+        if kind != Kind::Blank {
+            self.between_statements = &rest[..length] == ";";
+        }
+        Some(Lexeme { kind, span, damage })
+    }
+}
+
+fn run(text: &str, belongs: impl Fn(char) -> bool) -> usize {
+    text.find(|c| !belongs(c)).unwrap_or(text.len())
+}
+
+pub(crate) fn in_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '$'
+}
+
+fn is_odd_space(c: char) -> bool {
+    !c.is_ascii()
+        && (c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}'))
+}
+
+fn number(text: &str) -> usize {
+    let digits = |from: usize| from + run(&text[from..], |c| c.is_ascii_digit());
+    let mut end = digits(0);
+    if text[end..].starts_with('.') {
+        end = digits(end + 1);
+    }
+    if text[end..].starts_with(['e', 'E']) {
+        let exponent = end + 1 + usize::from(text[end + 1..].starts_with(['+', '-']));
+        if digits(exponent) > exponent {
+            end = digits(exponent);
+        }
+    }
+    end
+}
+
+/// The length of the string or quoted name that `text` starts with.
+fn straight_end(text: &str, quote: char) -> Option<usize> {
+    let mut chars = text.char_indices().skip(1).peekable();
+    while let Some((at, c)) = chars.next() {
+        if c == '\\' && quote == '\'' {
+            chars.next();
+        } else if c == quote && chars.next_if(|&(_, next)| next == quote).is_none() {
+            return Some(at + 1);
+        }
+    }
+    None
+}
+
+/// Whether a quote was left open and `end` is really where a later statement opens one.
+///
+/// It takes both signs, a statement's end inside and nonsense after, so that a string which rightly
+/// holds statements stays whole.
+fn overran(text: &str, end: usize, quote: char) -> bool {
+    let (inside, after) = text.split_at(end);
+    let boundary = statement_end(inside);
+    if boundary == end {
+        return false;
+    }
+    let Some(next) = after.chars().next() else { return false };
+    if quote == '"' && next == '.' {
+        return false;
+    }
+    if !next.is_whitespace() && !",);|:]}=<>!+-*/".contains(next) {
+        return true;
+    }
+    // `', '` opens with what may also follow a string. It gives itself away by closing at once.
+    let stands_alone = inside[..boundary].ends_with('\n');
+    let line = after.chars().take_while(|&c| c != '\n');
+    stands_alone && line.filter(|&c| c == quote).count() % 2 == 1
+}
+
+/// Where the first semicolon stands that ends a line or precedes a statement; else the end.
+fn statement_end(text: &str) -> usize {
+    let ends_statement = |&at: &usize| {
+        let after = text[at + 1..].trim_start_matches([' ', '\t']);
+        after.is_empty()
+            || after.starts_with(['\n', '\r'])
+            || after.starts_with("--")
+            || crate::grammar::is_verb(&after[..run(after, in_word)])
+    };
+    text.match_indices(';').map(|(at, _)| at).find(ends_statement).unwrap_or(text.len())
+}

@@ -1,0 +1,114 @@
+//! Cuts a script into statements.
+//!
+//! Invariant: this never fails, and it ignores brackets, so that a mistake in one statement cannot
+//! swallow the next.
+
+use lagline_diagnostic::Span;
+
+use crate::scanner::{Kind, Scanner};
+
+/// One statement of a script, without its semicolon or the comments around it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Piece<'a> {
+    /// In bytes from the start of the script.
+    pub offset: usize,
+    pub text: &'a str,
+}
+
+/// The statements of `script`, in order. Empty ones are left out.
+pub fn split(script: &str) -> impl Iterator<Item = Piece<'_>> {
+    Splitter { script, scanner: Scanner::new(script), blocks_close: true }
+}
+
+struct Splitter<'a> {
+    script: &'a str,
+    scanner: Scanner<'a>,
+    /// False once a block has proved to have no END; searching again would take quadratic time.
+    blocks_close: bool,
+}
+
+impl<'a> Iterator for Splitter<'a> {
+    type Item = Piece<'a>;
+
+    fn next(&mut self) -> Option<Piece<'a>> {
+        let mut span = Span::default();
+        let (mut first, mut previous) = (None, "");
+        while let Some(lexeme) = self.scanner.next() {
+            let text = &self.script[lexeme.span.range()];
+            if lexeme.kind == Kind::Blank {
+                // A comment that Snowflake would trip over stays, so that it gets its notice.
+                if lexeme.damage.is_some() {
+                    span = span.to(lexeme.span);
+                }
+            } else if text != ";" {
+                span = span.to(lexeme.span);
+                let has_body = |verb| is(verb, "CREATE") && is(previous, "AS");
+                if first.is_none_or(has_body) {
+                    span = span.to(self.skip_block(text).unwrap_or_default());
+                }
+                first.get_or_insert(text);
+                previous = text;
+            } else if first.is_some() {
+                break;
+            } else {
+                span = Span::default();
+            }
+        }
+        first.map(|_| Piece { offset: span.start, text: &self.script[span.range()] })
+    }
+}
+
+impl Splitter<'_> {
+    /// If `opener` starts a scripting block, skips to its END and gives that word's place.
+    ///
+    /// Blocks are not simulated, but the statements inside one must not run on their own.
+    fn skip_block(&mut self, opener: &str) -> Option<Span> {
+        if !self.blocks_close || !(is(opener, "BEGIN") || is(opener, "DECLARE")) {
+            return None;
+        }
+        let mut ahead = self.scanner.clone();
+        let next = self.next_text(&mut ahead.clone());
+        let mut depth = usize::from(is(opener, "BEGIN"));
+        if (depth == 1 && !opens_block(next)) || next == "," || is(next, "FROM") {
+            return None;
+        }
+        let (mut begun, mut previous) = (depth == 1, opener);
+        while let Some(lexeme) = ahead.find(|lexeme| lexeme.kind != Kind::Blank) {
+            let word = &self.script[lexeme.span.range()];
+            let next = || self.next_text(&mut ahead.clone());
+            if is(word, "BEGIN") && opens_block(next()) {
+                (depth, begun) = (depth + 1, true);
+            } else if is(word, "CASE") && !is(previous, "END") {
+                depth += 1;
+            } else if is(word, "END") && !is_any(next(), &["IF", "FOR", "LOOP", "WHILE", "REPEAT"])
+            {
+                depth = depth.saturating_sub(1);
+                if depth == 0 && begun {
+                    self.scanner = ahead;
+                    return Some(lexeme.span);
+                }
+            }
+            previous = word;
+        }
+        self.blocks_close = false;
+        None
+    }
+
+    fn next_text(&self, scanner: &mut Scanner) -> &str {
+        let next = scanner.find(|lexeme| lexeme.kind != Kind::Blank);
+        next.map_or(";", |lexeme| &self.script[lexeme.span.range()])
+    }
+}
+
+/// Whether BEGIN, when `next` follows it, opens a block and not a transaction.
+fn opens_block(next: &str) -> bool {
+    !is_any(next, &[";", "->>", "TRANSACTION", "WORK", "NAME"])
+}
+
+fn is(text: &str, word: &str) -> bool {
+    text.eq_ignore_ascii_case(word)
+}
+
+fn is_any(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| is(text, word))
+}

@@ -1,0 +1,74 @@
+//! Rewrites the Snowflake forms that sqlparser lacks into ones that it has.
+//!
+//! | written | parsed as |
+//! | --- | --- |
+//! | `db..t` | `db.PUBLIC.t` |
+//! | `x LIKE ALL (a, b)` | `x LIKE ANY ALL(a, b)`, whose pattern is a call |
+//! | `UPDATE ALL BY NAME`, `INSERT ALL BY NAME` | `UPDATE SET *`, `INSERT *` |
+//! | `CHANGES(..)` without AT or BEFORE | `CHANGES(..) AT()` |
+//! | `LATERAL TABLE(..)` | `TABLE(..)` |
+//! | `NTH_VALUE(..) FROM FIRST` | `NTH_VALUE(..)` |
+//!
+//! A spliced token has the span of what it stands for.
+
+use sqlparser::{
+    keywords::Keyword as K,
+    tokenizer::{Span, Token, TokenWithSpan},
+};
+
+use crate::keywords::{keyword, neighbour};
+
+pub(crate) fn rewrite(tokens: &[TokenWithSpan]) -> Vec<TokenWithSpan> {
+    let mut out = Vec::with_capacity(tokens.len());
+    // For each open bracket, whether it is that of a CHANGES clause.
+    let mut brackets = Vec::new();
+    let mut at = 0;
+    while let Some(current) = tokens.get(at) {
+        let token = |by| neighbour(tokens, at, by);
+        let word = |by| keyword(token(by));
+        let span = current.span;
+        let spliced = |token: Token, span: Span| TokenWithSpan::new(token, span);
+        let mut taken = 1;
+        match (&current.token, word(0)) {
+            (Token::Period, _) if *token(1) == Token::Period => {
+                let dots = span.union(&tokens[at + 1].span);
+                out.extend([current.clone(), spliced(Token::make_word("PUBLIC", None), dots)]);
+            }
+            (_, K::ALL) if matches!(word(-1), K::LIKE | K::ILIKE) => {
+                out.extend([spliced(Token::make_keyword("ANY"), span), current.clone()]);
+            }
+            (_, K::ALL) if (word(-2), word(1), word(2)) == (K::THEN, K::BY, K::NAME) => {
+                if word(-1) == K::UPDATE {
+                    out.push(spliced(Token::make_keyword("SET"), span));
+                }
+                out.push(spliced(Token::Mul, span.union(&tokens[at + 2].span)));
+                taken = 3;
+            }
+            (_, K::LATERAL) if word(1) == K::TABLE => {}
+            (_, K::FROM) if word(1) == K::FIRST && is_window_tail(token(2), token(3)) => taken = 2,
+            (Token::LParen, _) => {
+                brackets.push(word(-1) == K::CHANGES);
+                out.push(current.clone());
+            }
+            (Token::RParen, _) => {
+                out.push(current.clone());
+                if brackets.pop() == Some(true) && !matches!(word(1), K::AT | K::BEFORE) {
+                    let call = [Token::make_keyword("AT"), Token::LParen, Token::RParen];
+                    out.extend(call.map(|token| spliced(token, span)));
+                }
+            }
+            _ => out.push(current.clone()),
+        }
+        at += taken;
+    }
+    out
+}
+
+/// Whether the two tokens can only be the rest of a window function's call.
+pub(crate) fn is_window_tail(first: &Token, second: &Token) -> bool {
+    match keyword(first) {
+        K::OVER => *second == Token::LParen,
+        K::IGNORE | K::RESPECT => keyword(second) == K::NULLS,
+        _ => false,
+    }
+}

@@ -1,0 +1,113 @@
+//! Syntax errors in Snowflake's words, with advice where the mistake is evident.
+
+use lagline_diagnostic::{Diagnostic, Edit, Span, nearest};
+use sqlparser::tokenizer::{Token, TokenWithSpan};
+
+use crate::{
+    cursor::Cursor,
+    keywords::{is_reserved, keyword},
+    scanner::{Kind, Scanner},
+    span_of,
+};
+
+pub(crate) const SYNTAX_ERROR: &str = "001003";
+const LONGEST_QUOTATION: usize = 60;
+const CLAUSES: &[&str] =
+    &["SELECT", "FROM", "WHERE", "GROUP", "HAVING", "QUALIFY", "ORDER", "LIMIT", "UNION", "VALUES"];
+
+/// Blames the token at `span`. An empty span is the end of the statement.
+pub(crate) fn syntax_error(text: &str, span: Span) -> Diagnostic {
+    let before = &text[..span.start];
+    let line = before.matches('\n').count() + 1;
+    let position = before.chars().rev().take_while(|&c| c != '\n').count();
+    let found = text[span.range()].lines().next().unwrap_or("<EOF>");
+    let found: String = found.chars().take(LONGEST_QUOTATION).collect();
+    Diagnostic::compilation(format_args!(
+        "syntax error line {line} at position {position} unexpected '{found}'."
+    ))
+    .code(SYNTAX_ERROR)
+    .at(span)
+}
+
+/// Offers the nearest of `expected` in place of `found`, the word at `span`.
+pub(crate) fn suggest<'a>(
+    error: Diagnostic,
+    found: &str,
+    span: Span,
+    expected: impl IntoIterator<Item = &'a str>,
+) -> Diagnostic {
+    match nearest(found, expected).filter(|word| !word.eq_ignore_ascii_case(found)) {
+        Some(word) => error.fix(format!("Use {word}"), Edit::replace(span, word)),
+        None => error,
+    }
+}
+
+/// Adds to a bare syntax error what the tokens around it make evident.
+pub(crate) fn explain(error: Diagnostic, text: &str, tokens: &[TokenWithSpan]) -> Diagnostic {
+    let Some(span) = error.span.filter(|_| error.code == Some(SYNTAX_ERROR)) else { return error };
+    let at = tokens.partition_point(|token| span_of(token.span).start < span.start);
+    let (before, rest) = tokens.split_at(at);
+    let found = rest.first().map_or(&Token::EOF, |token| &token.token);
+    if let Some(start) = second_statement(text, tokens, at) {
+        let end = span_of(tokens[start - 1].span).end;
+        return error
+            .help("A semicolon is missing before this statement.")
+            .fix("Add a semicolon", Edit::insert(end, ";"));
+    }
+    if let Token::Char(c) = found {
+        return stray(*c, error, &text[span.range()], span);
+    }
+    if error.help.is_some() || !error.fixes.is_empty() {
+        return error;
+    }
+    // A misspelt keyword is usually taken for an alias, so the error comes one token late.
+    let mut words = rest.first().into_iter().chain(before.last());
+    let misspelt = words.find_map(|token| {
+        let span = span_of(token.span);
+        let is_name = matches!(&token.token, Token::Word(word) if word.quote_style.is_none());
+        let word = text.get(span.range()).filter(|word| is_name && word.len() > 3)?;
+        let meant = nearest(word, CLAUSES.iter().copied())?;
+        let is_close = word.len().abs_diff(meant.len()) <= 1 && !word.eq_ignore_ascii_case(meant);
+        (is_close && !is_reserved(keyword(&token.token))).then_some((span, meant))
+    });
+    let count = |bracket| tokens.iter().filter(|token| token.token == bracket).count();
+    let (opened, closed) = (count(Token::LParen), count(Token::RParen));
+    match misspelt {
+        _ if opened > closed => error.help("A bracket is opened and never closed."),
+        _ if opened < closed => error.help("A bracket is closed that was never opened."),
+        Some((span, meant)) => error.fix(format!("Use {meant}"), Edit::replace(span, meant)),
+        None if *found == Token::LBrace && rest.get(1).is_some_and(is_template) => {
+            error.help("This looks like a template. Put its value in its place.")
+        }
+        None => error,
+    }
+}
+
+fn is_template(second: &TokenWithSpan) -> bool {
+    matches!(second.token, Token::LBrace | Token::Mod)
+}
+
+/// The index of a verb, at the error or just before, that starts a line after a whole statement.
+fn second_statement(text: &str, tokens: &[TokenWithSpan], at: usize) -> Option<usize> {
+    (at.saturating_sub(1).max(1)..=at).find(|&start| {
+        let Some(verb) = tokens.get(start).map(|token| span_of(token.span)) else { return false };
+        let end = span_of(tokens[start - 1].span).end;
+        crate::grammar::is_verb(&text[verb.range()])
+            && text[end..verb.start].contains('\n')
+            && Cursor::accepts(&text[..end])
+    })
+}
+
+/// Advice on a character that is no part of SQL, or that opens something never closed.
+fn stray(c: char, error: Diagnostic, found: &str, span: Span) -> Diagnostic {
+    let is_unclosed = Scanner::new(found).next().is_some_and(|next| next.kind == Kind::Unclosed);
+    match c {
+        '/' if is_unclosed => error.help("This comment is never closed with */."),
+        _ if is_unclosed => error.help("This quote is never closed."),
+        '@' => Diagnostic::not_simulated("stages").at(span),
+        '`' => error.help("Snowflake quotes names with \", not `."),
+        '?' => error.help("Lagline runs text only. Put the parameter's value in its place."),
+        _ if c.is_alphabetic() => error.help("A name with this letter needs double quotes."),
+        _ => error,
+    }
+}
