@@ -1,0 +1,191 @@
+//! Converts a value from one type to another.
+
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_value::{Type, Value, Zoning, integer, is_json_null};
+
+use crate::{
+    Coercion, Context, Zone, can_cast,
+    display::to_text,
+    error::{
+        excerpt, malformed, not_recognized, null_if_rejected, out_of_range, text_out_of_range,
+        too_long,
+    },
+    json::to_json,
+    number::{Exact, Numeral},
+    output,
+    time::{Moment, beyond_the_calendar, recognize},
+};
+
+/// The types must be ones that [`can_cast`] allows.
+pub fn cast(value: &Value, from: Type, to: Type, cx: &Context) -> Result<Value> {
+    let zone = &cx.zone;
+    match (value, to) {
+        (Value::Null, _) => Ok(Value::Null),
+        (_, Type::Variant) => to_variant(value, from, zone),
+        _ if from == Type::Variant => from_variant(value, to, cx),
+        (_, Type::Number { precision, scale }) => to_number(value, precision, scale),
+        (_, Type::Float) => to_float(value).map(Value::F64),
+        (_, Type::Boolean) => to_boolean(value).map(Value::Bool),
+        (_, Type::Text { length }) => fit_text(to_text(value, from, zone), length),
+        (_, Type::Binary { length }) => to_binary(value, length),
+        (_, Type::Date | Type::Time { .. } | Type::Timestamp { .. }) => {
+            to_moment(value, from, to, zone)?.value(to, zone)
+        }
+        (Value::List(_), Type::Array) | (Value::Map(_), Type::Object) => Ok(value.clone()),
+        (_, Type::Array) => output::array([to_variant(value, from, zone)?]),
+        (_, Type::Object | Type::Null) => Err(malformed(to)),
+    }
+}
+
+/// Like [`cast`], but a value that Snowflake would refuse becomes NULL.
+pub fn try_cast(value: &Value, from: Type, to: Type, cx: &Context) -> Result<Value> {
+    null_if_rejected(cast(value, from, to, cx))
+}
+
+fn to_number(value: &Value, precision: u8, scale: u8) -> Result<Value> {
+    let number = match *value {
+        Value::Str(ref text) => match text.parse() {
+            Ok(whole) => Exact::whole(whole).rescaled(scale),
+            Err(_) => Numeral::parse(text.trim())
+                .ok_or_else(|| not_recognized(text, Type::INTEGER))?
+                .at_scale(scale),
+        },
+        Value::F64(x) if scale == 0 => (!x.is_nan()).then(|| Exact::whole(x.round() as i128)),
+        Value::F64(x) => Numeral::of_float(x).and_then(|numeral| numeral.at_scale(scale)),
+        Value::Bool(flag) => Exact::whole(flag.into()).rescaled(scale),
+        _ => Exact::of(value).ok_or_else(|| malformed("a number"))?.rescaled(scale),
+    };
+    match (number, value) {
+        (Some(number), _) if number.fits(precision) => number.value(),
+        (_, Value::Str(text)) => Err(text_out_of_range(text)),
+        _ => Err(out_of_range(Type::number(precision, scale), to_json(value))),
+    }
+}
+
+pub(crate) fn to_float(value: &Value) -> Result<f64> {
+    match *value {
+        Value::F64(x) => Ok(x),
+        Value::Str(ref text) => text.trim().parse().map_err(|_| not_recognized(text, Type::Float)),
+        Value::Bool(flag) => Ok(flag.into()),
+        _ => Exact::of(value).map(Exact::to_f64).ok_or_else(|| malformed("a number")),
+    }
+}
+
+fn to_boolean(value: &Value) -> Result<bool> {
+    match value {
+        Value::Str(text) => match text.trim().to_ascii_lowercase().as_str() {
+            "true" | "t" | "yes" | "y" | "on" | "1" => Ok(true),
+            "false" | "f" | "no" | "n" | "off" | "0" => Ok(false),
+            _ => Err(not_recognized(text, Type::Boolean)),
+        },
+        _ => Ok(to_float(value)? != 0.0),
+    }
+}
+
+fn fit_text(text: String, length: u32) -> Result<Value> {
+    let length = length as usize;
+    if text.len() > length && text.chars().count() > length {
+        return Err(too_long(&text));
+    }
+    Ok(Value::Str(text))
+}
+
+fn to_binary(value: &Value, length: u32) -> Result<Value> {
+    let bytes = match value {
+        Value::Bytea(bytes) => bytes.clone(),
+        Value::Str(text) => decode_hex(text)?,
+        _ => return Err(malformed(Type::BINARY)),
+    };
+    if bytes.len() > length as usize {
+        let message = format!("Binary value of {} bytes is too long for {length}", bytes.len());
+        return Err(Diagnostic::rejected(message));
+    }
+    Ok(Value::Bytea(bytes))
+}
+
+pub(crate) fn decode_hex(text: &str) -> Result<Vec<u8>> {
+    hex::decode(text).map_err(|_| {
+        let text = excerpt(text);
+        Diagnostic::rejected(format!("The string '{text}' is not a legal hex-encoded value"))
+    })
+}
+
+fn to_moment(value: &Value, from: Type, to: Type, zone: &Zone) -> Result<Moment> {
+    match (value, Exact::of(value)) {
+        (Value::Str(text), _) => recognize(text, to, zone).ok_or_else(|| not_recognized(text, to)),
+        (_, Some(seconds)) => since_epoch(seconds, to, zone),
+        _ => Moment::of(value, from, zone),
+    }
+}
+
+/// The moment that a timestamp of type `to` shows so many seconds after 1970 began.
+pub(crate) fn since_epoch(seconds: Exact, to: Type, zone: &Zone) -> Result<Moment> {
+    let instant = Moment::since_epoch(seconds.rescaled(9).ok_or_else(beyond_the_calendar)?.units)?;
+    Ok(match to {
+        Type::Timestamp { zoning: Zoning::Tz, .. } => Moment::in_zone(instant.local, zone),
+        _ => instant,
+    })
+}
+
+pub(crate) fn to_variant(value: &Value, from: Type, zone: &Zone) -> Result<Value> {
+    match (value, from) {
+        (Value::Decimal(number), _) => {
+            let number = number.normalize();
+            Ok(if number.scale() == 0 {
+                integer(number.mantissa())
+            } else {
+                Value::Decimal(number)
+            })
+        }
+        (Value::Timestamp(_), Type::Timestamp { zoning: Zoning::Ltz, .. }) => {
+            Moment::of(value, from, zone)?.value(Type::TIMESTAMP_TZ, zone)
+        }
+        _ => Ok(value.clone()),
+    }
+}
+
+/// The type of what a variant holds. JSON null has the type of NULL.
+pub(crate) fn type_inside(variant: &Value) -> Type {
+    match variant {
+        Value::Bool(_) => Type::Boolean,
+        Value::I64(_) | Value::I128(_) => Type::INTEGER,
+        Value::Decimal(number) => Type::number(Type::MAX_PRECISION, number.scale() as u8),
+        Value::F64(_) => Type::Float,
+        Value::Str(_) => Type::TEXT,
+        Value::Bytea(_) => Type::BINARY,
+        Value::Date(_) => Type::Date,
+        Value::Time(_) => Type::TIME,
+        Value::Timestamp(_) => Type::TIMESTAMP_NTZ,
+        Value::Uuid(_) => Type::TIMESTAMP_TZ,
+        Value::List(_) => Type::Array,
+        Value::Map(_) => Type::Object,
+        _ => Type::Null,
+    }
+}
+
+fn from_variant(variant: &Value, to: Type, cx: &Context) -> Result<Value> {
+    if is_json_null(variant) {
+        return Ok(Value::Null);
+    }
+    let inside = type_inside(variant);
+    let failed = || {
+        let target = match to {
+            Type::Number { .. } => "FIXED".to_owned(),
+            Type::Float => "REAL".to_owned(),
+            _ => to.to_string().chars().take_while(|&c| c != '(').collect(),
+        };
+        let shown = to_json(variant);
+        Diagnostic::rejected(format!(
+            "Failed to cast variant value {} to {target}",
+            excerpt(&shown)
+        ))
+        .code("100071")
+    };
+    if !can_cast(inside, to, Coercion::Explicit) {
+        return Err(failed());
+    }
+    cast(variant, inside, to, cx).map_err(|error| match error.code {
+        Some("100035" | "100037" | "100038" | "100040" | "100108") => failed(),
+        _ => error,
+    })
+}

@@ -1,0 +1,83 @@
+//! Makes the values that functions return, and keeps them within 16 MB and the nesting limit.
+
+use std::collections::BTreeMap;
+
+use lagline_diagnostic::{Diagnostic, Limits, Result};
+use lagline_value::{Type, Value, integer};
+
+const MAX_BYTES: u64 = Type::MAX_TEXT_LENGTH as u64;
+
+/// What each value in an array or object counts for, besides its text.
+pub(crate) const ITEM_BYTES: u64 = 8;
+
+/// Refuses a result of this many bytes if it is too large. Call it before allocating.
+pub(crate) fn reserve(bytes: u64) -> Result<()> {
+    if bytes <= MAX_BYTES {
+        return Ok(());
+    }
+    let message =
+        format!("Result is too long and would be truncated: a value holds {MAX_BYTES} bytes");
+    Err(Diagnostic::rejected(message).code("100078"))
+}
+
+pub(crate) fn text(text: impl Into<String>) -> Result<Value> {
+    let text = text.into();
+    reserve(text.len() as u64)?;
+    Ok(Value::Str(text))
+}
+
+pub(crate) fn int(n: impl Into<i128>) -> Result<Value> {
+    Ok(integer(n))
+}
+
+pub(crate) fn count(n: usize) -> Result<Value> {
+    int(n as u64)
+}
+
+pub(crate) fn float(x: f64) -> Result<Value> {
+    Ok(Value::F64(x))
+}
+
+pub(crate) fn boolean(flag: bool) -> Result<Value> {
+    Ok(Value::Bool(flag))
+}
+
+/// Stops at the first item that does not fit, so `items` may be endless.
+pub(crate) fn array(items: impl IntoIterator<Item = Value>) -> Result<Value> {
+    let mut size = Size::default();
+    let items = items.into_iter().map(|item| size.add(&item, 1).map(|()| item));
+    items.collect::<Result<_>>().map(Value::List)
+}
+
+pub(crate) fn object(fields: BTreeMap<String, Value>) -> Result<Value> {
+    let object = Value::Map(fields);
+    Size::default().add(&object, 0)?;
+    Ok(object)
+}
+
+pub(crate) fn too_deep() -> Diagnostic {
+    let levels = Limits::NESTING;
+    Diagnostic::limit(format!("JSON is nested more than {levels} levels deep, the nesting limit."))
+}
+
+#[derive(Default)]
+struct Size(u64);
+
+impl Size {
+    /// Counts a value that is inside `depth` containers.
+    fn add(&mut self, value: &Value, depth: usize) -> Result<()> {
+        self.0 += ITEM_BYTES;
+        match value {
+            Value::List(_) | Value::Map(_) if depth >= Limits::NESTING => return Err(too_deep()),
+            Value::List(items) => items.iter().try_for_each(|item| self.add(item, depth + 1))?,
+            Value::Map(fields) => fields.iter().try_for_each(|(key, item)| {
+                self.0 += key.len() as u64;
+                self.add(item, depth + 1)
+            })?,
+            Value::Str(text) => self.0 += text.len() as u64,
+            Value::Bytea(bytes) => self.0 += bytes.len() as u64,
+            _ => {}
+        }
+        reserve(self.0)
+    }
+}
