@@ -1,0 +1,87 @@
+// The first visit, and each example with its prompts.
+import { expect, test } from "./playground.js";
+
+/**
+ * Takes up an example's invitation, and moves the clock rather than waiting for it.
+ * @param {import("./playground.js").Playground} lab
+ * @param {string} invitation
+ */
+async function follow(lab, invitation) {
+  await lab.button(invitation).click();
+  await expect(lab.button(invitation)).toBeHidden();
+  await lab.jump("minute");
+  await expect(lab.button("See how")).toBeVisible();
+}
+
+test("a first visit shows a paused pipeline with its history", async ({ lab }) => {
+  await expect(lab.graph.getByRole("button")).toHaveText([/^orders/, /^clean/, /^revenue/]);
+  await expect(lab.node("clean")).toContainText("paced by revenue");
+  await expect(lab.node("revenue")).toContainText(/of 1m.*Fresh/);
+  await expect(lab.button("Play")).toBeVisible();
+  await expect(lab.results).toContainText("8 statements ran");
+  await expect(lab.row(/added 2026-01-05 1 120.00/)).toBeVisible();
+  const marks = lab.timeline.getByRole("group", { name: "revenue" }).getByRole("button");
+  await expect(marks).toHaveCount(6);
+});
+
+test("an order flows to revenue, where the clock pauses to show how", async ({ lab, page }) => {
+  await lab.button("Add an order").click();
+  await expect(lab.editor).toContainText("(5, '2026-01-05', 45, 'paid')");
+  await expect(lab.results).toContainText("1 row inserted");
+  await expect(page.getByText("revenue caught up.")).toBeVisible();
+  await expect(lab.button("Play")).toBeVisible();
+  await expect(lab.row(/changed 2026-01-05 1 → 2 120.00 → 165.00/)).toBeVisible();
+
+  await lab.button("See how").click();
+  await lab.step("Merge");
+  await expect(lab.steps).toContainText("165.00");
+  await page.keyboard.press("Escape");
+  await lab.button("Change the target lag").click();
+  await expect(lab.node("revenue")).toContainText("of 5m");
+});
+
+test("the frozen example ignores a late reading until its day is thawed", async ({ lab }) => {
+  await lab.example("Frozen region and backfill");
+  await expect(lab.rows).toContainText("3 rows frozen where");
+  await follow(lab, "Add a late reading");
+  await expect(lab.row(/frozen 2026-01-02 38/)).toBeVisible();
+  await expect(lab.row(/changed 2026-01-05 6 → 13/)).toBeVisible();
+
+  await lab.button("See how").click();
+  await lab.button("Close the step-through").click();
+  await lab.button("Thaw").click();
+  await expect(lab.rows).toContainText("1 row frozen where");
+  await lab.tab("Refreshes");
+  await expect(lab.row(/Succeeded Reinitialize Scheduled/)).toBeVisible();
+});
+
+test("the modes example blames LIMIT for its full refresh", async ({ lab }) => {
+  await lab.example("Incremental or full");
+  await follow(lab, "Add a ride");
+  await expect(lab.node("podium")).toContainText("FULL");
+  await expect(lab.row(/Wren 57/)).toBeVisible();
+  await lab.tab("Definition");
+  await expect(lab.rows).toContainText("Why FULL");
+  await expect(lab.rows.locator("mark")).toContainText("2");
+});
+
+test("the failing example names its bad row, and recovers once that is repaired", async ({
+  lab,
+}) => {
+  await lab.example("A refresh that fails");
+  await expect(lab.node("parsed")).toContainText("Failed");
+  await expect(lab.node("disk_use")).toContainText("Upstream failed");
+  await lab.timeline
+    .getByRole("button", { name: /: Failed/ })
+    .last()
+    .click();
+  await lab.steps.getByRole("listitem").last().click();
+  await expect(lab.steps).toContainText("huge");
+  await lab.button("Close the step-through").click();
+
+  await lab.jump("hour");
+  await expect(lab.node("parsed")).toContainText("Suspended");
+  await follow(lab, "Repair the row");
+  await expect(lab.node("disk_use")).toContainText("Fresh");
+  await expect(lab.row(/1084/)).toBeVisible();
+});

@@ -1,0 +1,121 @@
+// A visitor's own SQL: pasted, run, added to, run again, and got wrong.
+import { LIBRARY, expect, test } from "./playground.js";
+
+test("a refresh skips a late row in the frozen region and merges the other", async ({
+  lab,
+  page,
+}) => {
+  await lab.runAll(LIBRARY);
+  await expect(lab.graph.getByRole("button")).toHaveText([/^loans/, /^archive/, /^daily/]);
+
+  await lab.add("INSERT INTO loans VALUES ('west', '2025-03-01'), ('west', '2025-03-02');");
+  await expect(lab.results).toContainText("1 statement ran");
+  await expect(lab.graph.getByRole("img", { name: "2 rows added" })).toBeVisible();
+  await lab.jump("minute");
+  await expect(lab.graph.getByRole("img")).toHaveCount(0);
+  await expect(lab.row(/frozen 2025-03-01 70/)).toBeVisible();
+  await expect(lab.row(/changed 2025-03-02 1 → 2/)).toBeVisible();
+
+  await lab.button("Step through last refresh").click();
+  await expect(lab.steps).toContainText("Step 1 of");
+  await page.keyboard.press("ArrowRight");
+  await expect(lab.steps).toContainText("Step 2 of");
+  await lab.step("Frozen");
+  await expect(lab.steps).toContainText(/skipped/);
+  await expect(lab.row(/2025-03-01/).first()).toBeVisible();
+  await lab.step("Merge");
+  await expect(lab.row(/2025-03-02/).first()).toBeVisible();
+  await expect(lab.row(/2025-03-01/)).toHaveCount(0);
+  await lab.step(/Aggregate|Group/);
+  await expect(lab.steps.locator("mark")).toContainText("GROUP BY day");
+  await expect(lab.editor.locator(".underlined").first()).toBeVisible();
+  await lab.step("Why");
+  await expect(lab.button("Previous step")).toBeDisabled();
+});
+
+test("a script may reuse the example's names", async ({ lab }) => {
+  await lab.runAll("CREATE TABLE orders (note TEXT);");
+  await expect(lab.results).toContainText("1 statement ran");
+  await expect(lab.graph.getByRole("button")).toHaveCount(1);
+});
+
+test("a script that reads the example's tables runs beside them", async ({ lab }) => {
+  await lab.runAll(
+    "CREATE VIEW best AS SELECT MAX(total) AS total FROM revenue; SELECT * FROM best;",
+  );
+  await expect(lab.results.getByRole("cell")).toHaveText("310.00");
+  await expect(lab.graph.getByRole("button")).toHaveCount(4);
+});
+
+test("a second run stops at what exists, and offers a fresh account", async ({ lab }) => {
+  await lab.runAll(LIBRARY);
+  await lab.button("Run all").click();
+  await expect(lab.results).toContainText("already exists");
+  await expect(lab.node("loans")).toContainText("2 rows");
+
+  await lab.button("Run the rest here").click();
+  await expect(lab.node("loans")).toContainText("4 rows");
+  await lab.button("Run in a fresh account").click();
+  await expect(lab.results).toContainText("7 statements ran");
+  await expect(lab.node("loans")).toContainText("2 rows");
+  await lab.button("Undo").click();
+  await expect(lab.node("loans")).toContainText("4 rows");
+});
+
+test("a failure is labelled and underlined, and the script carries on", async ({ lab }) => {
+  await lab.runAll(`SELECT '😀';
+SELECT nonsense FROM orders;
+CREATE FUNCTION f() RETURNS INT LANGUAGE PYTHON RUNTIME_VERSION = '3.11' HANDLER = 'f' AS 'pass';
+SELECT 6 * 7;`);
+  const outcomes = lab.results.getByRole("listitem");
+  await expect(outcomes).toHaveText([/😀/, /Line 2Error.*NONSENSE/s, /Line 3Not simulated/, /42/]);
+  await expect(lab.editor.locator(".cm-lintRange-error")).toHaveText("nonsense");
+});
+
+test("a fix applies in one click, even after other edits, and can be undone", async ({
+  lab,
+  page,
+}) => {
+  await lab.runAll(`CREATE TABLE t (n INT);
+CREATE DYNAMIC TABLE d TARGET_LAG = '5 seconds' WAREHOUSE = compute_wh AS SELECT n FROM t;`);
+  await lab.editor.press("ControlOrMeta+Home");
+  await page.keyboard.insertText("-- Everything moves down a line.\n");
+  await lab.results.getByRole("button", { name: /minute/ }).click();
+  await expect(lab.editor).toContainText("TARGET_LAG = '1 minute' WAREHOUSE");
+  await lab.button("Run the fixed SQL").click();
+  await expect(lab.node("d")).toContainText("of 1m");
+  await lab.editor.press("ControlOrMeta+z");
+  await expect(lab.editor).toContainText("'5 seconds'");
+});
+
+test("a notice is labelled, and the keyboard applies its fix", async ({ lab, page }) => {
+  await lab.runAll("SELECT ‘curly’;");
+  await expect(lab.results).toContainText("Notice");
+  await lab.editor.press("ControlOrMeta+.");
+  await expect(lab.editor).toContainText("SELECT 'curly");
+  await page.keyboard.press("ControlOrMeta+Shift+Enter");
+  await expect(lab.page.getByRole("status")).toHaveText("Run 3 succeeded.");
+});
+
+test("HTML in names and values stays text", async ({ lab, page }) => {
+  const html = "<img src=x onerror=alert(1)>";
+  await lab.runAll(`CREATE TABLE "${html}" ("<b>" TEXT);
+CREATE DYNAMIC TABLE "<u>d</u>" TARGET_LAG = '1 minute' WAREHOUSE = compute_wh AS SELECT * FROM "${html}";
+INSERT INTO "${html}" VALUES ('${html}');
+ALTER DYNAMIC TABLE "<u>d</u>" REFRESH;
+SELECT * FROM "<u>d</u>";
+SELECT "<b>missing</b>";`);
+  const injected = page.locator("img:not(.cm-widgetBuffer), b, u");
+  await expect(lab.results.getByRole("cell", { name: html })).toBeVisible();
+  await expect(lab.rows.getByRole("cell", { name: html })).toBeVisible();
+  await expect(lab.graph).toContainText(html);
+  await expect(lab.timeline).toContainText("<u>d</u>");
+  await expect(injected).toHaveCount(0);
+
+  await lab.button("Suspend").click();
+  await expect(lab.graph).toContainText("Suspended");
+  await lab.button("Step through last refresh").click();
+  await lab.step(html);
+  await expect(lab.steps.getByRole("cell", { name: html }).first()).toBeVisible();
+  await expect(injected).toHaveCount(0);
+});

@@ -1,0 +1,85 @@
+//! The SQL editor: CodeMirror, as wrapped by `web/editor/editor.js`, which documents each verb.
+
+use lagline_views::{Fix, Range};
+use serde::Deserialize;
+use serde_wasm_bindgen::from_value;
+use wasm_bindgen::JsValue;
+use wasm_bindgen::closure::Closure;
+use wasm_bindgen::prelude::wasm_bindgen;
+use web_sys::Element;
+
+use super::to_js;
+use crate::run::Finding;
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EditorEvent {
+    Edited,
+    Selected,
+    Deselected,
+    RunStatement,
+    RunAll,
+}
+
+#[wasm_bindgen(raw_module = "./editor.js")]
+extern "C" {
+    pub type Editor;
+
+    #[wasm_bindgen(constructor)]
+    fn js_new(listener: JsValue) -> Editor;
+    #[wasm_bindgen(method)]
+    pub fn mount(this: &Editor, parent: &Element);
+    #[wasm_bindgen(method)]
+    pub fn text(this: &Editor) -> String;
+    #[wasm_bindgen(method, js_name = setText)]
+    pub fn set_text(this: &Editor, text: &str);
+    #[wasm_bindgen(method)]
+    pub fn track(this: &Editor, text: &str);
+    #[wasm_bindgen(method, js_name = append)]
+    fn js_append(this: &Editor, statement: &str) -> JsValue;
+    #[wasm_bindgen(method, js_name = rangeToRun)]
+    fn js_range_to_run(this: &Editor) -> JsValue;
+    #[wasm_bindgen(method, js_name = show)]
+    fn js_show(this: &Editor, findings: JsValue);
+    #[wasm_bindgen(method, js_name = reveal)]
+    fn js_reveal(this: &Editor, range: JsValue);
+    #[wasm_bindgen(method, js_name = applyFix)]
+    fn js_apply_fix(this: &Editor, fix: JsValue, statement: JsValue) -> bool;
+    #[wasm_bindgen(method, js_name = underline)]
+    fn js_underline(this: &Editor, definition: &str, range: JsValue);
+}
+
+impl Editor {
+    pub fn new(listener: impl Fn(EditorEvent) + 'static) -> Self {
+        let listener = Closure::<dyn Fn(JsValue)>::new(move |event| {
+            if let Ok(event) = from_value(event) {
+                listener(event);
+            }
+        });
+        Self::js_new(listener.into_js_value())
+    }
+
+    pub fn append(&self, statement: &str) -> Range {
+        from_value(self.js_append(statement)).unwrap_or_default()
+    }
+
+    pub fn range_to_run(&self) -> Option<Range> {
+        from_value(self.js_range_to_run()).ok()
+    }
+
+    pub fn show(&self, findings: &[&Finding]) {
+        self.js_show(to_js(findings));
+    }
+
+    pub fn reveal(&self, range: Range) {
+        self.js_reveal(to_js(&range));
+    }
+
+    pub fn apply_fix(&self, fix: &Fix, statement: Range) -> bool {
+        self.js_apply_fix(to_js(fix), to_js(&statement))
+    }
+
+    pub fn underline(&self, definition: &str, range: Option<Range>) {
+        self.js_underline(definition, to_js(&range));
+    }
+}

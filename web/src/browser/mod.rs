@@ -1,0 +1,15 @@
+//! The browser's services, each behind a few plain functions.
+
+pub mod address;
+pub mod editor;
+pub mod storage;
+pub mod worker;
+
+use serde::Serialize;
+use wasm_bindgen::JsValue;
+
+/// As plain objects and arrays, which is what the worker and the editor expect.
+fn to_js(value: &(impl Serialize + ?Sized)) -> JsValue {
+    let serializer = serde_wasm_bindgen::Serializer::json_compatible();
+    value.serialize(&serializer).unwrap_or(JsValue::NULL)
+}

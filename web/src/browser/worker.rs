@@ -1,0 +1,125 @@
+//! The engine, in a Web Worker, as something that can be asked and can be ended.
+//!
+//! A static host gives no shared memory, so a running statement cannot be interrupted. Ending the
+//! worker is the only way to stop it, and the cure for a crash too.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+
+use futures::channel::oneshot;
+use gloo_events::EventListener;
+use lagline_views::{Request, Response};
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::JsCast;
+use web_sys::{Event, MessageEvent, WorkerOptions, WorkerType};
+
+use super::to_js;
+
+const SCRIPT: &str = "pkg/worker.js";
+
+/// Why a worker will answer no more.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Ending {
+    Stopped,
+    Crashed(String),
+}
+
+#[derive(Serialize)]
+struct Question<'a> {
+    id: u32,
+    request: &'a Request,
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    id: u32,
+    response: Option<Response>,
+    crashed: Option<String>,
+}
+
+pub struct Worker {
+    /// Holds the reason instead, once it has ended.
+    thread: RefCell<Result<Thread, Ending>>,
+    waiting: RefCell<BTreeMap<u32, oneshot::Sender<Response>>>,
+    next_id: Cell<u32>,
+}
+
+struct Thread {
+    worker: web_sys::Worker,
+    _listeners: [EventListener; 2],
+}
+
+impl Worker {
+    pub fn spawn() -> Rc<Self> {
+        Rc::new_cyclic(|this| Self {
+            thread: RefCell::new(Thread::spawn(this)),
+            waiting: RefCell::default(),
+            next_id: Cell::new(0),
+        })
+    }
+
+    pub async fn ask(&self, request: &Request) -> Result<Response, Ending> {
+        let id = self.next_id.replace(self.next_id.get().wrapping_add(1));
+        let question = to_js(&Question { id, request });
+        let posted =
+            self.thread.borrow().as_ref().map_err(Clone::clone)?.worker.post_message(&question);
+        let (sender, receiver) = oneshot::channel();
+        self.waiting.borrow_mut().insert(id, sender);
+        if posted.is_err() {
+            self.end(Ending::Crashed("a request could not be sent".into()));
+        }
+        receiver.await.map_err(|_| self.ending().unwrap_or(Ending::Stopped))
+    }
+
+    pub fn ending(&self) -> Option<Ending> {
+        self.thread.borrow().as_ref().err().cloned()
+    }
+
+    /// Fails every request that is waiting, and all later ones.
+    pub fn end(&self, ending: Ending) {
+        if self.ending().is_none()
+            && let Ok(thread) = self.thread.replace(Err(ending))
+        {
+            thread.worker.terminate();
+            self.waiting.take();
+        }
+    }
+
+    fn receive(&self, event: &Event) {
+        let data = event.unchecked_ref::<MessageEvent>().data();
+        match serde_wasm_bindgen::from_value(data) {
+            Ok(Reply { id, response: Some(response), .. }) => {
+                if let Some(sender) = self.waiting.borrow_mut().remove(&id) {
+                    // Whoever asked may have lost interest since.
+                    let _ = sender.send(response);
+                }
+            }
+            Ok(Reply { crashed, .. }) => self.end(Ending::Crashed(crashed.unwrap_or_default())),
+            Err(error) => self.end(Ending::Crashed(error.to_string())),
+        }
+    }
+
+    fn fail(&self, _: &Event) {
+        self.end(Ending::Crashed(format!("{SCRIPT} failed to load or to run")));
+    }
+}
+
+impl Thread {
+    fn spawn(owner: &Weak<Worker>) -> Result<Self, Ending> {
+        let options = WorkerOptions::new();
+        options.set_type(WorkerType::Module);
+        let worker = web_sys::Worker::new_with_options(SCRIPT, &options)
+            .map_err(|_| Ending::Crashed("this browser would not start a worker".into()))?;
+        let listen = |name, handler: fn(&Worker, &Event)| {
+            let owner = owner.clone();
+            EventListener::new(&worker, name, move |event| {
+                if let Some(owner) = owner.upgrade() {
+                    handler(&owner, event);
+                }
+            })
+        };
+        let _listeners = [listen("message", Worker::receive), listen("error", Worker::fail)];
+        Ok(Self { worker, _listeners })
+    }
+}

@@ -1,0 +1,188 @@
+//! The whole page: starts the session and sets out the panes.
+
+use std::rc::Rc;
+
+use gloo_events::EventListener;
+use gloo_utils::{document, document_element, window};
+use lagline_views::NodeState;
+use yew::prelude::{Callback, ContextProvider, Html, Properties, component, html};
+use yew::prelude::{use_effect_with, use_force_update, use_memo};
+
+use super::banner::Banners;
+use super::clock::ClockBar;
+use super::graph::{self, GraphPane};
+use super::guide::GuideStrip;
+use super::header::Header;
+use super::inspector::Inspector;
+use super::results::Results;
+use super::script::Script;
+use super::splitter::{Side, Splitter};
+use super::timeline::TimelinePane;
+use crate::browser::{address, storage};
+use crate::hooks::{Now, use_narrow, use_session};
+use crate::session::Session;
+use crate::state::{Action, Activity, Pane, Sizes, State};
+use crate::work;
+
+/// Above this speed a change crosses its edge too fast to watch.
+const FASTEST_ANIMATED_SPEED: u32 = 60;
+/// The step-through takes the rest of the graph's room.
+const GRAPH_WHILE_STEPPING: f64 = 132.0;
+
+#[component]
+pub fn App() -> Html {
+    let update = use_force_update();
+    let session = use_memo((), |()| Session::new(Callback::from(move |()| update.force_update())));
+    let (session, state) = (Session::clone(&session), session.state());
+    use_effect_with(session.clone(), |session| {
+        session.start();
+        let listeners = listen(session);
+        move || drop(listeners)
+    });
+    use_effect_with(state.theme, |&theme| {
+        let _ = document_element().set_attribute("data-theme", theme.name());
+        storage::write_theme(theme);
+    });
+    html! {
+        <ContextProvider<Session> context={session}>
+            <ContextProvider<Now> context={Now(state.clock.now)}>
+                <Page {state} />
+            </ContextProvider<Now>>
+        </ContextProvider<Session>>
+    }
+}
+
+fn listen(session: &Session) -> [EventListener; 3] {
+    let on = |target, name, act: fn(&Session)| {
+        let session = session.clone();
+        EventListener::new(target, name, move |_| act(&session))
+    };
+    let (document, window) = (document().into(), window().into());
+    [
+        on(&document, "visibilitychange", |session| {
+            if gloo_utils::document().hidden() {
+                session.dispatch(Action::Pause);
+                session.store();
+            }
+        }),
+        on(&window, "pagehide", Session::store),
+        on(&window, "hashchange", |session| {
+            if work::is_link(&address::fragment()) {
+                session.start();
+            }
+        }),
+    ]
+}
+
+#[derive(Properties)]
+struct PageProps {
+    state: Rc<State>,
+}
+
+impl PartialEq for PageProps {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.state, &other.state)
+    }
+}
+
+#[component]
+fn Page(PageProps { state }: &PageProps) -> Html {
+    let session = use_session();
+    let narrow = use_narrow();
+    let State { clock, graph, selected, sizes, account, .. } = &**state;
+    let layout = use_memo((graph::shape(graph), narrow), |((count, edges), narrow)| {
+        graph::lay_out(*count, edges, *narrow)
+    });
+    let graph_height = match state.stepping {
+        Some(_) => GRAPH_WHILE_STEPPING,
+        None => sizes.graph.unwrap_or(graph::fitting_height(&layout)),
+    };
+    let splitter = |label, side, size, set: fn(&mut Sizes, f64)| {
+        let session = session.clone();
+        let on_resize = Callback::from(move |size| {
+            let mut sizes = session.state().sizes;
+            set(&mut sizes, size);
+            session.dispatch(Action::Resize(sizes));
+        });
+        html! { <Splitter {label} {side} {size} {on_resize} /> }
+    };
+    let Sizes { script, results, timeline, .. } = *sizes;
+    let style = format!(
+        "--script:{script}px;--results:{results}px;--graph:{graph_height}px;--timeline:{timeline}px"
+    );
+    let starting = state.activity == Activity::Starting;
+    let lively = clock.playing && clock.speed <= FASTEST_ANIMATED_SPEED;
+    let node = selected.and_then(|id| graph.node(id)).cloned();
+    let next_event = clock.next_event.as_ref().map(|event| event.at);
+    html! {
+        <div class="page" data-pane={pane_name(state.pane)} {style}>
+            <Header theme={state.theme} />
+            <Banners banner={state.banner.clone()} unsaved={state.unsaved} stalled={state.stalled > 0} />
+            <main aria-busy={(state.activity != Activity::Idle).to_string()}>
+                <div class="script-column">
+                    <Script selected={state.sql_selected} />
+                    <div class="results-pane">
+                        {splitter("Height of the results", Side::Top, results, |s, v| s.results = v)}
+                        <Results key={state.runs} run={state.run.clone()} activity={state.activity} />
+                    </div>
+                    {splitter("Width of the editor", Side::Right, script, |s, v| s.script = v)}
+                </div>
+                <GuideStrip guide={state.guide} stepping={state.stepping.is_some()} />
+                <div class="graph-pane">
+                    <GraphPane graph={graph.clone()} {layout} selected={*selected} {narrow} {lively} {starting} />
+                    {splitter("Height of the graph", Side::Bottom, graph_height, |s, v| s.graph = Some(v))}
+                </div>
+                <Inspector {node} account={*account} tab={state.tab} stepping={state.stepping} {next_event} />
+                <ClockBar clock={clock.clone()} activity={state.activity} />
+                <div class="timeline-pane">
+                    {splitter("Height of the timeline", Side::Top, timeline, |s, v| s.timeline = v)}
+                    <TimelinePane
+                        key={*account}
+                        graph={graph.clone()}
+                        start={clock.start}
+                        {next_event}
+                        selected={*selected}
+                        stepping={state.stepping}
+                        {narrow}
+                    />
+                </div>
+            </main>
+            <nav class="panes" aria-label="Panes">
+                <div role="tablist">
+                    for pane in [Pane::Sql, Pane::Graph, Pane::Rows, Pane::Time] {
+                        <button
+                            role="tab"
+                            aria-selected={(pane == state.pane).to_string()}
+                            onclick={session.send(move || Action::ShowPane(pane))}
+                        >{pane_name(pane)}</button>
+                    }
+                </div>
+            </nav>
+            <p class="hidden" role="status">{announcement(state)}</p>
+        </div>
+    }
+}
+
+fn pane_name(pane: Pane) -> &'static str {
+    match pane {
+        Pane::Sql => "SQL",
+        Pane::Graph => "Graph",
+        Pane::Rows => "Rows",
+        Pane::Time => "Time",
+    }
+}
+
+/// For screen readers: results and failures, never ticks.
+fn announcement(state: &State) -> String {
+    let ran = state.run.iter().map(|run| match run.failures() {
+        0 => format!("Run {} succeeded.", state.runs),
+        _ => format!("Run {} had errors.", state.runs),
+    });
+    let failing = state
+        .graph
+        .nodes
+        .iter()
+        .filter(|node| node.dynamic.as_ref().is_some_and(|d| d.state == NodeState::Failed));
+    let failures = failing.map(|node| format!("{} failed to refresh.", node.name));
+    ran.chain(failures).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,26 @@
+//! The page's components, a file each. They draw what they are given and call the session.
+
+mod app;
+mod banner;
+mod clock;
+mod controls;
+mod definition;
+mod edge;
+mod graph;
+mod grid;
+mod guide;
+mod header;
+mod icon;
+mod inspector;
+mod keys;
+mod lane;
+mod node;
+mod refreshes;
+mod results;
+mod rows;
+mod script;
+mod splitter;
+mod steps;
+mod timeline;
+
+pub use app::App;

@@ -1,0 +1,111 @@
+//! A table in the graph: its name, its lag against its target, its state and its last change.
+
+use std::rc::Rc;
+
+use lagline_views::{Dynamic, Millis, Node, NodeKind, NodeState};
+use yew::prelude::{Html, Properties, classes, component, html};
+
+use super::controls::{changes, status};
+use super::icon;
+use crate::geometry::Point;
+use crate::geometry::dag::{NODE_HEIGHT, NODE_WIDTH};
+use crate::hooks::{use_now, use_session};
+use crate::state::Action;
+use crate::{format, words};
+
+/// Where the target's tick stands on a gauge, in percent. The rest is room to be late.
+const TARGET_AT: f64 = 85.0;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub node: Rc<Node>,
+    pub at: Point,
+    pub selected: bool,
+}
+
+#[component]
+pub fn NodeCard(Props { node, at, selected }: &Props) -> Html {
+    let session = use_session();
+    let id = node.id;
+    let style =
+        format!("left:{}px;top:{}px;width:{NODE_WIDTH}px;height:{NODE_HEIGHT}px", at.x, at.y);
+    let dynamic = node.dynamic.as_ref();
+    let border = match (node.kind, dynamic.map(|dynamic| dynamic.state)) {
+        (NodeKind::View, _) => Some("view"),
+        (_, Some(NodeState::Initializing)) => Some("initializing"),
+        (_, Some(NodeState::Failed)) => Some("failing"),
+        _ => None,
+    };
+    let reason = dynamic.and_then(|dynamic| dynamic.state_reason.as_deref());
+    let title = format!("{}\n{}", node.qualified_name, reason.unwrap_or(words::kind(node.kind)));
+    let rows = match node.rows {
+        1 => "1 row".to_owned(),
+        rows => format!("{} rows", format::compact(rows)),
+    };
+    // A long word for the state leaves no room for the last change.
+    let roomy = dynamic.is_none_or(|dynamic| words::node_state(dynamic.state).len() <= 6);
+    html! {
+        <button
+            class={classes!("node", dynamic.map(|_| "dynamic"), border)}
+            {style}
+            {title}
+            aria-pressed={selected.to_string()}
+            onclick={session.send(move || Action::Select(id))}
+        >
+            <strong>{&node.name}</strong>
+            if let Some(dynamic) = dynamic {
+                <span class="legend">{dynamic.refresh_mode.replace('_', " ")}</span>
+                <Gauge data_timestamp={dynamic.data_timestamp} target={dynamic.effective_lag} />
+            }
+            <span class="line">
+                {match dynamic {
+                    Some(d) => status(icon::of_node(d.state), words::node_state(d.state)),
+                    None => html! { <span class="muted">{words::kind(node.kind)}</span> },
+                }}
+                if node.kind != NodeKind::View {
+                    <span class="muted size">{rows} if roomy { {changes(node.added, node.removed)} }</span>
+                }
+            </span>
+            if let Some(pace) = dynamic.and_then(pace) { <span class="legend below">{pace}</span> }
+        </button>
+    }
+}
+
+/// What refreshes a table that has no lag of its own.
+fn pace(dynamic: &Dynamic) -> Option<String> {
+    match (&dynamic.target_lag, &dynamic.paced_by, dynamic.effective_lag) {
+        (_, Some(consumer), _) => Some(format!("paced by {consumer}")),
+        (None, ..) => Some("scheduler off".into()),
+        (Some(_), None, None) => Some("DOWNSTREAM, no consumer".into()),
+        (Some(_), None, Some(_)) => None,
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct GaugeProps {
+    data_timestamp: Option<Millis>,
+    target: Option<Millis>,
+}
+
+#[component]
+fn Gauge(&GaugeProps { data_timestamp, target }: &GaugeProps) -> Html {
+    let now = use_now();
+    let lag = data_timestamp.map(|timestamp| now - timestamp);
+    let (filled, reading) = match (lag, target) {
+        (None, _) => (0.0, "no data yet".to_owned()),
+        (Some(lag), None) => (0.0, format!("{} behind", format::duration(lag))),
+        (Some(lag), Some(target)) => (
+            (lag as f64 / target.max(1) as f64 * TARGET_AT).min(100.0),
+            format!("{} of {}", format::duration(lag), format::duration(target)),
+        ),
+    };
+    html! {
+        <span class="line">
+            <span class={classes!("gauge", (filled > TARGET_AT).then_some("over"))}>
+                <span class="fill" style={format!("width:{filled:.1}%")} />
+                if target.is_some() { <span class="target" style={format!("left:{TARGET_AT}%")} /> }
+            </span>
+            <span class="reading">{reading}</span>
+        </span>
+    }
+}

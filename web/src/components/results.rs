@@ -1,0 +1,184 @@
+//! What the last run gave: every statement's outcome, with errors and notices and their fixes.
+
+use std::rc::Rc;
+
+use lagline_views::{Fix, Range};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
+use yew::prelude::{Html, Properties, classes, component, html};
+use yew::prelude::{use_effect_with, use_node_ref, use_state};
+
+use super::controls::empty;
+use super::grid;
+use super::icon::Icon;
+use crate::hooks::use_session;
+use crate::run::{Answer, Finding, Run, Severity, Statement};
+use crate::session::Session;
+use crate::state::Activity;
+use crate::{format, text};
+
+/// A long script shows its last statements, and the first that have something to say.
+const MOST_LISTED: usize = 200;
+/// Earlier results are folded, and drawn when they are opened.
+const GRIDS_OPEN: usize = 8;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub run: Option<Rc<Run>>,
+    pub activity: Activity,
+}
+
+#[component]
+pub fn Results(Props { run, activity }: &Props) -> Html {
+    let scroller = use_node_ref();
+    use_effect_with(scroller.clone(), |scroller| _ = scroller.cast().and_then(scroll_to_news));
+    let session = use_session();
+    let summary = match activity {
+        Activity::Running => Some("Running…".to_owned()),
+        _ => run.as_ref().map(|run| run.summary()),
+    };
+    html! {
+        <section class="results" aria-label="Results">
+            <div class="bar"><h2>{"Results"}</h2><span class="muted">{summary}</span></div>
+            <div class="scroller" tabindex="0" ref={scroller}>
+                {match run {
+                    Some(run) if run.statements.is_empty() => empty("There was no statement to run."),
+                    Some(run) => statements(run),
+                    None if *activity == Activity::Starting => Html::default(),
+                    None => empty("Run all runs the script. Ctrl/⌘ Enter runs the statement at the cursor."),
+                }}
+            </div>
+            if let Some(run) = run.as_ref().filter(|run| run.met_existing_object()) {
+                <div class="offer">
+                    <p>{"The account still holds what earlier runs created. Start the script over?"}</p>
+                    <button class="primary" onclick={session.on(Session::run_in_fresh_account)}>
+                        {"Run in a fresh account"}
+                    </button>
+                    if run.remainder.is_some() {
+                        <button onclick={session.on(Session::run_remainder)}>{"Run the rest here"}</button>
+                    }
+                </div>
+            }
+        </section>
+    }
+}
+
+/// The first failure if there is one, else the last statement.
+fn scroll_to_news(scroller: Element) -> Option<()> {
+    let news = scroller.query_selector(".failed, .outcome:last-child").ok()??;
+    scroller.set_scroll_top(news.dyn_ref::<HtmlElement>()?.offset_top());
+    Some(())
+}
+
+fn statements(run: &Run) -> Html {
+    let (early, late) = run.statements.split_at(run.statements.len().saturating_sub(MOST_LISTED));
+    let notable = early.iter().filter(|statement| !statement.findings.is_empty()).take(MOST_LISTED);
+    let listed: Vec<_> = notable.chain(late).collect();
+    let unlisted = (run.statements.len() - listed.len()) as u64;
+    let grids = listed.iter().rev().filter(|s| matches!(s.answer, Answer::Rows { .. }));
+    let first_open = grids.take(GRIDS_OPEN).last().map_or(0, |statement| statement.range.start);
+    html! {
+        <ol>
+            if unlisted > 0 {
+                <li class="outcome muted">{format::count(unlisted, "earlier statement")}{" not listed."}</li>
+            }
+            for statement in listed {
+                <Outcome
+                    statement={statement.clone()}
+                    script={run.script.clone()}
+                    open={statement.range.start >= first_open}
+                />
+            }
+        </ol>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct OutcomeProps {
+    statement: Rc<Statement>,
+    script: Rc<str>,
+    open: bool,
+}
+
+#[component]
+fn Outcome(OutcomeProps { statement, script, open }: &OutcomeProps) -> Html {
+    let session = use_session();
+    let open = use_state(|| *open);
+    let range = statement.findings.first().map_or(statement.range, |finding| finding.range);
+    let answer = match &statement.answer {
+        Answer::Sentence(sentence) => html! { <p>{sentence}</p> },
+        Answer::Rows { columns, rows, total } if *open => grid::result(columns, rows, *total),
+        Answer::Rows { total, .. } => html! {
+            <button class="link" onclick={move |_| open.set(true)}>
+                {"Show "}{format::count(*total, "row")}
+            </button>
+        },
+        Answer::Failed { .. } => Html::default(),
+    };
+    html! {
+        <li class={classes!("outcome", statement.failed().then_some("failed"))}>
+            <div class="statement">
+                {if statement.failed() { Icon::Cross } else { Icon::Tick }.draw()}
+                <code>{&statement.headline}</code>
+                <button class="link" onclick={session.on(move |s| s.editor().reveal(range))}>
+                    {format!("Line {}", statement.line)}
+                </button>
+            </div>
+            {answer}
+            for finding in &statement.findings { {draw_finding(finding, script)} }
+        </li>
+    }
+}
+
+fn draw_finding(finding: &Finding, script: &Rc<str>) -> Html {
+    let (label, colour) = match finding.severity {
+        Severity::Error => ("Error", "remove"),
+        Severity::NotSimulated => ("Not simulated", "late"),
+        Severity::Notice => ("Notice", "frozen"),
+    };
+    html! {
+        <div class={classes!("finding", colour)}>
+            <p><strong class={colour}>{label}</strong>{" "}{&finding.message}</p>
+            if let Some(help) = &finding.help { <p class="muted">{help}</p> }
+            for fix in &finding.fixes {
+                <FixButton fix={fix.clone()} statement={finding.statement} script={script.clone()} />
+            }
+        </div>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct FixProps {
+    fix: Fix,
+    statement: Range,
+    script: Rc<str>,
+}
+
+/// Previews its SQL, and once applied offers to run what it changed.
+#[component]
+fn FixButton(FixProps { fix, statement, script }: &FixProps) -> Html {
+    let session = use_session();
+    let applied = use_state(|| None);
+    let apply = {
+        let (fix, statement, applied) = (fix.clone(), *statement, applied.setter());
+        session.on(move |session| applied.set(Some(session.editor().apply_fix(&fix, statement))))
+    };
+    let preview = fix.edits.iter().take(3).map(|edit| match edit.text.trim() {
+        "" => html! { <del>{text::headline(text::slice(script, edit.range))}</del> },
+        sql => html! { <ins>{text::headline(sql)}</ins> },
+    });
+    html! {
+        <div class="fix">
+            {match *applied {
+                None => html! { <><button onclick={apply}>{&fix.title}</button><code>{for preview}</code></> },
+                Some(true) => html! {
+                    <>
+                        <button onclick={session.on(Session::run_statement)}>{"Run the fixed SQL"}</button>
+                        <span class="muted">{"Applied and selected in the editor."}</span>
+                    </>
+                },
+                Some(false) => html! { <span class="muted">{"That SQL has changed since. Run it again."}</span> },
+            }}
+        </div>
+    }
+}

@@ -1,0 +1,38 @@
+//! The editor and its two run buttons.
+
+use web_sys::Element;
+use yew::prelude::{Html, Properties, component, html, use_effect_with, use_node_ref};
+
+use crate::hooks::use_session;
+use crate::session::Session;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    /// Some text is selected, so that is what the first button runs.
+    pub selected: bool,
+}
+
+#[component]
+pub fn Script(props: &Props) -> Html {
+    let session = use_session();
+    let host = use_node_ref();
+    use_effect_with((session.clone(), host.clone()), |(session, host)| {
+        if let Some(host) = host.cast::<Element>() {
+            session.editor().mount(&host);
+        }
+    });
+    html! {
+        <div class="script">
+            <div class="bar">
+                <h2>{"SQL"}</h2>
+                <button title="Ctrl/⌘ Enter" onclick={session.on(Session::run_statement)}>
+                    {if props.selected { "Run selection" } else { "Run statement" }}
+                </button>
+                <button class="primary" title="Ctrl/⌘ Shift Enter" onclick={session.on(Session::run_all)}>
+                    {"Run all"}
+                </button>
+            </div>
+            <div class="editor" ref={host} />
+        </div>
+    }
+}

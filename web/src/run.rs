@@ -1,0 +1,269 @@
+//! One press of a run button: each statement's outcome, placed in the editor's text.
+
+use std::rc::Rc;
+
+use lagline_views::{Cell, Column, ErrorKind, Fix, Outcome, Position, Range};
+use serde::Serialize;
+
+use crate::{format, text};
+
+const ALREADY_EXISTS: &str = "002002";
+const DOES_NOT_EXIST: &str = "002003";
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Run {
+    /// The editor's whole text when the run began. Every range here points into it.
+    pub script: Rc<str>,
+    pub statements: Vec<Rc<Statement>>,
+    /// What was left unrun because a statement met an object that already exists.
+    pub remainder: Option<Range>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Statement {
+    pub range: Range,
+    pub line: u32,
+    pub headline: String,
+    pub answer: Answer,
+    /// The error, if there is one, then the notices.
+    pub findings: Vec<Rc<Finding>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Answer {
+    /// A status or a count of rows, which needs no grid.
+    Sentence(String),
+    Rows {
+        columns: Vec<Column>,
+        rows: Vec<Vec<Cell>>,
+        total: u64,
+    },
+    Failed {
+        code: Option<String>,
+    },
+}
+
+/// An error or a notice, in the shape that the editor underlines.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Finding {
+    pub severity: Severity,
+    pub message: String,
+    pub help: Option<String>,
+    pub range: Range,
+    pub statement: Range,
+    pub fixes: Vec<Fix>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    NotSimulated,
+    Notice,
+}
+
+impl Run {
+    pub fn new(script: Rc<str>) -> Self {
+        Self { script, statements: Vec::new(), remainder: None }
+    }
+
+    /// Adds the outcomes of the part of the script that begins at `offset`.
+    pub fn extend(&mut self, offset: u32, outcomes: Vec<Outcome>) {
+        let (before, _, mut rest) = text::split(&self.script, Range { start: offset, end: offset });
+        let lines = before.matches('\n').count() as u32;
+        // Reading on from the last statement keeps a script of thousands linear.
+        let mut read = 0;
+        for outcome in outcomes {
+            let Range { start, end } = outcome.statement.range;
+            let range = Range { start: start.saturating_sub(read), end: end.saturating_sub(read) };
+            let (_, sql, after) = text::split(rest, range);
+            (rest, read) = (after, end);
+            self.statements.push(Rc::new(Statement::new(outcome, sql, offset, lines)));
+        }
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.statements.iter().flat_map(|statement| &statement.findings).map(Rc::as_ref)
+    }
+
+    pub fn failures(&self) -> usize {
+        self.statements.iter().filter(|statement| statement.failed()).count()
+    }
+
+    /// The sign of a script that is being run for the second time.
+    pub fn met_existing_object(&self) -> bool {
+        self.statements.iter().any(|statement| statement.failed_with(ALREADY_EXISTS))
+    }
+
+    /// Whether a statement failed for want of a table with this name.
+    pub fn missed(&self, table: &str) -> bool {
+        let names_it = |finding: &Finding| {
+            let mut words = finding.message.split(|c: char| !c.is_alphanumeric() && c != '_');
+            words.any(|word| word.eq_ignore_ascii_case(table))
+        };
+        self.statements.iter().any(|statement| {
+            statement.failed_with(DOES_NOT_EXIST) && names_it(&statement.findings[0])
+        })
+    }
+
+    /// `12 statements ran, 1 failed`
+    pub fn summary(&self) -> String {
+        let ran = format::count(self.statements.len() as u64, "statement");
+        match (self.statements.len(), self.failures()) {
+            (_, 0) => format!("{ran} ran"),
+            (all, failed) if all == failed => format!("{ran} failed"),
+            (_, failed) => format!("{ran}, {failed} failed"),
+        }
+    }
+}
+
+impl Statement {
+    fn new(outcome: Outcome, sql: &str, offset: u32, lines: u32) -> Self {
+        let shift = |range: Range| Range { start: range.start + offset, end: range.end + offset };
+        let statement = shift(outcome.statement.range);
+        let finding = |severity, message, help, at: Position, mut fixes: Vec<Fix>| {
+            for edit in fixes.iter_mut().flat_map(|fix| &mut fix.edits) {
+                edit.range = shift(edit.range);
+            }
+            Rc::new(Finding { severity, message, help, range: shift(at.range), statement, fixes })
+        };
+        let mut findings = Vec::new();
+        let answer = match outcome.error {
+            Some(error) => {
+                let severity = match error.kind {
+                    ErrorKind::NotSimulated => Severity::NotSimulated,
+                    _ => Severity::Error,
+                };
+                findings.push(finding(
+                    severity,
+                    error.message,
+                    error.help,
+                    error.position,
+                    error.fixes,
+                ));
+                Answer::Failed { code: error.code }
+            }
+            None => Answer::of_rows(
+                outcome.columns.unwrap_or_default(),
+                outcome.rows.unwrap_or_default(),
+                outcome.total_rows,
+            ),
+        };
+        findings.extend(outcome.notices.into_iter().map(|notice| {
+            finding(Severity::Notice, notice.message, None, notice.position, notice.fixes)
+        }));
+        let line = outcome.statement.line + lines;
+        Self { range: statement, line, headline: text::headline(sql), answer, findings }
+    }
+
+    pub fn failed(&self) -> bool {
+        matches!(self.answer, Answer::Failed { .. })
+    }
+
+    fn failed_with(&self, wanted: &str) -> bool {
+        matches!(&self.answer, Answer::Failed { code: Some(code) } if code == wanted)
+    }
+}
+
+impl Answer {
+    fn of_rows(columns: Vec<Column>, rows: Vec<Vec<Cell>>, total: Option<u64>) -> Self {
+        let sentence = match rows.as_slice() {
+            [row] => sentence(&columns, row),
+            _ => None,
+        };
+        match sentence {
+            Some(sentence) => Self::Sentence(sentence),
+            None => Self::Rows { total: total.unwrap_or(rows.len() as u64), columns, rows },
+        }
+    }
+}
+
+/// Reads the one-row results that Snowflake gives for DDL, DML and waits.
+fn sentence(columns: &[Column], row: &[Cell]) -> Option<String> {
+    if let ([column], [cell]) = (columns, row)
+        && (column.name == "status" || column.name.starts_with("SYSTEM$WAIT"))
+    {
+        return cell.clone();
+    }
+    let counts = columns.iter().zip(row).filter_map(|(column, cell)| {
+        let verb = column.name.strip_prefix("number of rows ")?;
+        Some(format!("{} {verb}", format::count(cell.as_ref()?.parse().ok()?, "row")))
+    });
+    let only_counts = columns.iter().all(|column| column.name.starts_with("number of "));
+    Some(counts.collect::<Vec<_>>().join(", ")).filter(|counts| only_counts && !counts.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use lagline_views::{Column, Edit, Error, ErrorKind, Fix, Outcome, Position, Range};
+
+    use super::{Answer, Run};
+    use crate::text;
+
+    fn at(start: u32, end: u32) -> Position {
+        Position { line: 1, column: 1, range: Range { start, end } }
+    }
+
+    fn one_cell(column: &str, cell: &str, statement: Position) -> Outcome {
+        Outcome {
+            ok: true,
+            columns: Some(vec![Column { name: column.into(), ty: "TEXT".into() }]),
+            rows: Some(vec![vec![Some(cell.into())]]),
+            total_rows: None,
+            error: None,
+            notices: Vec::new(),
+            statement,
+        }
+    }
+
+    /// The run of only the second line of a script, which names a missing table.
+    fn second_line_failing() -> Run {
+        let edits = vec![Edit { range: at(5, 11).range, text: "t".into() }];
+        let error = Error {
+            kind: ErrorKind::Rejected,
+            code: Some("002003".into()),
+            message: "Table 'DB.PUBLIC.ORDERS' does not exist".into(),
+            help: None,
+            position: at(5, 11),
+            fixes: vec![Fix { title: "Use t".into(), edits }],
+        };
+        let mut run = Run::new("-- 😀\nDESC orders".into());
+        run.extend(
+            6,
+            vec![Outcome { ok: false, error: Some(error), ..one_cell("", "", at(0, 11)) }],
+        );
+        run
+    }
+
+    #[test]
+    fn a_partial_run_is_placed_in_the_whole_script() {
+        let run = second_line_failing();
+        let statement = &run.statements[0];
+        assert_eq!((statement.line, statement.headline.as_str()), (2, "DESC orders"));
+        let finding = &statement.findings[0];
+        assert_eq!(text::slice(&run.script, finding.range), "orders");
+        assert_eq!(finding.fixes[0].edits[0].range, finding.range);
+    }
+
+    #[test]
+    fn a_missing_table_is_known_by_its_whole_name() {
+        let run = second_line_failing();
+        assert!(run.missed("orders") && !run.missed("order") && !run.met_existing_object());
+    }
+
+    #[test]
+    fn statuses_and_counts_are_sentences_but_queries_are_grids() {
+        let mut run = Run::new("a; b; c".into());
+        let outcomes = vec![
+            one_cell("status", "Done.", at(0, 1)),
+            one_cell("number of rows inserted", "1200", at(3, 4)),
+            one_cell("STATUS", "paid", at(6, 7)),
+        ];
+        run.extend(0, outcomes);
+        assert_eq!(run.statements[0].answer, Answer::Sentence("Done.".into()));
+        assert_eq!(run.statements[1].answer, Answer::Sentence("1,200 rows inserted".into()));
+        assert!(matches!(run.statements[2].answer, Answer::Rows { total: 1, .. }));
+        assert_eq!(run.statements[2].headline, "c");
+        assert_eq!(run.summary(), "3 statements ran");
+    }
+}

@@ -1,0 +1,205 @@
+//! Does what the visitor asks: calls the engine, the editor and storage, and tells the reducer.
+//!
+//! Invariant: commands that change the account take turns, and each ends with a checkpoint. So
+//! when the worker crashes or is stopped, a new one that replays the checkpoint lacks only the
+//! command that was in hand.
+
+mod clock;
+mod keeping;
+mod scripts;
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use futures::lock::Mutex;
+use gloo_timers::callback::Timeout;
+use lagline_views::{Request, Response};
+use wasm_bindgen_futures::spawn_local;
+use yew::Callback;
+
+use crate::browser::editor::{Editor, EditorEvent};
+use crate::browser::storage;
+use crate::browser::worker::{Ending, Worker};
+use crate::state::{Action, Activity, Banner, State};
+use keeping::Kept;
+
+/// After this many milliseconds without an answer, the page offers to stop the engine.
+const PATIENCE: u32 = 1500;
+
+/// A cheap handle. There is one session for the life of the page.
+#[derive(Clone)]
+pub struct Session(Rc<Shared>);
+
+struct Shared {
+    state: RefCell<Rc<State>>,
+    render: Callback<()>,
+    editor: Editor,
+    worker: RefCell<Rc<Worker>>,
+    turn: Mutex<()>,
+    kept: RefCell<Kept>,
+    /// A loop is already moving the clock for Play.
+    ticking: Cell<bool>,
+    /// The reads that were in hand each time a worker ended, since the last checkpoint.
+    suspects: RefCell<Vec<Request>>,
+}
+
+/// Why a command did not finish.
+enum Failure {
+    Ended,
+    Refused(String),
+}
+
+type Outcome<T = ()> = Result<T, Failure>;
+
+/// Takes the payload of the response that a request is documented to give.
+macro_rules! payload {
+    ($response:expr, $pattern:pat => $payload:expr) => {
+        match $response {
+            $pattern => Ok($payload),
+            _ => Err($crate::session::Failure::Refused("The engine answered out of turn.".into())),
+        }
+    };
+}
+use payload;
+
+impl PartialEq for Session {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Session {
+    /// `render` hears of every new state.
+    pub fn new(render: Callback<()>) -> Self {
+        Self(Rc::new_cyclic(|shared: &Weak<Shared>| {
+            let shared = shared.clone();
+            let editor = Editor::new(move |event| {
+                if let Some(shared) = shared.upgrade() {
+                    Self(shared).hear(event);
+                }
+            });
+            Shared {
+                state: RefCell::new(Rc::new(State { theme: storage::theme(), ..State::default() })),
+                render,
+                editor,
+                worker: RefCell::new(Worker::spawn()),
+                turn: Mutex::new(()),
+                kept: RefCell::default(),
+                ticking: Cell::new(false),
+                suspects: RefCell::default(),
+            }
+        }))
+    }
+
+    pub fn state(&self) -> Rc<State> {
+        self.0.state.borrow().clone()
+    }
+
+    pub fn editor(&self) -> &Editor {
+        &self.0.editor
+    }
+
+    pub fn dispatch(&self, action: Action) {
+        let state = Rc::new(State::clone(&self.state()).reduce(action));
+        self.0.state.replace(state);
+        self.0.render.emit(());
+    }
+
+    /// An event handler that calls the session.
+    pub fn on<E>(&self, act: impl Fn(&Session) + 'static) -> Callback<E> {
+        let session = self.clone();
+        Callback::from(move |_| act(&session))
+    }
+
+    /// An event handler that goes straight to the reducer.
+    pub fn send<E>(&self, action: impl Fn() -> Action + 'static) -> Callback<E> {
+        self.on(move |session| session.dispatch(action()))
+    }
+
+    /// Asks for a view. It changes nothing, so it need not wait its turn.
+    pub async fn read(&self, request: &Request) -> Result<Response, String> {
+        // A recovery asks for every view again, so one that always crashes would do so for ever.
+        if self.0.suspects.borrow().iter().filter(|suspect| *suspect == request).count() > 1 {
+            return Err("The engine cannot show this.".into());
+        }
+        self.ask(request).await.map_err(|failure| match failure {
+            Failure::Refused(message) => message,
+            Failure::Ended => {
+                self.0.suspects.borrow_mut().push(request.clone());
+                // An empty command, for the recovery that follows every command.
+                self.command(async |_| Ok(()));
+                "The engine was restarted before it could answer.".into()
+            }
+        })
+    }
+
+    /// Gives up on whatever the engine is doing.
+    pub fn stop_engine(&self) {
+        self.worker().end(Ending::Stopped);
+    }
+
+    fn hear(&self, event: EditorEvent) {
+        match event {
+            EditorEvent::Edited => self.store_soon(),
+            EditorEvent::Selected => self.dispatch(Action::SqlSelected(true)),
+            EditorEvent::Deselected => self.dispatch(Action::SqlSelected(false)),
+            EditorEvent::RunStatement => self.run_statement(),
+            EditorEvent::RunAll => self.run_all(),
+        }
+    }
+
+    fn worker(&self) -> Rc<Worker> {
+        self.0.worker.borrow().clone()
+    }
+
+    async fn ask(&self, request: &Request) -> Outcome<Response> {
+        let stalled = Rc::new(Cell::new(false));
+        let alarm = Timeout::new(PATIENCE, {
+            let (session, stalled) = (self.clone(), stalled.clone());
+            move || {
+                stalled.set(true);
+                session.dispatch(Action::Stalled);
+            }
+        });
+        let answer = self.worker().ask(request).await;
+        drop(alarm);
+        if stalled.get() {
+            self.dispatch(Action::Unstalled);
+        }
+        match answer {
+            Ok(Response::Failed(error)) => Err(Failure::Refused(error.message)),
+            Ok(response) => Ok(response),
+            Err(_) => Err(Failure::Ended),
+        }
+    }
+
+    /// Waits for the engine to download, which is no reason to offer Stop.
+    async fn engine_loaded(&self) -> Outcome {
+        self.worker().ask(&Request::Overview).await.map(drop).map_err(|_| Failure::Ended)
+    }
+
+    async fn look(&self) -> Outcome {
+        let overview = payload!(self.ask(&Request::Overview).await?, Response::Overview(o) => o)?;
+        self.dispatch(Action::Received(overview));
+        Ok(())
+    }
+
+    fn command(&self, work: impl AsyncFnOnce(&Session) -> Outcome + 'static) {
+        let session = self.clone();
+        spawn_local(async move { session.take_turn(work).await });
+    }
+
+    async fn take_turn(&self, work: impl AsyncFnOnce(&Session) -> Outcome) {
+        let _turn = self.0.turn.lock().await;
+        if let Err(Failure::Refused(message)) = work(self).await {
+            self.dispatch(Action::Pause);
+            self.dispatch(Action::Tell(Banner::Trouble(message)));
+        }
+        if let Some(ending) = self.worker().ending() {
+            self.recover(ending).await;
+        }
+        if self.state().activity != Activity::Idle {
+            self.dispatch(Action::Doing(Activity::Idle));
+        }
+    }
+}

@@ -1,0 +1,368 @@
+//! Everything that the page knows, and the one pure reducer that changes it.
+//!
+//! The engine owns the facts. This holds the last overview of them, and what the visitor is
+//! looking at. Nothing here calls the engine, reads a clock or writes storage: see `session`.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use lagline_views::{Edge, Millis, NextEvent, Node, NodeState, ObjectId, Overview};
+use lagline_views::{Refresh, RefreshState};
+
+use crate::examples::Example;
+use crate::run::Run;
+
+/// Slow enough to watch a change wait on its edge, quick enough not to bore.
+const GUIDED_SPEED: u32 = 10;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct State {
+    pub clock: Clock,
+    /// Keeps its identity while only the clock moves, so that a frame redraws gauges, not grids.
+    pub graph: Rc<Graph>,
+    /// Counts the accounts that have been opened. Ids mean nothing from one to the next.
+    pub account: u32,
+    pub activity: Activity,
+    /// How many requests the engine is taking unusually long over.
+    pub stalled: u32,
+    pub run: Option<Rc<Run>>,
+    /// Counts the runs, which tells two with equal results apart.
+    pub runs: u32,
+    pub sql_selected: bool,
+    pub selected: Option<ObjectId>,
+    pub tab: Tab,
+    pub stepping: Option<RefreshKey>,
+    pub guide: Option<Guide>,
+    pub banner: Option<Banner>,
+    /// The work came from a link, and will not replace the visitor's own until they say so.
+    pub unsaved: bool,
+    pub pane: Pane,
+    pub sizes: Sizes,
+    pub theme: Theme,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Clock {
+    pub now: Millis,
+    pub start: Millis,
+    pub next_event: Option<NextEvent>,
+    pub playing: bool,
+    /// Simulated seconds for each real one.
+    pub speed: u32,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Graph {
+    pub nodes: Vec<Rc<Node>>,
+    /// Both ends of each are among the nodes.
+    pub edges: Vec<Edge>,
+}
+
+impl Graph {
+    pub fn node(&self, id: ObjectId) -> Option<&Rc<Node>> {
+        self.nodes.iter().find(|node| node.id == id)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Activity {
+    Starting,
+    Idle,
+    Running,
+    Jumping { from: Millis, to: Millis },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tab {
+    Rows,
+    Refreshes,
+    Definition,
+}
+
+/// What a narrow screen shows, one at a time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pane {
+    Sql,
+    Graph,
+    Rows,
+    Time,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Theme {
+    System,
+    Light,
+    Dark,
+}
+
+impl Theme {
+    pub const ALL: [Self; 3] = [Self::System, Self::Light, Self::Dark];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::System => "System",
+            Self::Light => "Light",
+            Self::Dark => "Dark",
+        }
+    }
+}
+
+/// In pixels. Until it is dragged, the graph's pane fits the graph.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Sizes {
+    pub script: f64,
+    pub results: f64,
+    pub graph: Option<f64>,
+    pub timeline: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct RefreshKey {
+    pub table_id: ObjectId,
+    pub data_timestamp: Millis,
+}
+
+impl From<&Refresh> for RefreshKey {
+    fn from(refresh: &Refresh) -> Self {
+        Self { table_id: refresh.table_id, data_timestamp: refresh.data_timestamp }
+    }
+}
+
+/// How far the visitor has followed an example's invitation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Guide {
+    pub example: &'static Example,
+    pub stage: Stage,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Inviting,
+    Waiting { since: Millis },
+    CaughtUp(RefreshKey),
+    Seen,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Banner {
+    /// The account was replaced, and the one before can be had back.
+    Replaced(String),
+    Shared {
+        link: String,
+        copied: bool,
+    },
+    Trouble(String),
+}
+
+#[derive(Debug)]
+pub enum Action {
+    /// Another account has taken the place of the last.
+    Opened,
+    Received(Overview),
+    Ran(Run),
+    Doing(Activity),
+    Stalled,
+    Unstalled,
+    SqlSelected(bool),
+    Select(ObjectId),
+    ShowTab(Tab),
+    ShowPane(Pane),
+    StepThrough(RefreshKey),
+    CloseSteps,
+    Play,
+    Pause,
+    SetSpeed(u32),
+    Invite(&'static Example),
+    InvitationTaken,
+    EndGuide,
+    Tell(Banner),
+    Dismiss,
+    Unsaved(bool),
+    Resize(Sizes),
+    SetTheme(Theme),
+}
+
+impl Default for State {
+    fn default() -> Self {
+        Self {
+            clock: Clock { speed: GUIDED_SPEED, ..Clock::default() },
+            graph: Rc::default(),
+            account: 0,
+            activity: Activity::Starting,
+            stalled: 0,
+            run: None,
+            runs: 0,
+            sql_selected: false,
+            selected: None,
+            tab: Tab::Rows,
+            stepping: None,
+            guide: None,
+            banner: None,
+            unsaved: false,
+            pane: Pane::Graph,
+            sizes: Sizes { script: 480.0, results: 192.0, graph: None, timeline: 200.0 },
+            theme: Theme::System,
+        }
+    }
+}
+
+impl State {
+    pub fn reduce(mut self, action: Action) -> Self {
+        match action {
+            Action::Opened => {
+                self.account += 1;
+                self.graph = Rc::default();
+                self.clock.playing = false;
+                (self.selected, self.stepping, self.guide, self.run) = (None, None, None, None);
+            }
+            Action::Received(overview) => self.receive(overview),
+            Action::Ran(run) => {
+                self.runs += 1;
+                self.run = Some(Rc::new(run));
+            }
+            Action::Doing(activity) => self.activity = activity,
+            Action::Stalled => self.stalled += 1,
+            Action::Unstalled => self.stalled = self.stalled.saturating_sub(1),
+            Action::SqlSelected(selected) => self.sql_selected = selected,
+            Action::Select(id) => {
+                (self.selected, self.stepping, self.pane) = (Some(id), None, Pane::Rows);
+            }
+            Action::ShowTab(tab) => self.tab = tab,
+            Action::ShowPane(pane) => self.pane = pane,
+            Action::StepThrough(refresh) => {
+                (self.selected, self.stepping) = (Some(refresh.table_id), Some(refresh));
+                (self.clock.playing, self.pane) = (false, Pane::Rows);
+            }
+            Action::CloseSteps => {
+                self.stepping = None;
+                if let Some(Guide { stage: stage @ Stage::CaughtUp(_), .. }) = &mut self.guide {
+                    *stage = Stage::Seen;
+                }
+            }
+            Action::Play => self.clock.playing = true,
+            Action::Pause => self.clock.playing = false,
+            Action::SetSpeed(speed) => self.clock.speed = speed,
+            Action::Invite(example) => self.guide = Some(Guide { example, stage: Stage::Inviting }),
+            Action::InvitationTaken => {
+                if let Some(guide) = &mut self.guide {
+                    guide.stage = Stage::Waiting { since: self.clock.now };
+                    self.clock.speed = GUIDED_SPEED;
+                }
+            }
+            Action::EndGuide => self.guide = None,
+            Action::Tell(banner) => self.banner = Some(banner),
+            Action::Dismiss => self.banner = None,
+            Action::Unsaved(unsaved) => self.unsaved = unsaved,
+            Action::Resize(sizes) => self.sizes = sizes,
+            Action::SetTheme(theme) => self.theme = theme,
+        }
+        self
+    }
+
+    fn receive(&mut self, overview: Overview) {
+        let Overview { now, start, next_event, nodes, mut edges } = overview;
+        let ids: BTreeSet<_> = nodes.iter().map(|node| node.id).collect();
+        edges.retain(|edge| ids.contains(&edge.from) && ids.contains(&edge.to));
+        (self.clock.now, self.clock.start, self.clock.next_event) = (now, start, next_event);
+        let graph = Graph { nodes: nodes.into_iter().map(Rc::new).collect(), edges };
+        if graph != *self.graph {
+            self.follow_selection(&graph);
+            self.graph = Rc::new(graph);
+        }
+        self.follow_guide();
+    }
+
+    /// Selects the dynamic table that was just created, and never leaves a dropped table selected.
+    fn follow_selection(&mut self, graph: &Graph) {
+        let newest_known = self.graph.nodes.iter().map(|node| node.id).max();
+        let newest_dynamic = graph.nodes.iter().rfind(|node| node.dynamic.is_some());
+        let created = newest_dynamic.filter(|node| Some(node.id) > newest_known);
+        let kept = self.selected.and_then(|id| graph.node(id));
+        self.selected = created.or(kept).or(newest_dynamic).or(graph.nodes.last()).map(|n| n.id);
+        self.stepping = self.stepping.filter(|refresh| Some(refresh.table_id) == self.selected);
+    }
+
+    /// Pauses on the refresh that answers the invitation.
+    fn follow_guide(&mut self) {
+        let Some(guide) = &mut self.guide else { return };
+        let Stage::Waiting { since } = guide.stage else { return };
+        let watched = self.graph.nodes.iter().find(|node| node.name == guide.example.watched);
+        let Some(dynamic) = watched.and_then(|node| node.dynamic.as_ref()) else {
+            self.guide = None;
+            return;
+        };
+        if let Some(work) = &dynamic.last_work
+            && work.data_timestamp >= since
+            && work.state == RefreshState::Succeeded
+            && dynamic.state != NodeState::Refreshing
+        {
+            guide.stage = Stage::CaughtUp(work.into());
+            (self.clock.playing, self.selected) = (false, Some(work.table_id));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::rc::Rc;
+
+    use lagline_views::{Millis, Node, Overview};
+
+    use super::{Action, RefreshKey, Stage, State};
+    use crate::examples;
+    use crate::samples::{dynamic_table, refresh, table};
+
+    fn received(now: Millis, nodes: Vec<Node>) -> Action {
+        Action::Received(Overview { now, nodes, ..Overview::default() })
+    }
+
+    fn after(actions: impl IntoIterator<Item = Action>) -> State {
+        actions.into_iter().fold(State::default(), State::reduce)
+    }
+
+    #[test]
+    fn a_tick_of_the_clock_keeps_the_graph() {
+        let before = after([received(0, vec![table(1)])]);
+        let state = before.clone().reduce(received(5, vec![table(1)]));
+        assert!(Rc::ptr_eq(&before.graph, &state.graph));
+        assert_eq!(state.clock.now, 5);
+    }
+
+    #[test]
+    fn a_new_dynamic_table_takes_the_selection_but_a_new_table_does_not() {
+        let state = after([received(0, vec![table(1), dynamic_table(2, None), table(3)])]);
+        assert_eq!(state.selected, Some(2));
+        let state = state.reduce(Action::Select(1));
+        let state = state.reduce(received(0, vec![table(1), dynamic_table(2, None), table(4)]));
+        assert_eq!(state.selected, Some(1));
+    }
+
+    #[test]
+    fn dropping_a_table_closes_its_step_through() {
+        let state = after([
+            received(0, vec![table(1), dynamic_table(2, None)]),
+            Action::Play,
+            Action::StepThrough(RefreshKey { table_id: 2, data_timestamp: 0 }),
+        ]);
+        assert!(!state.clock.playing);
+        let state = state.reduce(received(0, vec![table(1)]));
+        assert_eq!((state.selected, state.stepping), (Some(1), None));
+    }
+
+    #[test]
+    fn the_guide_pauses_when_the_watched_table_catches_up() {
+        let worked_at = |at| vec![dynamic_table(1, Some(refresh(at, at + 1)))];
+        let waiting = after([
+            received(50, worked_at(48)),
+            Action::Invite(examples::first()),
+            Action::InvitationTaken,
+            Action::Play,
+            received(90, worked_at(48)),
+        ]);
+        assert!(waiting.clock.playing);
+        let state = waiting.reduce(received(99, worked_at(96)));
+        let caught_up = Stage::CaughtUp(RefreshKey { table_id: 1, data_timestamp: 96 });
+        assert_eq!(state.guide.map(|guide| guide.stage), Some(caught_up));
+        assert!(!state.clock.playing);
+    }
+}
