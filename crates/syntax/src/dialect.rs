@@ -38,7 +38,7 @@ impl Snowflake {
     }
 
     /// Whether the parse was stopped for going over the same tokens too often. sqlparser reads
-    /// `((query) JOIN t)` twice, which is exponential when it nests.
+    /// `((query) JOIN t)` twice, and again for each such join around it.
     pub(crate) fn is_exhausted(&self) -> bool {
         self.fuel.get() == 0
     }

@@ -55,6 +55,12 @@ fn offence<'a>(text: &str, span: Span, token: impl Fn(isize) -> &'a Token) -> Op
         (_, K::FROM) if word(1) == K::LAST && is_window_tail(token(2), token(3)) => {
             return Some(Diagnostic::not_simulated("NTH_VALUE .. FROM LAST").at(span));
         }
+        (it, _) if word(1) == K::JOIN && is_word(it, "DIRECTED") => {
+            return Some(Diagnostic::not_simulated("directed joins").at(span));
+        }
+        (Token::SingleQuotedString(_), _) if *token(-1) == Token::LongArrow => {
+            "In Snowflake, ->> chains statements. To read a key, write v:key."
+        }
         (Token::Mul, _) if *token(-1) == Token::LBrace => {
             let error = Diagnostic::not_simulated("a wildcard in an object constant");
             return Some(error.at(span).help("Use OBJECT_CONSTRUCT(*)."));

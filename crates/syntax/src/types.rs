@@ -45,7 +45,7 @@ const ZONINGS: &[(&str, Zoning)] = &[
     ("WITH TIME ZONE", Zoning::Tz),
     ("WITHOUT TIME ZONE", Zoning::Ntz),
 ];
-/// The longest that may be declared. Lagline's values are no longer than the default length.
+/// The longest that may be declared, which is more than the default.
 const LONGEST_TEXT: u32 = 134_217_728;
 const LONGEST_BINARY: u32 = 67_108_864;
 

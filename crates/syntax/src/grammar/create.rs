@@ -103,7 +103,9 @@ impl Cursor<'_> {
             ObjectKind::DynamicTable => {
                 let Elements { columns, constraints } = self.header(kind, properties)?;
                 let body = if self.eat("REFRESH USING") {
-                    DynamicBody::RefreshUsing(self.bracketed(Self::refresh_statement)?)
+                    let statement = self.bracketed(Self::refresh_statement)?;
+                    self.properties(holder, properties)?;
+                    DynamicBody::RefreshUsing(statement)
                 } else {
                     self.expect("AS")?;
                     DynamicBody::Query(self.query()?)

@@ -33,7 +33,7 @@ const QUALIFIERS: &[&str] = &[
     "FILE", "FUTURE", "GIT", "HYBRID", "ICEBERG", "IMAGE", "INTERACTIVE", "JOIN", "LIFECYCLE",
     "MANAGED", "MASKING", "MATERIALIZED", "METRIC", "NETWORK", "NOTIFICATION", "PACKAGES",
     "PASSWORD", "PRIVACY", "PROJECTION", "REPLICATION", "RESOURCE", "ROW", "SEARCH", "SECURITY",
-    "SEMANTIC", "SESSION", "STORAGE", "USER",
+    "SEMANTIC", "SESSION", "STORAGE",
 ];
 
 impl Cursor<'_> {
@@ -62,7 +62,7 @@ impl Cursor<'_> {
             NOT_SIMULATED.contains(&&*singular)
                 || (at > 0 && ["TABLE", "VIEW", "FUNCTION"].contains(&&*singular))
         };
-        // USER and APPLICATION are kinds on their own too.
+        // APPLICATION is a kind on its own too.
         let Some(last) = (0..=qualifiers).rev().find(|&at| names_kind(at)) else {
             if self.eat("DYNAMIC") {
                 return self
