@@ -1,0 +1,115 @@
+//! The command's flags. Their comments are its `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use lagline_diagnostic::Limits;
+use lagline_views::{LimitOptions, Options};
+
+/// A flight simulator for Snowflake Dynamic Tables. With no command, opens a prompt.
+#[derive(Parser)]
+#[command(name = "lagline", version, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub account: Account,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a script in a fresh account
+    Run(Run),
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The script, or - for standard input
+    pub file: PathBuf,
+    /// How to print results
+    #[arg(long, value_enum, default_value_t = Format::Table)]
+    pub format: Format,
+    /// Go on after a statement fails
+    #[arg(long)]
+    pub keep_going: bool,
+    #[command(flatten)]
+    pub account: Account,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    Csv,
+}
+
+#[derive(Args)]
+pub struct Account {
+    /// Seed every random function [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The clock's first reading, in UTC [default: 2026-01-05 00:00:00]
+    #[arg(long, value_name = "TIMESTAMP")]
+    start: Option<String>,
+    /// The largest statement, such as 8MB
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
+    max_statement_size: Option<u64>,
+    /// The largest script
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
+    max_script_size: Option<u64>,
+    /// The most memory held, by the engine's own count
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
+    max_memory: Option<u64>,
+    /// The most rows that one statement may process
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_rows_processed: Option<u64>,
+    /// The most events that do work during one wait
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_wait_events: Option<u64>,
+    /// The longest wait, in days
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_wait_days: Option<u64>,
+    /// The most dynamic tables
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_dynamic_tables: Option<u64>,
+}
+
+impl Account {
+    pub fn options(&self) -> Options {
+        let limits = LimitOptions {
+            statement_bytes: self.max_statement_size,
+            script_bytes: self.max_script_size,
+            memory_bytes: self.max_memory,
+            rows: self.max_rows_processed,
+            wait_events: self.max_wait_events,
+            wait_days: self.max_wait_days,
+            dynamic_tables: self.max_dynamic_tables,
+        };
+        Options { seed: self.seed, start: self.start.clone(), limits }
+    }
+
+    pub fn script_bytes(&self) -> u64 {
+        self.max_script_size.unwrap_or(Limits::default().script_bytes)
+    }
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    let text = text.to_ascii_uppercase();
+    let units = [("KB", 1 << 10), ("MB", 1 << 20), ("GB", 1 << 30)];
+    let scaled =
+        units.into_iter().find_map(|(unit, bytes)| Some((text.strip_suffix(unit)?, bytes)));
+    let (count, bytes) = scaled.unwrap_or((&text, 1));
+    let count = count.trim().parse::<u64>().ok();
+    count.and_then(|count| count.checked_mul(bytes)).ok_or("write whole bytes, KB, MB or GB")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::size;
+
+    #[test]
+    fn a_size_has_an_optional_unit_and_cannot_overflow() {
+        assert_eq!([size("12"), size("8mb"), size("2 GB")], [Ok(12), Ok(8 << 20), Ok(2 << 30)]);
+        assert!(["", "MB", "-1", "1.5GB", "99999999999999GB"].iter().all(|it| size(it).is_err()));
+    }
+}

@@ -1,0 +1,85 @@
+//! The `lagline` command: runs a script in a fresh simulated account, or opens a prompt on one.
+
+mod arguments;
+mod csv;
+mod excerpt;
+mod printer;
+mod prompt;
+mod script;
+mod table;
+
+use std::{
+    fmt,
+    io::{self, Write},
+    process::{self, ExitCode},
+    thread,
+};
+
+use clap::Parser;
+use lagline_account::Engine;
+
+use crate::{
+    arguments::{Account, Arguments, Command, Run},
+    printer::Printer,
+};
+
+/// The engine recurses as deep as its limits allow, which is more than a main thread may have.
+const STACK_BYTES: usize = 256 << 20;
+
+const STATEMENT_FAILED: u8 = 1;
+const BAD_USAGE: u8 = 2;
+
+/// Why the command could not start on its statements.
+struct BadUsage(String);
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let work = move || match arguments.command {
+        Some(Command::Run(run)) => run_script(&run),
+        None => prompt::converse(engine(&arguments.account)?).map(|()| ExitCode::SUCCESS),
+    };
+    match thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(|thread| thread.join()) {
+        Ok(Ok(Ok(code))) => code,
+        Ok(Ok(Err(BadUsage(message)))) => {
+            tell(format_args!("error: {message}"));
+            ExitCode::from(BAD_USAGE)
+        }
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(error) => {
+            tell(format_args!("error: cannot start the engine's thread: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn engine(account: &Account) -> Result<Engine, BadUsage> {
+    Engine::new(&account.options()).map_err(|error| BadUsage(error.message))
+}
+
+fn run_script(run: &Run) -> Result<ExitCode, BadUsage> {
+    let mut engine = engine(&run.account)?;
+    let script = script::read(&run.file, run.account.script_bytes())?;
+    let mut printer = Printer::new(run.format, &script.name, &script.text);
+    let mut status = 0;
+    engine.run_each(&script.text, run.keep_going, &mut |outcome| {
+        if !outcome.ok {
+            status = STATEMENT_FAILED;
+        }
+        printer.print(&outcome).unwrap_or_else(|error| stop_writing(&error, status));
+    });
+    Ok(ExitCode::from(status))
+}
+
+/// Nobody will see the remaining results, and the account dies with the process, so stop here.
+fn stop_writing(error: &io::Error, status: u8) -> ! {
+    if error.kind() == io::ErrorKind::BrokenPipe {
+        process::exit(status.into());
+    }
+    tell(format_args!("error: cannot write the results: {error}"));
+    process::exit(STATEMENT_FAILED.into())
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+fn tell(line: impl fmt::Display) {
+    _ = writeln!(io::stderr(), "{line}");
+}

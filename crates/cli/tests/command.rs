@@ -1,0 +1,176 @@
+//! The `lagline` command, run as a user runs it.
+
+use std::{
+    io::Write,
+    process::{Child, Command, Stdio},
+};
+
+use serde_json::{Value, json};
+
+struct Finished {
+    code: Option<i32>,
+    out: String,
+    err: String,
+}
+
+impl Finished {
+    fn lines(&self) -> Vec<Value> {
+        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+fn start(arguments: &[&str]) -> Child {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_lagline"));
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.spawn().unwrap()
+}
+
+fn finish(mut child: Child, input: &[u8]) -> Finished {
+    // After bad usage the command exits without reading, and the write fails.
+    _ = child.stdin.take().unwrap().write_all(input);
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Finished { code: output.status.code(), out: text(output.stdout), err: text(output.stderr) }
+}
+
+fn lagline(arguments: &[&str], input: impl AsRef<[u8]>) -> Finished {
+    finish(start(arguments), input.as_ref())
+}
+
+fn json(flags: &[&str], script: impl AsRef<[u8]>) -> Finished {
+    lagline(&[&["run", "--format", "json", "-"], flags].concat(), script)
+}
+
+#[test]
+fn a_file_runs_and_prints_tables() {
+    let path = format!("{}/two rows.sql", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, "SELECT 1 AS n, 'a' AS s UNION ALL SELECT 100, NULL").unwrap();
+    let run = lagline(&["run", &path], "");
+    let table = "\
++-----+------+
+|   N | S    |
++============+
+|   1 | a    |
+| 100 | NULL |
++-----+------+
+2 rows
+";
+    assert_eq!((run.code, &*run.out, &*run.err), (Some(0), table, ""));
+}
+
+#[test]
+fn json_is_one_line_a_statement_and_nothing_else() {
+    let run = json(&["--keep-going"], "SELECT 1::INT AS id;\n  SELEC 2;\nSELECT ‘’, NULL");
+    let lines = run.lines();
+    assert_eq!((run.code, lines.len(), &*run.err), (Some(1), 3, ""));
+    assert_eq!(lines[0]["columns"], json!([{"name": "ID", "type": "NUMBER(38,0)"}]));
+    let error = &lines[1]["error"];
+    let fields = ["kind", "code", "line", "column"].map(|field| &error[field]);
+    assert_eq!(json!(fields), json!(["rejected", "001003", 2, 3]));
+    assert_eq!(lines[2]["rows"], json!([["", null]]));
+    assert_eq!(lines[2]["notices"][0]["rule"], "not_portable");
+}
+
+#[test]
+fn the_first_failure_stops_the_script_and_is_shown_in_place() {
+    let run = lagline(&["run", "-"], "-- a comment\nSELECT * FORM t;\nSELECT 'unreached'");
+    let report = "\
+error[001003]: SQL compilation error:
+syntax error line 1 at position 9 unexpected 'FORM'.
+ --> <stdin>:2:10
+2 | SELECT * FORM t;
+  |          ^^^^
+  = fix: Use FROM
+";
+    assert_eq!((run.code, &*run.out, &*run.err), (Some(1), "", report));
+}
+
+#[test]
+fn csv_keeps_null_apart_from_empty_and_disarms_formulas() {
+    let script = r#"SELECT NULL AS a, '' AS b, -1.5 AS c, '=1+1' AS "=d", 'x,"y"' AS e"#;
+    let run = lagline(&["run", "--format", "csv", "-"], script);
+    assert_eq!(run.out, "A,B,C,'=d,E\n,\"\",-1.5,'=1+1,\"x,\"\"y\"\"\"\n");
+}
+
+#[test]
+fn a_value_cannot_send_commands_to_the_terminal() {
+    let run = lagline(&["run", "-"], "SELECT '\u{1b}[2J' AS a; SELECT \u{1b}");
+    assert!(run.out.contains(r"\u{1b}[2J"), "{}", run.out);
+    assert!(!run.out.contains('\u{1b}') && !run.err.contains('\u{1b}'));
+}
+
+#[test]
+fn a_script_reads_the_same_in_every_encoding() {
+    let script = "-- menu\r\nSELECT 'café €' AS a;\r\n";
+    let marked = format!("\u{feff}{script}");
+    let utf16 =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    let encodings: [Vec<u8>; 5] = [
+        marked.clone().into_bytes(),
+        utf16(&marked, u16::to_le_bytes),
+        utf16(&marked, u16::to_be_bytes),
+        utf16(script, u16::to_le_bytes),
+        b"-- menu\r\nSELECT 'caf\xe9 \x80' AS a;\r\n".to_vec(),
+    ];
+    for bytes in encodings {
+        assert_eq!(json(&[], bytes).lines()[0]["rows"], json!([["café €"]]));
+    }
+}
+
+#[test]
+fn bad_usage_exits_with_2_and_prints_no_result() {
+    for run in [
+        lagline(&["run"], ""),
+        lagline(&["run", "no-such-script.sql"], ""),
+        lagline(&["run", "--format", "xml", "-"], "SELECT 1"),
+        json(&["--start", "teatime"], "SELECT 1"),
+        json(&[], b"\xff\xfeS\x00\x00\xd8"),
+    ] {
+        assert_eq!((run.code, &*run.out), (Some(2), ""), "{}", run.err);
+        assert!(run.err.starts_with("error: "), "{}", run.err);
+    }
+}
+
+#[test]
+fn the_seed_and_the_start_decide_the_run() {
+    let row = |flags: &[&str]| {
+        json(flags, "SELECT RANDOM(), CURRENT_DATE()").lines()[0]["rows"][0].clone()
+    };
+    assert_eq!(row(&["--seed", "1"]), row(&["--seed", "1"]));
+    assert_ne!(row(&["--seed", "1"]), row(&["--seed", "2"]));
+    assert_eq!(row(&["--start", "2030-06-01 12:00:00"])[1], "2030-06-01");
+}
+
+#[test]
+fn a_flag_moves_a_limit() {
+    let script = format!("SELECT '{}'", "é".repeat(600));
+    for flag in ["--max-statement-size", "--max-script-size"] {
+        assert_eq!(json(&[flag, "100"], &script).lines()[0]["error"]["kind"], "limit");
+        assert_eq!(json(&[flag, "2KB"], &script).code, Some(0));
+    }
+}
+
+#[test]
+fn the_deepest_sql_allowed_fits_on_the_stack() {
+    let script = format!("{}SELECT 7{}", "SELECT * FROM (".repeat(90), ")".repeat(90));
+    assert_eq!(json(&[], script).lines()[0]["rows"], json!([["7"]]));
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    for format in ["table", "json", "csv"] {
+        let mut child = start(&["run", "--format", format, "-"]);
+        drop(child.stdout.take());
+        let run = finish(child, b"SELECT 1; SELECT 2");
+        assert_eq!((run.code, &*run.err), (Some(0), ""));
+    }
+}
+
+#[test]
+fn the_prompt_keeps_one_account_and_outlives_a_mistake() {
+    let typed = "CREATE TABLE t AS\nSELECT 'a;b' AS c;\nSELEC 1;\nSELECT c FROM t; -- so\nexit\nSELECT 'late';\n";
+    let run = lagline(&[], typed);
+    assert_eq!(run.code, Some(0));
+    assert!(run.out.contains("| a;b |") && !run.out.contains("late"), "{}", run.out);
+    assert!(run.err.contains("unexpected 'SELEC'"), "{}", run.err);
+}
