@@ -107,6 +107,14 @@ impl Theme {
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Resizable {
+    Script,
+    Results,
+    Graph,
+    Timeline,
+}
+
 /// In pixels. Until it is dragged, the graph's pane fits the graph.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Sizes {
@@ -178,7 +186,7 @@ pub enum Action {
     Tell(Banner),
     Dismiss,
     Unsaved(bool),
-    Resize(Sizes),
+    Resize(Resizable, f64),
     SetTheme(Theme),
 }
 
@@ -253,7 +261,10 @@ impl State {
             Action::Tell(banner) => self.banner = Some(banner),
             Action::Dismiss => self.banner = None,
             Action::Unsaved(unsaved) => self.unsaved = unsaved,
-            Action::Resize(sizes) => self.sizes = sizes,
+            Action::Resize(Resizable::Script, size) => self.sizes.script = size,
+            Action::Resize(Resizable::Results, size) => self.sizes.results = size,
+            Action::Resize(Resizable::Graph, size) => self.sizes.graph = Some(size),
+            Action::Resize(Resizable::Timeline, size) => self.sizes.timeline = size,
             Action::SetTheme(theme) => self.theme = theme,
         }
         self

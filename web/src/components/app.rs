@@ -16,12 +16,12 @@ use super::header::Header;
 use super::inspector::Inspector;
 use super::results::Results;
 use super::script::Script;
-use super::splitter::{Side, Splitter};
+use super::splitter::Splitter;
 use super::timeline::TimelinePane;
 use crate::browser::{address, storage};
 use crate::hooks::{Now, use_narrow, use_session};
 use crate::session::Session;
-use crate::state::{Action, Activity, Pane, Sizes, State};
+use crate::state::{Action, Activity, Pane, Resizable, Sizes, State};
 use crate::work;
 
 /// Above this speed a change crosses its edge too fast to watch.
@@ -97,15 +97,6 @@ fn Page(PageProps { state }: &PageProps) -> Html {
         Some(_) => GRAPH_WHILE_STEPPING,
         None => sizes.graph.unwrap_or(graph::fitting_height(&layout)),
     };
-    let splitter = |label, side, size, set: fn(&mut Sizes, f64)| {
-        let session = session.clone();
-        let on_resize = Callback::from(move |size| {
-            let mut sizes = session.state().sizes;
-            set(&mut sizes, size);
-            session.dispatch(Action::Resize(sizes));
-        });
-        html! { <Splitter {label} {side} {size} {on_resize} /> }
-    };
     let Sizes { script, results, timeline, .. } = *sizes;
     let style = format!(
         "--script:{script}px;--results:{results}px;--graph:{graph_height}px;--timeline:{timeline}px"
@@ -117,25 +108,46 @@ fn Page(PageProps { state }: &PageProps) -> Html {
     html! {
         <div class="page" data-pane={pane_name(state.pane)} {style}>
             <Header theme={state.theme} />
-            <Banners banner={state.banner.clone()} unsaved={state.unsaved} stalled={state.stalled > 0} />
+            <Banners
+                banner={state.banner.clone()}
+                unsaved={state.unsaved}
+                stalled={state.stalled > 0}
+            />
             <main aria-busy={(state.activity != Activity::Idle).to_string()}>
                 <div class="script-column">
                     <Script selected={state.sql_selected} />
                     <div class="results-pane">
-                        {splitter("Height of the results", Side::Top, results, |s, v| s.results = v)}
-                        <Results key={state.runs} run={state.run.clone()} activity={state.activity} />
+                        <Splitter pane={Resizable::Results} size={results} />
+                        <Results
+                            key={state.runs}
+                            run={state.run.clone()}
+                            activity={state.activity}
+                        />
                     </div>
-                    {splitter("Width of the editor", Side::Right, script, |s, v| s.script = v)}
+                    <Splitter pane={Resizable::Script} size={script} />
                 </div>
                 <GuideStrip guide={state.guide} stepping={state.stepping.is_some()} />
                 <div class="graph-pane">
-                    <GraphPane graph={graph.clone()} {layout} selected={*selected} {narrow} {lively} {starting} />
-                    {splitter("Height of the graph", Side::Bottom, graph_height, |s, v| s.graph = Some(v))}
+                    <GraphPane
+                        graph={graph.clone()}
+                        {layout}
+                        selected={*selected}
+                        {narrow}
+                        {lively}
+                        {starting}
+                    />
+                    <Splitter pane={Resizable::Graph} size={graph_height} />
                 </div>
-                <Inspector {node} account={*account} tab={state.tab} stepping={state.stepping} {next_event} />
+                <Inspector
+                    {node}
+                    account={*account}
+                    tab={state.tab}
+                    stepping={state.stepping}
+                    {next_event}
+                />
                 <ClockBar clock={clock.clone()} activity={state.activity} />
                 <div class="timeline-pane">
-                    {splitter("Height of the timeline", Side::Top, timeline, |s, v| s.timeline = v)}
+                    <Splitter pane={Resizable::Timeline} size={timeline} />
                     <TimelinePane
                         key={*account}
                         graph={graph.clone()}
@@ -154,11 +166,13 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                             role="tab"
                             aria-selected={(pane == state.pane).to_string()}
                             onclick={session.send(move || Action::ShowPane(pane))}
-                        >{pane_name(pane)}</button>
+                        >
+                            { pane_name(pane) }
+                        </button>
                     }
                 </div>
             </nav>
-            <p class="hidden" role="status">{announcement(state)}</p>
+            <p class="hidden" role="status">{ announcement(state) }</p>
         </div>
     }
 }

@@ -23,18 +23,22 @@ pub fn Banners(props: &Props) -> Html {
         <aside class="banners" aria-label="Messages" aria-live="polite">
             if props.stalled {
                 <div class="banner">
-                    <p>{"The engine is still working. Stopping it undoes only this step."}</p>
-                    <button onclick={session.on(Session::stop_engine)}>{"Stop the engine"}</button>
+                    <p>{ "The engine is still working. Stopping it undoes only this step." }</p>
+                    <button onclick={session.on(Session::stop_engine)}>
+                        { "Stop the engine" }
+                    </button>
                 </div>
             }
             if props.unsaved {
                 <div class="banner">
-                    <p>{"This work is unsaved: it lives in this tab only, and your own is untouched."}</p>
-                    <button onclick={session.on(Session::keep)}>{"Keep it as mine"}</button>
-                    <button onclick={session.on(Session::back_to_own_work)}>{"Back to my work"}</button>
+                    <p>{ "This work is unsaved, in this tab only. Your own is untouched." }</p>
+                    <button onclick={session.on(Session::keep)}>{ "Keep it as mine" }</button>
+                    <button onclick={session.on(Session::back_to_own_work)}>
+                        { "Back to my work" }
+                    </button>
                 </div>
             }
-            if let Some(banner) = &props.banner { {draw(banner, &session)} }
+            if let Some(banner) = &props.banner { { draw(banner, &session) } }
         </aside>
     }
 }
@@ -42,21 +46,26 @@ pub fn Banners(props: &Props) -> Html {
 fn draw(banner: &Banner, session: &Session) -> Html {
     let body = match banner {
         Banner::Replaced(sentence) => html! {
-            <><p>{sentence}</p><button onclick={session.on(Session::undo)}>{"Undo"}</button></>
+            <><p>{ sentence }</p><button onclick={session.on(Session::undo)}>{ "Undo" }</button></>
         },
         Banner::Shared { link, copied } => {
             let lead = if *copied { "Link copied." } else { "Copy this link." };
             let onfocus = |e: FocusEvent| e.target_unchecked_into::<HtmlInputElement>().select();
             html! {
                 <>
-                    <p>{lead}{" It holds the script and all that has run; no server sees it."}</p>
+                    <p>
+                        { lead }
+                        { " It holds the script and all that has run; no server sees it." }
+                    </p>
                     <input aria-label="Link" readonly=true value={link.clone()} {onfocus} />
                 </>
             }
         }
-        Banner::Trouble(sentence) => html! { <p class="remove" role="alert">{sentence}</p> },
+        Banner::Trouble(sentence) => html! { <p class="remove" role="alert">{ sentence }</p> },
     };
     let session = session.clone();
     let dismiss = move || session.dispatch(Action::Dismiss);
-    html! { <div class="banner">{body}{icon_button(Icon::Cross, "Dismiss", Some(dismiss))}</div> }
+    html! {
+        <div class="banner">{ body }{ icon_button(Icon::Cross, "Dismiss", Some(dismiss)) }</div>
+    }
 }

@@ -37,33 +37,52 @@ pub fn ClockBar(Props { clock, activity }: &Props) -> Html {
     };
     html! {
         <div class="clock" role="group" aria-label="Clock">
-            <button class="play" onclick={session.on(Session::play_or_pause)}>{icon.draw()}{word}</button>
+            <button class="play" onclick={session.on(Session::play_or_pause)}>
+                { icon.draw() }
+                { word }
+            </button>
             <button
                 aria-describedby="upcoming"
                 disabled={started && clock.next_event.is_none()}
                 onclick={session.on(Session::next_event)}
-            >{Icon::Next.draw()}{"Next event"}</button>
+            >
+                { Icon::Next.draw() }
+                { "Next event" }
+            </button>
             <span class="jumps">
                 for (by, short, label) in JUMPS {
-                    <button aria-label={format!("{short}: {label}")} title={label} onclick={session.on(move |s| s.jump(by))}>
-                        {short}
+                    <button
+                        aria-label={format!("{short}: {label}")}
+                        title={label}
+                        onclick={session.on(move |s| s.jump(by))}
+                    >
+                        { short }
                     </button>
                 }
             </span>
-            {select("Speed", &SPEEDS, clock.speed, set_speed)}
+            { select("Speed", &SPEEDS, clock.speed, set_speed) }
             <span class="upcoming">
-                <span id="upcoming" class="muted">{upcoming}</span>
+                <span id="upcoming" class="muted">{ upcoming }</span>
                 if let Activity::Jumping { from, to } = *activity {
                     <span class="jumping">
-                        <progress aria-label="Jump" max={(to - from).to_string()} value={(clock.now - from).to_string()} />
-                        <button onclick={session.on(Session::stop_jump)}>{"Stop"}</button>
+                        <progress
+                            aria-label="Jump"
+                            max={(to - from).to_string()}
+                            value={(clock.now - from).to_string()}
+                        />
+                        <button onclick={session.on(Session::stop_jump)}>{ "Stop" }</button>
                     </span>
                 }
             </span>
             if started {
                 <p class="reading">
-                    <span class="muted date"><span>{format::weekday_and_date(clock.now)}</span><span>{"simulated"}</span></span>
-                    <span role="timer" aria-label="Simulated time">{format::time(clock.now)}</span>
+                    <span class="muted date">
+                        <span>{ format::weekday_and_date(clock.now) }</span>
+                        <span>{ "simulated" }</span>
+                    </span>
+                    <span role="timer" aria-label="Simulated time">
+                        { format::time(clock.now) }
+                    </span>
                 </p>
             }
         </div>

@@ -19,12 +19,14 @@ pub fn select<T: Copy + PartialEq + 'static>(
             choose(*value);
         }
     };
-    // A browser ignores `selected` once its user has chosen, so a change from outside needs new options.
+    // Browsers ignore `selected` on an option once it has been picked, so the keys renew them.
     let chosen = options.iter().position(|(value, _)| *value == current).unwrap_or(0);
     html! {
         <select aria-label={label} {onchange}>
             for (index, (_, name)) in options.iter().enumerate() {
-                <option key={format!("{index} {}", index == chosen)} selected={index == chosen}>{*name}</option>
+                <option key={format!("{index} {}", index == chosen)} selected={index == chosen}>
+                    { *name }
+                </option>
             }
         </select>
     }
@@ -32,7 +34,7 @@ pub fn select<T: Copy + PartialEq + 'static>(
 
 pub fn checkbox(label: &'static str, checked: bool, set: impl Fn(bool) + 'static) -> Html {
     let onchange = move |e: Event| set(e.target_unchecked_into::<HtmlInputElement>().checked());
-    html! { <label class="check"><input type="checkbox" {checked} {onchange} />{label}</label> }
+    html! { <label class="check"><input type="checkbox" {checked} {onchange} />{ label }</label> }
 }
 
 /// Without an action it is dimmed, but keeps the focus that it may have.
@@ -40,39 +42,47 @@ pub fn icon_button(icon: Icon, label: &'static str, act: Option<impl Fn() + 'sta
     let disabled = act.is_none().to_string();
     let onclick = act.map(|act| Callback::from(move |_| act()));
     html! {
-        <button class="quiet square" aria-label={label} title={label} aria-disabled={disabled} {onclick}>
-            {icon.draw()}
+        <button
+            class="quiet square"
+            aria-label={label}
+            title={label}
+            aria-disabled={disabled}
+            {onclick}
+        >
+            { icon.draw() }
         </button>
     }
 }
 
 /// A state as shape, word and colour.
 pub fn status((icon, colour): (Icon, &'static str), word: &'static str) -> Html {
-    html! { <span class={classes!("status", colour)}>{icon.draw()}{word}</span> }
+    html! { <span class={classes!("status", colour)}>{ icon.draw() }{ word }</span> }
 }
 
 /// `+2 −1`, leaving out a zero.
 pub fn changes(added: u64, removed: u64) -> Html {
     html! {
         <span class="changes">
-            if added > 0 { <span class="add">{format!("+{}", format::compact(added))}</span> }
-            if removed > 0 { <span class="remove">{format!("−{}", format::compact(removed))}</span> }
+            if added > 0 { <span class="add">{ format!("+{}", format::compact(added)) }</span> }
+            if removed > 0 {
+                <span class="remove">{ format!("−{}", format::compact(removed)) }</span>
+            }
         </span>
     }
 }
 
 pub fn underlined((before, inside, after): (&str, &str, &str)) -> Html {
     html! {
-        <>{before} if !inside.is_empty() { <mark class="underlined">{inside}</mark> } {after}</>
+        <>{ before }if !inside.is_empty() { <mark class="underlined">{ inside }</mark> }{ after }</>
     }
 }
 
 /// The lines of a definition that a range touches, with the range underlined.
 pub fn excerpt(sql: &str, range: Range) -> Html {
     let (before, inside, after) = text::excerpt(sql, range);
-    html! { <pre class="sql excerpt">{underlined((before.trim_start(), inside, after))}</pre> }
+    html! { <pre class="sql excerpt">{ underlined((before.trim_start(), inside, after)) }</pre> }
 }
 
 pub fn empty(sentence: &str) -> Html {
-    html! { <p class="empty">{sentence}</p> }
+    html! { <p class="empty">{ sentence }</p> }
 }

@@ -15,13 +15,21 @@ pub fn definition(node: &Node) -> Html {
         <div class="definition scroller" tabindex="0">
             <div>
                 if let Some(reason) = dynamic.and_then(|d| d.refresh_mode_reason.as_ref()) {
-                    <p class="finding late"><strong class="late">{"Why FULL"}</strong>{" "}{reason}</p>
+                    <p class="finding late">
+                        <strong class="late">{ "Why FULL" }</strong>
+                        { " " }
+                        { reason }
+                    </p>
                 }
-                <pre class="sql">{underlined(text::split(&node.definition, blame))}</pre>
+                <pre
+                    class="sql"
+                >
+                    { underlined(text::split(&node.definition, blame)) }
+                </pre>
             </div>
             <dl>
                 for (name, value) in facts.filter_map(|(name, value)| Some((name, value?))) {
-                    <><dt>{name}</dt><dd>{value}</dd></>
+                    <><dt>{ name }</dt><dd>{ value }</dd></>
                 }
             </dl>
         </div>

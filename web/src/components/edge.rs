@@ -55,11 +55,17 @@ pub fn Connector(Props { edge, points, downward, broken, lively }: &Props) -> Ht
                 }
             </svg>
             if pending {
-                <span class="badge" style={middle} role="img" aria-label={waiting.clone()} title={waiting}>
-                    {changes(edge.pending_added, edge.pending_removed)}
+                <span
+                    class="badge"
+                    style={middle}
+                    role="img"
+                    aria-label={waiting.clone()}
+                    title={waiting}
+                >
+                    { changes(edge.pending_added, edge.pending_removed) }
                 </span>
             } else if edge.boundary {
-                <span class="badge muted" style={middle}>{"boundary"}</span>
+                <span class="badge muted" style={middle}>{ "boundary" }</span>
             }
         </div>
     }

@@ -79,26 +79,33 @@ pub fn GraphPane(props: &Props) -> Html {
     html! {
         <section class="graph" aria-label="Graph" ref={pane} {onkeydown}>
             if !graph.nodes.is_empty() {
-                <div class="frame" style={frame}><div class="canvas" style={canvas}>
-                    for (edge, points) in graph.edges.iter().zip(&layout.edges) {
-                        <Connector
-                            key={format!("{} {} {}", edge.from, edge.to, edge.boundary)}
-                            edge={edge.clone()}
-                            points={points.clone()}
-                            downward={props.narrow}
-                            broken={state(edge.to) == Some(NodeState::UpstreamFailed)
+                <div class="frame" style={frame}>
+                    <div class="canvas" style={canvas}>
+                        for (edge, points) in graph.edges.iter().zip(&layout.edges) {
+                            <Connector
+                                key={format!("{} {} {}", edge.from, edge.to, edge.boundary)}
+                                edge={edge.clone()}
+                                points={points.clone()}
+                                downward={props.narrow}
+                                broken={state(edge.to) == Some(NodeState::UpstreamFailed)
                                 && state(edge.from).is_some_and(is_stuck)}
-                            lively={props.lively}
-                        />
-                    }
-                    for (node, at) in graph.nodes.iter().zip(&layout.nodes) {
-                        <NodeCard key={node.id} node={node.clone()} at={*at} selected={Some(node.id) == *selected} />
-                    }
-                </div></div>
+                                lively={props.lively}
+                            />
+                        }
+                        for (node, at) in graph.nodes.iter().zip(&layout.nodes) {
+                            <NodeCard
+                                key={node.id}
+                                node={node.clone()}
+                                at={*at}
+                                selected={Some(node.id) == *selected}
+                            />
+                        }
+                    </div>
+                </div>
             } else if props.starting {
-                {empty("Starting the engine…")}
+                { empty("Starting the engine…") }
             } else {
-                {empty("No tables yet. Run a script that creates some, or pick one of the Examples.")}
+                { empty("No tables yet. Run a script that creates some, or pick an example.") }
             }
         </section>
     }

@@ -14,19 +14,19 @@ pub fn result(columns: &[Column], rows: &[Vec<Cell>], total: u64) -> Html {
         <>
             <div class="grid" tabindex="0">
                 <table>
-                    <thead><tr>{for columns.iter().map(heading)}</tr></thead>
+                    <thead><tr>{ for columns.iter().map(heading) }</tr></thead>
                     <tbody>
                         for row in rows {
                             <tr>
                                 for (column, cell) in columns.iter().zip(row) {
-                                    <td class={alignment(column)}>{value(cell)}</td>
+                                    <td class={alignment(column)}>{ value(cell) }</td>
                                 }
                             </tr>
                         }
                     </tbody>
                 </table>
             </div>
-            <p class="muted">{extent(rows.len(), total)}</p>
+            <p class="muted">{ extent(rows.len(), total) }</p>
         </>
     }
 }
@@ -36,11 +36,11 @@ pub fn marked(grid: &Grid) -> Html {
         <table aria-label={grid.label.clone()}>
             <thead>
                 <tr>
-                    <th class="gutter"><span class="hidden">{"Change"}</span></th>
-                    {for grid.columns.iter().map(heading)}
+                    <th class="gutter"><span class="hidden">{ "Change" }</span></th>
+                    { for grid.columns.iter().map(heading) }
                 </tr>
             </thead>
-            <tbody>{for grid.rows.iter().map(|row| marked_row(&grid.columns, row))}</tbody>
+            <tbody>{ for grid.rows.iter().map(|row| marked_row(&grid.columns, row)) }</tbody>
         </table>
     }
 }
@@ -65,9 +65,11 @@ fn marked_row(columns: &[Column], row: &GridRow) -> Html {
         html! {
             <td class={alignment(column)}>
                 if let Some(before) = before.filter(|before| *before != cell) {
-                    <del>{value(before)}</del>{" → "}<ins>{value(cell)}</ins>
+                    <del>{ value(before) }</del>
+                    { " → " }
+                    <ins>{ value(cell) }</ins>
                 } else {
-                    {value(cell)}
+                    { value(cell) }
                 }
             </td>
         }
@@ -75,17 +77,19 @@ fn marked_row(columns: &[Column], row: &GridRow) -> Html {
     html! {
         <tr class={classes!(word, row.frozen.then_some("ice"))}>
             <td class="gutter">
-                <span aria-hidden="true">{sign}</span>
-                if let Some(word) = word { <span class="hidden">{word}</span> }
-                if row.frozen { {Icon::Lock.draw()}<span class="hidden">{"frozen"}</span> }
+                <span aria-hidden="true">{ sign }</span>
+                if let Some(word) = word { <span class="hidden">{ word }</span> }
+                if row.frozen { { Icon::Lock.draw() }<span class="hidden">{ "frozen" }</span> }
             </td>
-            {for columns.iter().zip(&row.cells).enumerate().map(cell)}
+            { for columns.iter().zip(&row.cells).enumerate().map(cell) }
         </tr>
     }
 }
 
 fn heading(column: &Column) -> Html {
-    html! { <th scope="col" class={alignment(column)} title={column.ty.clone()}>{&column.name}</th> }
+    html! {
+        <th scope="col" class={alignment(column)} title={column.ty.clone()}>{ &column.name }</th>
+    }
 }
 
 fn alignment(column: &Column) -> Option<&'static str> {
@@ -93,9 +97,9 @@ fn alignment(column: &Column) -> Option<&'static str> {
 }
 
 fn value(cell: &Cell) -> Html {
-    let Some(text) = cell else { return html! { <i class="null">{"NULL"}</i> } };
+    let Some(text) = cell else { return html! { <i class="null">{ "NULL" }</i> } };
     match text.char_indices().nth(LONGEST_CELL) {
-        Some((cut, _)) => html! { <>{&text[..cut]}<i class="null">{" (cut short)"}</i></> },
+        Some((cut, _)) => html! { <>{ &text[..cut] }<i class="null">{ " (cut short)" }</i></> },
         None => text.into(),
     }
 }

@@ -44,11 +44,11 @@ pub fn GuideStrip(props: &Props) -> Html {
     let dismiss = move || session.dispatch(Action::EndGuide);
     html! {
         <div class="guide">
-            <p aria-live="polite">{sentence}</p>
+            <p aria-live="polite">{ sentence }</p>
             if let Some((label, onclick)) = button {
-                <button class="primary" {onclick}>{label}</button>
+                <button class="primary" {onclick}>{ label }</button>
             }
-            {icon_button(Icon::Cross, "Hide this hint", Some(dismiss))}
+            { icon_button(Icon::Cross, "Hide this hint", Some(dismiss)) }
         </div>
     }
 }

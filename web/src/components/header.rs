@@ -20,26 +20,30 @@ pub fn Header(props: &Props) -> Html {
     let example = |title, summary, onclick: Callback<MouseEvent>| {
         html! {
             <button popovertarget="examples" popovertargetaction="hide" {onclick}>
-                <strong>{title}</strong><span class="muted">{summary}</span>
+                <strong>{ title }</strong>
+                <span class="muted">{ summary }</span>
             </button>
         }
     };
     html! {
         <header>
-            <h1>{Icon::Sawtooth.draw()}<span>{"Lagline"}</span></h1>
-            <button class="quiet" popovertarget="examples">{"Examples"}{Icon::Chevron.draw()}</button>
+            <h1>{ Icon::Sawtooth.draw() }<span>{ "Lagline" }</span></h1>
+            <button class="quiet" popovertarget="examples">
+                { "Examples" }
+                { Icon::Chevron.draw() }
+            </button>
             <div id="examples" class="menu" popover="auto">
                 for item in &examples::ALL {
-                    {example(item.title, item.summary, session.on(|s| s.load_example(item)))}
+                    { example(item.title, item.summary, session.on(|s| s.load_example(item))) }
                 }
-                {example("Blank", "An empty account for your own SQL.", session.on(Session::load_blank))}
+                { example("Blank", "An empty editor and account.", session.on(Session::load_blank)) }
             </div>
-            <p class="tagline wide">{"A flight simulator for Snowflake Dynamic Tables"}</p>
-            <button class="quiet wide" popovertarget={keys::LIST_ID}>{"Keys"}</button>
-            <div id={keys::LIST_ID} class="menu" popover="auto">{keys::list()}</div>
-            <button class="quiet" onclick={session.on(Session::reset)}>{"Reset"}</button>
-            <button class="quiet" onclick={session.on(Session::share)}>{"Share"}</button>
-            <button class="quiet" popovertarget="themes">{"Theme"}</button>
+            <p class="tagline wide">{ "A flight simulator for Snowflake Dynamic Tables" }</p>
+            <button class="quiet wide" popovertarget={keys::LIST_ID}>{ "Keys" }</button>
+            <div id={keys::LIST_ID} class="menu" popover="auto">{ keys::list() }</div>
+            <button class="quiet" onclick={session.on(Session::reset)}>{ "Reset" }</button>
+            <button class="quiet" onclick={session.on(Session::share)}>{ "Share" }</button>
+            <button class="quiet" popovertarget="themes">{ "Theme" }</button>
             <div id="themes" class="menu" popover="auto">
                 for theme in Theme::ALL {
                     <button
@@ -47,7 +51,10 @@ pub fn Header(props: &Props) -> Html {
                         popovertargetaction="hide"
                         aria-pressed={(theme == props.theme).to_string()}
                         onclick={session.send(move || Action::SetTheme(theme))}
-                    >{theme.name()}{Icon::Tick.draw()}</button>
+                    >
+                        { theme.name() }
+                        { Icon::Tick.draw() }
+                    </button>
                 }
             </div>
         </header>

@@ -37,7 +37,7 @@ pub fn Inspector(props: &Props) -> Html {
         }
         (Some(node), None) => table(node, props, &session),
     };
-    html! { <section class="inspector" aria-label="Rows">{body}</section> }
+    html! { <section class="inspector" aria-label="Rows">{ body }</section> }
 }
 
 fn table(node: &Rc<Node>, props: &Props, session: &Session) -> Html {
@@ -53,30 +53,42 @@ fn table(node: &Rc<Node>, props: &Props, session: &Session) -> Html {
         Tab::Definition => "Definition",
     };
     let key = format!("{} {}", props.account, node.id);
+    let panel = match shown {
+        Tab::Rows => html! { <Rows {key} node={node.clone()} /> },
+        Tab::Refreshes => {
+            html! { <Refreshes {key} node={node.clone()} next_event={props.next_event} /> }
+        }
+        Tab::Definition => definition(node),
+    };
     html! {
         <>
             <div class="bar">
-                <h2 class="name" title={node.qualified_name.clone()}>{&node.name}</h2>
+                <h2 class="name" title={node.qualified_name.clone()}>{ &node.name }</h2>
                 <div role="tablist" aria-label="About this table">
                     for &tab in tabs {
                         <button
                             role="tab"
                             aria-selected={(tab == shown).to_string()}
                             onclick={session.send(move || Action::ShowTab(tab))}
-                        >{name(tab)}</button>
+                        >
+                            { name(tab) }
+                        </button>
                     }
                 </div>
-                if let Some(dynamic) = &node.dynamic { {actions(node, dynamic, session)} }
+                if let Some(dynamic) = &node.dynamic { { actions(node, dynamic, session) } }
             </div>
             if let Some(Dynamic { state, state_reason: Some(reason), .. }) = &node.dynamic {
-                <p class="reason">{status(icon::of_node(*state), words::node_state(*state))}{reason}</p>
+                <p class="reason">
+                    { status(icon::of_node(*state), words::node_state(*state)) }
+                    { reason }
+                </p>
             }
-            <div class="panel" role="tabpanel" aria-label={name(shown)}>
-                {match shown {
-                    Tab::Rows => html! { <Rows {key} node={node.clone()} /> },
-                    Tab::Refreshes => html! { <Refreshes {key} node={node.clone()} next_event={props.next_event} /> },
-                    Tab::Definition => definition(node),
-                }}
+            <div
+                class="panel"
+                role="tabpanel"
+                aria-label={name(shown)}
+            >
+                { panel }
             </div>
         </>
     }
@@ -86,22 +98,28 @@ fn actions(node: &Node, dynamic: &Dynamic, session: &Session) -> Html {
     let alter = |label, verb| {
         let sql = format!("ALTER DYNAMIC TABLE {} {verb};", node.qualified_name);
         let title = sql.clone();
-        html! { <button class="quiet" {title} onclick={session.on(move |s| s.write_and_run(&sql))}>{label}</button> }
+        html! {
+            <button class="quiet" {title} onclick={session.on(move |s| s.write_and_run(&sql))}>
+                { label }
+            </button>
+        }
     };
     let last_work = dynamic.last_work.as_ref().map(RefreshKey::from);
     html! {
         <div class="actions">
             if dynamic.state == NodeState::Suspended {
-                {alter("Resume", "RESUME")}
+                { alter("Resume", "RESUME") }
             } else {
-                {alter("Suspend", "SUSPEND")}
+                { alter("Suspend", "SUSPEND") }
             }
-            {alter("Refresh now", "REFRESH")}
+            { alter("Refresh now", "REFRESH") }
             if let Some(refresh) = last_work {
                 <button
                     title="The latest refresh that had work to do"
                     onclick={session.send(move || Action::StepThrough(refresh))}
-                >{"Step through last refresh"}</button>
+                >
+                    { "Step through last refresh" }
+                </button>
             }
         </div>
     }

@@ -26,7 +26,7 @@ const KEYS: [(&str, &str); 10] = [
 pub fn list() -> Html {
     html! {
         <dl class="keys">
-            for (key, effect) in KEYS { <><dt><kbd>{key}</kbd></dt><dd>{effect}</dd></> }
+            for (key, effect) in KEYS { <><dt><kbd>{ key }</kbd></dt><dd>{ effect }</dd></> }
         </dl>
     }
 }

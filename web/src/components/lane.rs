@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use lagline_views::{Lane, Millis, Node};
-use yew::prelude::{Html, classes, html};
+use yew::prelude::{Html, UseStateHandle, classes, html};
 
 use crate::geometry::axis::Axis;
 use crate::geometry::marks::{Mark, Shape, marks};
@@ -23,6 +23,8 @@ pub struct Scene {
     pub from: Millis,
     pub now: Millis,
     pub stepping: Option<RefreshKey>,
+    /// The data timestamp under the pointer, which joins the refreshes that share it.
+    pub hovered: UseStateHandle<Option<Millis>>,
 }
 
 /// `cut` says that the history lacks its oldest refreshes.
@@ -44,17 +46,24 @@ pub fn draw(
     html! {
         <>
             <div class="label" title={node.qualified_name.clone()}>
-                <span>{&node.name}</span>
-                if let Some(target) = target { <small>{"target "}{format::duration(target)}</small> }
+                <span>{ &node.name }</span>
+                if let Some(target) = target {
+                    <small>{ "target " }{ format::duration(target) }</small>
+                }
             </div>
             <div class="plot">
                 <svg width={axis.width.to_string()} height={height.to_string()} aria-hidden="true">
-                    if node.dynamic.is_some() { {teeth(node, history, cut, target, height, scene)} }
-                    <path class="writes" d={writes} />
+                    if node.dynamic.is_some() {
+                        { teeth(node, history, cut, target, height, scene) }
+                    }
+                    <path
+                        class="writes"
+                        d={writes}
+                    />
                 </svg>
-                if cut { <small class="cut">{"Older refreshes are not drawn"}</small> }
+                if cut { <small class="cut">{ "Older refreshes are not drawn" }</small> }
                 for (index, mark) in marks.iter().enumerate() {
-                    {button(mark, index + 1 == marks.len(), scene, session)}
+                    { button(mark, index + 1 == marks.len(), scene, session) }
                 }
             </div>
         </>
@@ -96,7 +105,10 @@ fn teeth(
                 </svg>
                 <path class="target" d={format!("M0 {:.1}H{}", y(target), scene.axis.width)} />
             }
-            <polyline class="lag" points={line} />
+            <polyline
+                class="lag"
+                points={line}
+            />
         </>
     }
 }
@@ -109,20 +121,27 @@ fn button(mark: &Mark, is_last: bool, scene: &Scene, session: &Session) -> Html 
     if mark.merged > 1 {
         let _ = write!(label, " (one of {} refreshes here)", mark.merged);
     }
+    let joined = *scene.hovered == Some(refresh.data_timestamp);
+    let hover = |timestamp| {
+        let hovered = scene.hovered.setter();
+        move |_| hovered.set(timestamp)
+    };
     html! {
         <button
             key={refresh.data_timestamp}
-            class={classes!("mark", appearance(mark.shape).0)}
+            class={classes!("mark", appearance(mark.shape).0, joined.then_some("joined"))}
             style={format!("left:{:.1}px;--length:{:.1}px", mark.x, mark.width)}
             tabindex={if is_last { "0" } else { "-1" }}
             aria-label={label.clone()}
             aria-current={(scene.stepping == Some(refresh)).then_some("true")}
             title={label}
+            onpointerenter={hover(Some(refresh.data_timestamp))}
+            onpointerleave={hover(None)}
             onclick={session.send(move || Action::StepThrough(refresh))}
         >
             <i />
             if mark.alike > 1 && mark.shape != Shape::NoData {
-                <small aria-hidden="true">{format::compact(mark.alike as u64)}</small>
+                <small aria-hidden="true">{ format::compact(mark.alike as u64) }</small>
             }
         </button>
     }
@@ -143,14 +162,16 @@ fn appearance(shape: Shape) -> (&'static str, &'static str) {
 
 pub fn legend() -> Html {
     use Shape::{Failed, Full, Incremental, NoData, Reinitialize, Skipped};
+    let shapes = [Incremental, Full, Reinitialize, NoData, Skipped, Failed].map(appearance);
     html! {
         <p class="legend">
-            <span class="dashed"><i />{"target lag"}</span>
-            <span class="write"><i />{"write"}</span>
-            for (class, name) in [Incremental, Full, Reinitialize, NoData, Skipped, Failed].map(appearance) {
-                <span {class}><i />{name}</span>
-            }
-            <span class="note">{"Select a mark to step through its refresh. "}{words::MODEL}</span>
+            <span class="dashed"><i />{ "target lag" }</span>
+            <span class="write"><i />{ "write" }</span>
+            for (class, name) in shapes { <span {class}><i />{ name }</span> }
+            <span class="note">
+                { "Select a mark to step through its refresh. " }
+                { words::MODEL }
+            </span>
         </p>
     }
 }

@@ -36,6 +36,7 @@ pub fn NodeCard(Props { node, at, selected }: &Props) -> Html {
         (_, Some(NodeState::Failed)) => Some("failing"),
         _ => None,
     };
+    let pace = dynamic.and_then(pace);
     let reason = dynamic.and_then(|dynamic| dynamic.state_reason.as_deref());
     let title = format!("{}\n{}", node.qualified_name, reason.unwrap_or(words::kind(node.kind)));
     let rows = match node.rows {
@@ -52,21 +53,26 @@ pub fn NodeCard(Props { node, at, selected }: &Props) -> Html {
             aria-pressed={selected.to_string()}
             onclick={session.send(move || Action::Select(id))}
         >
-            <strong>{&node.name}</strong>
+            <strong>{ &node.name }</strong>
             if let Some(dynamic) = dynamic {
-                <span class="legend">{dynamic.refresh_mode.replace('_', " ")}</span>
+                <span class="legend">{ dynamic.refresh_mode.replace('_', " ") }</span>
                 <Gauge data_timestamp={dynamic.data_timestamp} target={dynamic.effective_lag} />
             }
-            <span class="line">
-                {match dynamic {
+            <span
+                class="line"
+            >
+                { match dynamic {
                     Some(d) => status(icon::of_node(d.state), words::node_state(d.state)),
                     None => html! { <span class="muted">{words::kind(node.kind)}</span> },
-                }}
+                } }
                 if node.kind != NodeKind::View {
-                    <span class="muted size">{rows} if roomy { {changes(node.added, node.removed)} }</span>
+                    <span class="muted size">
+                        { rows }
+                        if roomy { { changes(node.added, node.removed) } }
+                    </span>
                 }
             </span>
-            if let Some(pace) = dynamic.and_then(pace) { <span class="legend below">{pace}</span> }
+            if let Some(pace) = pace { <span class="legend below">{ pace }</span> }
         </button>
     }
 }
@@ -105,7 +111,7 @@ fn Gauge(&GaugeProps { data_timestamp, target }: &GaugeProps) -> Html {
                 <span class="fill" style={format!("width:{filled:.1}%")} />
                 if target.is_some() { <span class="target" style={format!("left:{TARGET_AT}%")} /> }
             </span>
-            <span class="reading">{reading}</span>
+            <span class="reading">{ reading }</span>
         </span>
     }
 }

@@ -35,22 +35,30 @@ pub fn Refreshes(Props { node, next_event }: &Props) -> Html {
     html! {
         <>
             <div class="tools">
-                <span class="muted">{words::MODEL}</span>
-                {checkbox("Hide “No data”", *hide_no_data, move |hide| hide_no_data.set(hide))}
+                <span class="muted">{ words::MODEL }</span>
+                { checkbox("Hide “No data”", *hide_no_data, move |hide| hide_no_data.set(hide)) }
             </div>
             <div class="grid history scroller" tabindex="0">
                 <table aria-label="Refreshes">
-                    <thead><tr>
-                        for name in ["Data timestamp", "Status", "Action", "Trigger"] { <th>{name}</th> }
-                        for name in ["Duration", "Lag after"] { <th class="number">{name}</th> }
-                        for name in ["Rows", "Warehouse", "Reason"] { <th>{name}</th> }
-                    </tr></thead>
-                    <tbody>{for refreshes.iter().map(|refresh| row(refresh, &session))}</tbody>
+                    <thead>
+                        <tr>
+                            for name in ["Data timestamp", "Status", "Action", "Trigger"] {
+                                <th>{ name }</th>
+                            }
+                            for name in ["Duration", "Lag after"] {
+                                <th class="number">{ name }</th>
+                            }
+                            for name in ["Rows", "Warehouse", "Reason"] { <th>{ name }</th> }
+                        </tr>
+                    </thead>
+                    <tbody>{ for refreshes.iter().map(|refresh| row(refresh, &session)) }</tbody>
                 </table>
                 if refreshes.is_empty() {
-                    {empty("No refreshes yet. Move the clock, or press Refresh now.")}
+                    { empty("No refreshes yet. Move the clock, or press Refresh now.") }
                 } else if refreshes.len() >= *limit as usize {
-                    <button class="link more" onclick={move |_| limit.set(*limit + BATCH)}>{"Show older ones"}</button>
+                    <button class="link more" onclick={move |_| limit.set(*limit + BATCH)}>
+                        { "Show older ones" }
+                    </button>
                 }
             </div>
         </>
@@ -71,16 +79,20 @@ fn row(refresh: &Refresh, session: &Session) -> Html {
                     class="link"
                     aria-label={format!("Step through {when}")}
                     onclick={session.send(move || Action::StepThrough(key))}
-                >{when}</button>
+                >
+                    { when }
+                </button>
             </td>
-            <td>{status(icon::of_refresh(refresh.state), words::refresh_state(refresh.state))}</td>
-            <td>{words::action(refresh)}</td>
-            <td>{words::trigger(refresh.trigger)}</td>
-            <td class="number">{duration.map(format::short_duration)}</td>
-            <td class="number">{lag.map(format::short_duration)}</td>
-            <td>{changes(refresh.inserted, refresh.deleted)}</td>
-            <td>{refresh.warehouse.clone()}</td>
-            <td class="wraps">{refresh.message.clone()}</td>
+            <td>
+                { status(icon::of_refresh(refresh.state), words::refresh_state(refresh.state)) }
+            </td>
+            <td>{ words::action(refresh) }</td>
+            <td>{ words::trigger(refresh.trigger) }</td>
+            <td class="number">{ duration.map(format::short_duration) }</td>
+            <td class="number">{ lag.map(format::short_duration) }</td>
+            <td>{ changes(refresh.inserted, refresh.deleted) }</td>
+            <td>{ refresh.warehouse.clone() }</td>
+            <td class="wraps">{ refresh.message.clone() }</td>
         </tr>
     }
 }

@@ -37,25 +37,26 @@ pub fn Results(Props { run, activity }: &Props) -> Html {
         Activity::Running => Some("Running…".to_owned()),
         _ => run.as_ref().map(|run| run.summary()),
     };
+    let body = match run {
+        Some(run) if run.statements.is_empty() => empty("There was no statement to run."),
+        Some(run) => statements(run),
+        None if *activity == Activity::Starting => Html::default(),
+        None => empty("Press Run all, or Ctrl/⌘ Enter for the statement at the cursor."),
+    };
     html! {
         <section class="results" aria-label="Results">
-            <div class="bar"><h2>{"Results"}</h2><span class="muted">{summary}</span></div>
-            <div class="scroller" tabindex="0" ref={scroller}>
-                {match run {
-                    Some(run) if run.statements.is_empty() => empty("There was no statement to run."),
-                    Some(run) => statements(run),
-                    None if *activity == Activity::Starting => Html::default(),
-                    None => empty("Run all runs the script. Ctrl/⌘ Enter runs the statement at the cursor."),
-                }}
-            </div>
+            <div class="bar"><h2>{ "Results" }</h2><span class="muted">{ summary }</span></div>
+            <div class="scroller" tabindex="0" ref={scroller}>{ body }</div>
             if let Some(run) = run.as_ref().filter(|run| run.met_existing_object()) {
                 <div class="offer">
-                    <p>{"The account still holds what earlier runs created. Start the script over?"}</p>
+                    <p>{ "The account still holds what earlier runs created." }</p>
                     <button class="primary" onclick={session.on(Session::run_in_fresh_account)}>
-                        {"Run in a fresh account"}
+                        { "Run in a fresh account" }
                     </button>
                     if run.remainder.is_some() {
-                        <button onclick={session.on(Session::run_remainder)}>{"Run the rest here"}</button>
+                        <button onclick={session.on(Session::run_remainder)}>
+                            { "Run the rest here" }
+                        </button>
                     }
                 </div>
             }
@@ -80,7 +81,10 @@ fn statements(run: &Run) -> Html {
     html! {
         <ol>
             if unlisted > 0 {
-                <li class="outcome muted">{format::count(unlisted, "earlier statement")}{" not listed."}</li>
+                <li class="outcome muted">
+                    { format::count(unlisted, "earlier statement") }
+                    { " not listed." }
+                </li>
             }
             for statement in listed {
                 <Outcome
@@ -106,11 +110,12 @@ fn Outcome(OutcomeProps { statement, script, open }: &OutcomeProps) -> Html {
     let open = use_state(|| *open);
     let range = statement.findings.first().map_or(statement.range, |finding| finding.range);
     let answer = match &statement.answer {
-        Answer::Sentence(sentence) => html! { <p>{sentence}</p> },
+        Answer::Sentence(sentence) => html! { <p>{ sentence }</p> },
         Answer::Rows { columns, rows, total } if *open => grid::result(columns, rows, *total),
         Answer::Rows { total, .. } => html! {
             <button class="link" onclick={move |_| open.set(true)}>
-                {"Show "}{format::count(*total, "row")}
+                { "Show " }
+                { format::count(*total, "row") }
             </button>
         },
         Answer::Failed { .. } => Html::default(),
@@ -118,14 +123,14 @@ fn Outcome(OutcomeProps { statement, script, open }: &OutcomeProps) -> Html {
     html! {
         <li class={classes!("outcome", statement.failed().then_some("failed"))}>
             <div class="statement">
-                {if statement.failed() { Icon::Cross } else { Icon::Tick }.draw()}
-                <code>{&statement.headline}</code>
+                { if statement.failed() { Icon::Cross } else { Icon::Tick }.draw() }
+                <code>{ &statement.headline }</code>
                 <button class="link" onclick={session.on(move |s| s.editor().reveal(range))}>
-                    {format!("Line {}", statement.line)}
+                    { format!("Line {}", statement.line) }
                 </button>
             </div>
-            {answer}
-            for finding in &statement.findings { {draw_finding(finding, script)} }
+            { answer }
+            for finding in &statement.findings { { draw_finding(finding, script) } }
         </li>
     }
 }
@@ -138,8 +143,8 @@ fn draw_finding(finding: &Finding, script: &Rc<str>) -> Html {
     };
     html! {
         <div class={classes!("finding", colour)}>
-            <p><strong class={colour}>{label}</strong>{" "}{&finding.message}</p>
-            if let Some(help) = &finding.help { <p class="muted">{help}</p> }
+            <p><strong class={colour}>{ label }</strong>{ " " }{ &finding.message }</p>
+            if let Some(help) = &finding.help { <p class="muted">{ help }</p> }
             for fix in &finding.fixes {
                 <FixButton fix={fix.clone()} statement={finding.statement} script={script.clone()} />
             }
@@ -164,21 +169,26 @@ fn FixButton(FixProps { fix, statement, script }: &FixProps) -> Html {
         session.on(move |session| applied.set(Some(session.editor().apply_fix(&fix, statement))))
     };
     let preview = fix.edits.iter().take(3).map(|edit| match edit.text.trim() {
-        "" => html! { <del>{text::headline(text::slice(script, edit.range))}</del> },
-        sql => html! { <ins>{text::headline(sql)}</ins> },
+        "" => html! { <del>{ text::headline(text::slice(script, edit.range)) }</del> },
+        sql => html! { <ins>{ text::headline(sql) }</ins> },
     });
-    html! {
-        <div class="fix">
-            {match *applied {
-                None => html! { <><button onclick={apply}>{&fix.title}</button><code>{for preview}</code></> },
-                Some(true) => html! {
-                    <>
-                        <button onclick={session.on(Session::run_statement)}>{"Run the fixed SQL"}</button>
-                        <span class="muted">{"Applied and selected in the editor."}</span>
-                    </>
-                },
-                Some(false) => html! { <span class="muted">{"That SQL has changed since. Run it again."}</span> },
-            }}
-        </div>
-    }
+    let offer = match *applied {
+        None => {
+            html! {
+                <><button onclick={apply}>{ &fix.title }</button><code>{ for preview }</code></>
+            }
+        }
+        Some(true) => html! {
+            <>
+                <button onclick={session.on(Session::run_statement)}>
+                    { "Run the fixed SQL" }
+                </button>
+                <span class="muted">{ "Applied and selected in the editor." }</span>
+            </>
+        },
+        Some(false) => {
+            html! { <span class="muted">{ "That SQL has changed. Run it again." }</span> }
+        }
+    };
+    html! { <div class="fix">{ offer }</div> }
 }

@@ -43,8 +43,8 @@ pub fn Rows(Props { node }: &Props) -> Html {
             let onclick = move |_| request.set(first.clone());
             return html! {
                 <p class="empty">
-                    {message}
-                    if strayed { <button class="link" {onclick}>{"Show the latest rows"}</button> }
+                    { message }
+                    if strayed { <button class="link" {onclick}>{ "Show the latest" }</button> }
                 </p>
             };
         }
@@ -57,20 +57,27 @@ pub fn Rows(Props { node }: &Props) -> Html {
     html! {
         <>
             <div class="tools">
-                {versions(rows, &request, &session)}
-                {checkbox("Changes only", request.changes_only, set_changes_only)}
-                {pages(rows, &request)}
+                { versions(rows, &request, &session) }
+                { checkbox("Changes only", request.changes_only, set_changes_only) }
+                { pages(rows, &request) }
             </div>
             if let Some(predicate) = frozen_where {
                 <p class="frozen-region">
-                    {Icon::Lock.draw()}
-                    <span>{format::count(rows.frozen_rows, "row")}{" frozen where "}<code>{predicate}</code></span>
+                    { Icon::Lock.draw() }
+                    <span>
+                        { format::count(rows.frozen_rows, "row") }
+                        { " frozen where " }
+                        <code>{ predicate }</code>
+                    </span>
                 </p>
             }
-            <div class="grid scroller" tabindex="0">
-                {grid::marked(&rows.grid)}
+            <div
+                class="grid scroller"
+                tabindex="0"
+            >
+                { grid::marked(&rows.grid) }
                 if rows.grid.total == 0 {
-                    {empty(if request.changes_only { "This version changed no rows." } else { "No rows." })}
+                    { empty(if request.changes_only { "No changes." } else { "No rows." }) }
                 }
             </div>
         </>
@@ -92,16 +99,17 @@ fn versions(rows: &TableRows, request: &UseStateHandle<RowsRequest>, session: &S
     html! {
         <>
             <span class="stepper">
-                {icon_button(Icon::Back, "Earlier version", go(version.number.checked_sub(1)))}
-                {format!("Version {} of {latest}", version.number)}
-                {icon_button(Icon::Forward, "Later version", go(version.number.checked_add(1)))}
+                { icon_button(Icon::Back, "Earlier version", go(version.number.checked_sub(1))) }
+                { format!("Version {} of {latest}", version.number) }
+                { icon_button(Icon::Forward, "Later version", go(version.number.checked_add(1))) }
             </span>
             if let Some(refresh) = refresh {
                 <button class="link" onclick={session.send(move || Action::StepThrough(refresh))}>
-                    {"from the refresh at "}{format::timestamp(refresh.data_timestamp)}
+                    { "from the refresh at " }
+                    { format::timestamp(refresh.data_timestamp) }
                 </button>
             } else {
-                <span class="muted">{"written "}{format::timestamp(version.committed)}</span>
+                <span class="muted">{ "written " }{ format::timestamp(version.committed) }</span>
             }
         </>
     }
@@ -118,13 +126,14 @@ fn pages(rows: &TableRows, request: &UseStateHandle<RowsRequest>) -> Html {
     };
     let [first, last, all] =
         [offset + 1, offset + page, total].map(|n| format::number(n.min(total)));
+    let next = Some(offset + page).filter(|&next| next < total);
     let previous =
         offset.checked_sub(page).map(|offset| offset.min(total.saturating_sub(1) / page * page));
     html! {
         <span class="stepper">
-            {icon_button(Icon::Back, "Earlier page", previous.map(go))}
-            {format!("{first}–{last} of {all}")}
-            {icon_button(Icon::Forward, "Later page", (offset + page < total).then(|| go(offset + page)))}
+            { icon_button(Icon::Back, "Earlier page", previous.map(go)) }
+            { format!("{first}–{last} of {all}") }
+            { icon_button(Icon::Forward, "Later page", next.map(go)) }
         </span>
     }
 }

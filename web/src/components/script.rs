@@ -24,12 +24,16 @@ pub fn Script(props: &Props) -> Html {
     html! {
         <div class="script">
             <div class="bar">
-                <h2>{"SQL"}</h2>
+                <h2>{ "SQL" }</h2>
                 <button title="Ctrl/⌘ Enter" onclick={session.on(Session::run_statement)}>
-                    {if props.selected { "Run selection" } else { "Run statement" }}
+                    { if props.selected { "Run selection" } else { "Run statement" } }
                 </button>
-                <button class="primary" title="Ctrl/⌘ Shift Enter" onclick={session.on(Session::run_all)}>
-                    {"Run all"}
+                <button
+                    class="primary"
+                    title="Ctrl/⌘ Shift Enter"
+                    onclick={session.on(Session::run_all)}
+                >
+                    { "Run all" }
                 </button>
             </div>
             <div class="editor" ref={host} />

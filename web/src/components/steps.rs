@@ -66,25 +66,35 @@ pub fn Steps(Props { refresh, node }: &Props) -> Html {
     };
     let close = move || session.dispatch(Action::CloseSteps);
     html! {
-        <div class="steps" role="group" aria-label="Step-through" tabindex="-1" ref={pane} {onkeydown}>
+        <div
+            class="steps"
+            role="group"
+            aria-label="Step-through"
+            tabindex="-1"
+            ref={pane}
+            {onkeydown}
+        >
             <div class="bar">
-                <h2 class="name">{&node.name}</h2>
+                <h2 class="name">{ &node.name }</h2>
                 <span class="muted about">
-                    {"Refresh at "}{format::timestamp(data_timestamp)}
-                    if let Some(trace) = trace { {" · "}{words::refresh(&trace.refresh)} }
+                    { "Refresh at " }
+                    { format::timestamp(data_timestamp) }
+                    if let Some(trace) = trace { { " · " }{ words::refresh(&trace.refresh) } }
                 </span>
                 <span class="stepper">
-                    {icon_button(Icon::Back, "Previous step", go(index.checked_sub(1)))}
-                    {format!("Step {} of {}", index + 1, last + 1)}
-                    {icon_button(Icon::Forward, "Next step", go(Some(index + 1)))}
+                    { icon_button(Icon::Back, "Previous step", go(index.checked_sub(1))) }
+                    { format!("Step {} of {}", index + 1, last + 1) }
+                    { icon_button(Icon::Forward, "Next step", go(Some(index + 1))) }
                 </span>
-                {icon_button(Icon::Cross, "Close the step-through", Some(close))}
+                { icon_button(Icon::Cross, "Close the step-through", Some(close)) }
             </div>
-            if let Some(Err(message)) = answer { {empty(message)} }
+            if let Some(Err(message)) = answer { { empty(message) } }
             if let Some(trace) = trace {
                 <div class="body">
-                    {rail(&trace.steps, index, &position)}
-                    if let Some(step) = trace.steps.get(index) { {page(trace, step, go(Some(index + 1)))} }
+                    { rail(&trace.steps, index, &position) }
+                    if let Some(step) = trace.steps.get(index) {
+                        { page(trace, step, go(Some(index + 1))) }
+                    }
                 </div>
             }
         </div>
@@ -101,28 +111,37 @@ fn rail(steps: &[Step], current: usize, position: &UseStateHandle<usize>) -> Htm
         };
         html! {
             <li class={classes!(colour, (index < current).then_some("passed"))}>
-                <button aria-current={(index == current).then_some("step")} onclick={move |_| position.set(index)}>
-                    {&step.title}
+                <button
+                    aria-current={(index == current).then_some("step")}
+                    onclick={move |_| position.set(index)}
+                >
+                    { &step.title }
                 </button>
             </li>
         }
     };
-    html! { <ol class="rail" aria-label="Steps">{for steps.iter().enumerate().map(stop)}</ol> }
+    html! { <ol class="rail" aria-label="Steps">{ for steps.iter().enumerate().map(stop) }</ol> }
 }
 
 fn page(trace: &StepThrough, step: &Step, go_on: Option<impl Fn() + 'static>) -> Html {
     let duration = trace.refresh.started.zip(trace.refresh.ended).map(|(from, to)| to - from);
     html! {
         <div class="step scroller" tabindex="0">
-            <p class="sentence" aria-live="polite">{&step.sentence}</p>
-            if let Some(range) = step.sql { {excerpt(&trace.definition, range)} }
-            <div class="grids">{for step.grids.iter().map(figure)}</div>
+            <p class="sentence" aria-live="polite">{ &step.sentence }</p>
+            if let Some(range) = step.sql { { excerpt(&trace.definition, range) } }
+            <div class="grids">{ for step.grids.iter().map(figure) }</div>
             if step.kind == StepKind::Why {
                 if let Some(duration) = duration.filter(|&duration| duration > 0) {
-                    <p class="muted">{format!("It took {}. {}", format::short_duration(duration), words::MODEL)}</p>
+                    <p class="muted">
+                        { format!("It took {}. ", format::short_duration(duration)) }
+                        { words::MODEL }
+                    </p>
                 }
                 if let Some(go_on) = go_on {
-                    <button class="primary" onclick={move |_| go_on()}>{"Follow the rows"}{Icon::Forward.draw()}</button>
+                    <button class="primary" onclick={move |_| go_on()}>
+                        { "Follow the rows" }
+                        { Icon::Forward.draw() }
+                    </button>
                 }
             }
         </div>
@@ -133,10 +152,10 @@ fn figure(rows: &Grid) -> Html {
     html! {
         <figure>
             <figcaption>
-                <strong>{&rows.label}</strong>
-                <span class="muted">{grid::extent(rows.rows.len(), rows.total)}</span>
+                <strong>{ &rows.label }</strong>
+                <span class="muted">{ grid::extent(rows.rows.len(), rows.total) }</span>
             </figcaption>
-            <div class="grid" tabindex="0">{grid::marked(rows)}</div>
+            <div class="grid" tabindex="0">{ grid::marked(rows) }</div>
         </figure>
     }
 }

@@ -46,6 +46,7 @@ pub fn TimelinePane(props: &Props) -> Html {
     let scroller = use_node_ref();
     let (width, height) = use_size(&scroller);
     let scrolled = use_state_eq(|| 0.0);
+    let hovered = use_state_eq(|| None);
     let chosen_span = use_state(|| None);
 
     let lag = |node: &Rc<Node>| node.dynamic.as_ref()?.effective_lag;
@@ -74,7 +75,13 @@ pub fn TimelinePane(props: &Props) -> Html {
         let Ok(Response::Timeline(timeline)) = &view.answer else { return None };
         // An answer knows nothing past the event that was next when it was asked for.
         let known_until = view.stamp.0.map_or(now, |event| event.min(now));
-        let scene = Scene { axis, from: timeline.from, now: known_until, stepping: props.stepping };
+        let scene = Scene {
+            axis,
+            from: timeline.from,
+            now: known_until,
+            stepping: props.stepping,
+            hovered,
+        };
         let visible = *scrolled - OVERSCAN..*scrolled + height + OVERSCAN;
         let draw = |&Row { node, top, height }: &Row| {
             let history = timeline.lanes.iter().find(|lane| lane.table_id == node.id)?;
@@ -83,7 +90,7 @@ pub fn TimelinePane(props: &Props) -> Html {
             let cut = history.refreshes.len() >= MOST_REFRESHES as usize;
             Some(html! {
                 <div key={node.id} {class} {style} role="group" aria-label={node.name.clone()}>
-                    {lane::draw(node, history, cut, height, &scene, &session)}
+                    { lane::draw(node, history, cut, height, &scene, &session) }
                 </div>
             })
         };
@@ -102,23 +109,28 @@ pub fn TimelinePane(props: &Props) -> Html {
     let onkeydown = keys::handler(&session, &scroller, ".mark");
     let left = |x: f64| format!("left:{x:.1}px");
     html! {
-        <section class="timeline" aria-label="Timeline" style={format!("--label:{label_width}px")} {onkeydown}>
+        <section
+            class="timeline"
+            aria-label="Timeline"
+            style={format!("--label:{label_width}px")}
+            {onkeydown}
+        >
             <div class="axis">
-                {select("Time shown", &SPANS, *chosen_span, move |span| chosen_span.set(span))}
+                { select("Time shown", &SPANS, *chosen_span, move |span| chosen_span.set(span)) }
                 <div class="plot" aria-hidden="true">
                     if !lanes.is_empty() {
                         for (x, label) in axis.ticks().filter(|(x, _)| *x < axis.width - 32.0) {
-                            <span class="tick" style={left(x)}>{label}</span>
+                            <span class="tick" style={left(x)}>{ label }</span>
                         }
                     }
                 </div>
             </div>
             <div class="scroller" tabindex="0" ref={scroller} {onscroll}>
                 if lanes.is_empty() {
-                    {empty("Each dynamic table’s lag will be drawn here, against its target.")}
+                    { empty("Each dynamic table’s lag will be drawn here, against its target.") }
                 } else {
                     <div class="lanes" style={format!("height:{total}px")}>
-                        {drawn}
+                        { drawn }
                         <div class="plot overlay">
                             <span class="playhead" style={left(axis.x(now))} />
                             if let Some(at) = next_event.filter(|&at| at < axis.to) {
@@ -128,7 +140,7 @@ pub fn TimelinePane(props: &Props) -> Html {
                     </div>
                 }
             </div>
-            {lane::legend()}
+            { lane::legend() }
         </section>
     }
 }

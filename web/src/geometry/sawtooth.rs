@@ -5,7 +5,7 @@
 
 use lagline_views::{Lane, Millis, RefreshState};
 
-/// The corners of the line from `from` to `now`, as (time, lag). It begins where lag is first known.
+/// The corners of the line from `from` to `now`, as (time, lag), once there is any data.
 pub fn sawtooth(lane: &Lane, from: Millis, now: Millis) -> Vec<(Millis, Millis)> {
     let mut drops: Vec<(Millis, Millis)> = (lane.refreshes.iter())
         .filter(|refresh| refresh.state == RefreshState::Succeeded)

@@ -55,7 +55,9 @@ impl Session {
 
     /// Leaves the clock wherever the jump has got to.
     pub fn stop_jump(&self) {
-        self.dispatch(Action::Doing(Activity::Idle));
+        if matches!(self.state().activity, Activity::Jumping { .. }) {
+            self.dispatch(Action::Doing(Activity::Idle));
+        }
     }
 
     async fn tick_while_playing(&self) {

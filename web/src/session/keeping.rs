@@ -7,7 +7,7 @@ use super::{Failure, Outcome, Session, payload};
 use crate::browser::worker::{Ending, Worker};
 use crate::browser::{address, storage};
 use crate::examples::{self, Example};
-use crate::state::{Action, Banner, Pane};
+use crate::state::{Action, Activity, Banner, Pane};
 use crate::work::{self, Work};
 
 /// How many milliseconds after the last keystroke the text is stored.
@@ -29,8 +29,9 @@ pub struct Kept {
 impl Session {
     /// Opens the link in the address bar, or else what was left here, or else the first example.
     pub fn start(&self) {
-        let own = storage::work_of_this_tab().or_else(|| Some((storage::latest_work()?, false)));
         let link = address::fragment();
+        self.store();
+        let own = storage::work_of_this_tab().or_else(|| Some((storage::latest_work()?, false)));
         // The visitor's own link, just made, is no stranger's work.
         let is_own = own.as_ref().is_some_and(|(encoded, _)| *encoded == link);
         if work::is_link(&link) && !is_own {
@@ -237,6 +238,7 @@ impl Session {
             self.editor().set_text(text);
         }
         self.command(async move |session| {
+            session.dispatch(Action::Doing(Activity::Running));
             match example {
                 Some(example) => session.start_example(example).await?,
                 None => {

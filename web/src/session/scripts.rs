@@ -68,6 +68,11 @@ impl Session {
 
     /// Runs an example's own SQL, after which the account is still that example's.
     pub fn follow_prompt(&self, prompt: &'static Prompt, then: fn(&Session)) {
+        // The second half of a double click.
+        if self.state().activity == Activity::Running {
+            return;
+        }
+        self.dispatch(Action::Doing(Activity::Running));
         let range = self.editor().append(prompt.sql);
         let script: Rc<str> = self.editor().text().into();
         self.command(async move |session| {
