@@ -48,6 +48,8 @@ pub(crate) enum Param {
     Text,
     /// Text that needs no cast, as the `TRY_` functions demand.
     OnlyText,
+    /// Text, where Snowflake would also take BINARY.
+    Chars,
     /// BINARY, or else text.
     Bytes,
     Date,
@@ -76,14 +78,13 @@ impl Param {
             (Self::Item, _) => return Some(Type::Variant),
             (Self::Any, _)
             | (Self::Int, Type::Number { scale: 0, .. })
-            | (Self::Text | Self::OnlyText | Self::Bytes, Type::Text { .. })
+            | (Self::Text | Self::Chars | Self::OnlyText | Self::Bytes, Type::Text { .. })
             | (Self::Bytes, Type::Binary { .. })
             | (Self::Dated | Self::Temporal, Type::Date | Type::Timestamp { .. })
             | (Self::Temporal, Type::Time { .. }) => ty,
             (Self::OnlyText, _) if ty != Type::Null => return None,
-            (Self::Text | Self::OnlyText | Self::Bytes | Self::DatePart | Self::DateUnit, _) => {
-                Type::TEXT
-            }
+            (Self::Text | Self::Chars | Self::OnlyText | Self::Bytes, _)
+            | (Self::DatePart | Self::DateUnit, _) => Type::TEXT,
             (Self::Bool, _) => Type::Boolean,
             (Self::Int, _) => Type::INTEGER,
             (Self::Float, _) => Type::Float,
@@ -145,6 +146,9 @@ impl<'a> Binding<'a> {
             let param = *function.params.get(i).or(function.params.last()).unwrap_or(&Param::Any);
             binding.parameters.push(param.accept(argument).ok_or_else(|| match param {
                 Param::OnlyText => only_text(function, argument.ty),
+                Param::Chars if matches!(argument.ty, Type::Binary { .. }) => {
+                    Diagnostic::not_simulated(format!("{} of BINARY", function.name()))
+                }
                 _ => binding.mismatch(),
             })?);
             if matches!(param, Param::DatePart | Param::DateUnit) {
@@ -194,7 +198,13 @@ impl<'a> Binding<'a> {
             Some(ty) if numeric && arg.ty.is_text() => ty,
             _ => arg.ty,
         });
-        let common = types.try_fold(Type::Null, common_type).ok_or_else(|| self.mismatch())?;
+        let reachable = |&common: &Type| {
+            self.args.iter().all(|arg| can_cast(arg.ty, common, Coercion::Explicit))
+        };
+        let common = types
+            .try_fold(Type::Null, common_type)
+            .filter(reachable)
+            .ok_or_else(|| self.mismatch())?;
         self.parameters.fill(common);
         Ok(common)
     }

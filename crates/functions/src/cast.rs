@@ -4,7 +4,7 @@ use lagline_diagnostic::{Diagnostic, Result};
 use lagline_value::{Type, Value, Zoning, integer, is_json_null};
 
 use crate::{
-    Coercion, Context, Zone, can_cast,
+    Coercion, Context, Zone, can_cast, cast_is_noop,
     display::to_text,
     error::{
         excerpt, malformed, not_recognized, null_if_rejected, out_of_range, text_out_of_range,
@@ -16,11 +16,15 @@ use crate::{
     time::{Moment, beyond_the_calendar, recognize},
 };
 
-/// The types must be ones that [`can_cast`] allows.
+/// Converts as `value::to` does.
 pub fn cast(value: &Value, from: Type, to: Type, cx: &Context) -> Result<Value> {
     let zone = &cx.zone;
     match (value, to) {
         (Value::Null, _) => Ok(Value::Null),
+        _ if cast_is_noop(from, to) => Ok(value.clone()),
+        _ if !can_cast(from, to, Coercion::Explicit) => Err(Diagnostic::compilation(format!(
+            "Can not convert a value of type {from} into {to}"
+        ))),
         (_, Type::Variant) => to_variant(value, from, zone),
         _ if from == Type::Variant => from_variant(value, to, cx),
         (_, Type::Number { precision, scale }) => to_number(value, precision, scale),
@@ -31,7 +35,7 @@ pub fn cast(value: &Value, from: Type, to: Type, cx: &Context) -> Result<Value> 
         (_, Type::Date | Type::Time { .. } | Type::Timestamp { .. }) => {
             to_moment(value, from, to, zone)?.value(to, zone)
         }
-        (Value::List(_), Type::Array) | (Value::Map(_), Type::Object) => Ok(value.clone()),
+
         (_, Type::Array) => output::array([to_variant(value, from, zone)?]),
         (_, Type::Object | Type::Null) => Err(malformed(to)),
     }

@@ -19,7 +19,18 @@ use crate::{
 
 /// Reads one JSON document as a VARIANT. Blank text is NULL.
 pub fn parse_json(text: &str) -> Result<Value> {
-    let mut parser = Parser { text, rest: text };
+    parse_json_with(text, Duplicates::Refuse)
+}
+
+/// What to do with a key that an object has twice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Duplicates {
+    Refuse,
+    KeepLast,
+}
+
+pub(crate) fn parse_json_with(text: &str, duplicates: Duplicates) -> Result<Value> {
+    let mut parser = Parser { text, rest: text, duplicates };
     if parser.peek().is_none() {
         return Ok(Value::Null);
     }
@@ -33,6 +44,7 @@ pub fn parse_json(text: &str) -> Result<Value> {
 struct Parser<'a> {
     text: &'a str,
     rest: &'a str,
+    duplicates: Duplicates,
 }
 
 impl<'a> Parser<'a> {
@@ -108,7 +120,7 @@ impl<'a> Parser<'a> {
                 Some(c) if c.is_alphabetic() || c == '_' => self.word().to_owned(),
                 _ => return Err(self.error("missing attribute name or closing brace in an object")),
             };
-            if fields.contains_key(&key) {
+            if self.duplicates == Duplicates::Refuse && fields.contains_key(&key) {
                 return Err(
                     self.error(&format!("duplicate object attribute \"{}\"", excerpt(&key)))
                 );
@@ -261,7 +273,8 @@ pub fn follow_path<'a>(variant: &'a Value, path: &str) -> Result<Option<&'a Valu
         Some(Value::Map(fields)) => fields.get(key),
         _ => None,
     };
-    let (mut at, mut path) = (Some(variant), Parser { text: path, rest: path });
+    let (mut at, mut path) =
+        (Some(variant), Parser { text: path, rest: path, duplicates: Duplicates::Refuse });
     while path.peek().is_some() {
         let bracketed = path.eat('[');
         let first = path.rest.len() == path.text.trim_ascii_start().len();

@@ -37,6 +37,8 @@ mod number;
 mod output;
 mod registry;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod time;
 mod unsimulated;
 

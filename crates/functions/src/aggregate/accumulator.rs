@@ -142,7 +142,8 @@ impl Accumulator {
 
     fn update_distinct(&mut self, row: Key, weight: i64) -> Result<()> {
         let Self { call, seen: Some(seen), rows, state } = self else { return Ok(()) };
-        let twinned = row.may_have_twin(call.parameters.contains(&Type::Variant));
+        let mut types = call.parameters.iter().chain(call.order.iter().map(|(ty, _)| ty));
+        let twinned = row.may_have_twin(types.any(|&ty| ty == Type::Variant));
         if !twinned && matches!(state, State::Nothing) {
             *rows += seen.add(row, weight);
             return Ok(());

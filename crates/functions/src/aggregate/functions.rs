@@ -118,24 +118,29 @@ fn summed(shape: Shape) -> Shape {
     Shape { leading: shape.leading + 12, ..shape }
 }
 
+fn three_more_decimals(shape: Shape) -> Shape {
+    Shape { scale: (shape.scale + 3).min(Type::MAX_PRECISION - 1), ..shape }
+}
+
 fn sum_type(b: &mut Binding) -> Result<Type> {
     Ok(reshaped(b.parameters[0], summed))
 }
 
 fn avg_type(b: &mut Binding) -> Result<Type> {
-    Ok(reshaped(b.parameters[0], |shape| summed(shape).finer(if b.windowed { 3 } else { 6 })))
+    let mean = if b.windowed { three_more_decimals } else { Shape::divided };
+    Ok(reshaped(b.parameters[0], |shape| mean(summed(shape))))
 }
 
 fn variance_type(b: &mut Binding) -> Result<Type> {
     let squared = |shape: Shape| Shape { leading: Type::MAX_PRECISION, ..shape.product(shape) };
-    Ok(reshaped(b.parameters[0], |shape| squared(shape).finer(6)))
+    Ok(reshaped(b.parameters[0], |shape| squared(shape).divided()))
 }
 
 fn interpolated_type(b: &Binding, input: Type) -> Result<Type> {
     if !input.is_numeric() && input != Type::Null {
         return Err(b.mismatch());
     }
-    Ok(reshaped(input, |shape| shape.finer(3)))
+    Ok(reshaped(input, three_more_decimals))
 }
 
 fn by_type(b: &mut Binding) -> Result<Type> {

@@ -99,14 +99,6 @@ impl Exact {
             })
     }
 
-    /// Without the zeros that end its fraction.
-    pub fn normalized(mut self) -> Self {
-        while self.scale > 0 && self.units % 10 == 0 {
-            self = Self { units: self.units / 10, scale: self.scale - 1 };
-        }
-        self
-    }
-
     /// At another scale, rounding half away from zero. `None` if that takes over 128 bits.
     #[inline]
     pub fn rescaled(self, scale: u8) -> Option<Self> {

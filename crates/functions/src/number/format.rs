@@ -26,6 +26,8 @@ pub(crate) struct NumberFormat {
     elements: Vec<Element>,
     /// `FM`: leave out the padding.
     compact: bool,
+    /// The format has `X`, and this is its case.
+    hex: Option<char>,
     /// The position of the point, or the end.
     point: usize,
 }
@@ -37,7 +39,7 @@ impl NumberFormat {
     }
 
     pub fn new(format: &str) -> Result<Self> {
-        let (mut elements, mut compact) = (vec![], false);
+        let (mut elements, mut compact, mut hex) = (vec![], false, None);
         let mut rest = format.chars().peekable();
         while let Some(c) = rest.next() {
             let mut then = |next: char| rest.next_if(|c| c.eq_ignore_ascii_case(&next)).is_some();
@@ -46,6 +48,10 @@ impl NumberFormat {
                 '.' | 'D' if !elements.contains(&Element::Point) => elements.push(Element::Point),
                 ',' | 'G' => elements.push(Element::Group),
                 '$' => elements.push(Element::Dollar),
+                'X' => {
+                    hex = Some(c);
+                    elements.push(Element::Digit { zero: false });
+                }
                 'S' => elements.push(Element::Sign { plus: true }),
                 'M' if then('I') => elements.push(Element::Sign { plus: false }),
                 'F' if then('M') => compact = !compact,
@@ -53,7 +59,7 @@ impl NumberFormat {
                     elements.extend(rest.by_ref().take_while(|&c| c != '"').map(Element::Literal))
                 }
                 ' ' | '-' | '=' | '/' | ':' | ';' | '(' | ')' => elements.push(Element::Literal(c)),
-                'B' | 'E' | 'X' | 'T' | '%' | '_' => {
+                'B' | 'E' | 'F' | 'T' | '%' | '_' => {
                     return Err(Diagnostic::not_simulated(format!("'{c}' in a number format")));
                 }
                 _ => {
@@ -64,7 +70,7 @@ impl NumberFormat {
             }
         }
         let point = elements.iter().position(|e| *e == Element::Point).unwrap_or(elements.len());
-        Ok(Self { elements, compact, point })
+        Ok(Self { elements, compact, hex, point })
     }
 
     /// For each digit position before, and each after, the point: whether it is a `0`.
@@ -80,13 +86,29 @@ impl NumberFormat {
 
     /// The decimals that it shows.
     pub fn scale(&self) -> u8 {
-        self.positions().1.len().min(37) as u8
+        if self.hex.is_some() { 0 } else { self.positions().1.len().min(37) as u8 }
+    }
+
+    fn has_sign(&self) -> bool {
+        self.elements.iter().any(|e| matches!(e, Element::Sign { .. }))
+    }
+
+    /// Unless the format has a sign, negative hex is in two's complement, `width` digits wide.
+    fn written(&self, number: Exact, width: usize) -> String {
+        let Some(case) = self.hex else { return number.to_string() };
+        let units = if self.has_sign() { number.units.saturating_abs() } else { number.units };
+        let mut hex = format!("{units:x}");
+        if units < 0 {
+            let ones = hex.len() - hex.trim_start_matches('f').len();
+            hex.drain(..ones.min(hex.len().saturating_sub(width)));
+        }
+        if case == 'X' { hex.to_ascii_uppercase() } else { hex }
     }
 
     /// One character for each digit position: a digit, a space for padding, or `#` on overflow.
     fn digits(&self, number: Option<Exact>) -> Vec<char> {
         let (before, after) = self.positions();
-        let written = number.map(|number| number.to_string()).unwrap_or_default();
+        let written = number.map(|number| self.written(number, before.len())).unwrap_or_default();
         let unsigned = written.trim_start_matches('-');
         let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
         let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
@@ -121,7 +143,7 @@ impl NumberFormat {
         let (mut out, mut started) = (String::new(), false);
         // The sign and the dollar wait for the first digit, and move right to touch it.
         let mut waiting = String::new();
-        if !self.elements.iter().any(|e| matches!(e, Element::Sign { .. })) {
+        if !self.has_sign() && self.hex.is_none() {
             waiting.push(sign(false));
         }
         for element in &self.elements {
@@ -137,11 +159,11 @@ impl NumberFormat {
                 Element::Dollar => '$',
                 Element::Sign { plus } => sign(plus),
             };
-            if !started && matches!(element, Element::Dollar | Element::Sign { .. }) {
+            if !started && matches!(element, Element::Dollar | Element::Sign { plus: true }) {
                 waiting.push(c);
                 continue;
             }
-            if !started && c != ' ' {
+            if !started && !matches!(c, ' ' | '-') {
                 out.push_str(if self.compact { waiting.trim() } else { &waiting });
                 started = true;
             }
@@ -158,9 +180,10 @@ impl NumberFormat {
         for c in text.trim().chars() {
             match c {
                 '0'..='9' | '.' => plain.push(c),
+                'a'..='f' | 'A'..='F' if self.hex.is_some() => plain.push(c),
                 _ if self.elements.contains(&Element::Literal(c)) => {}
                 '-' if !negative => negative = true,
-                '+' if plain.is_empty() => {}
+                '+' | ' ' if plain.is_empty() => {}
                 ',' if self.elements.contains(&Element::Group) => {}
                 '$' if self.elements.contains(&Element::Dollar) => {}
                 _ => return None,
@@ -168,7 +191,12 @@ impl NumberFormat {
         }
         let (whole, fraction) = plain.split_once('.').unwrap_or((&plain, ""));
         let (before, after) = self.positions();
-        (whole.len() <= before.len() && fraction.len() <= after.len())
-            .then(|| if negative { format!("-{plain}") } else { plain.clone() })
+        if whole.len() > before.len() || fraction.len() > after.len() {
+            return None;
+        }
+        if self.hex.is_some() {
+            plain = u128::from_str_radix(&plain, 16).ok()?.to_string();
+        }
+        Some(if negative { format!("-{plain}") } else { plain })
     }
 }

@@ -44,11 +44,11 @@ impl Shape {
     }
 
     pub fn quotient(self, divisor: Self) -> Self {
-        Self { leading: self.leading + divisor.scale, ..self.finer(6) }
+        Self { leading: self.leading + divisor.scale, ..self.divided() }
     }
 
-    /// With up to `digits` more decimals.
-    pub fn finer(self, digits: u8) -> Self {
-        Self { scale: self.scale.max((self.scale + digits).min(SCALE_CEILING)), ..self }
+    /// After division by an integer.
+    pub fn divided(self) -> Self {
+        Self { scale: self.scale.max((self.scale + 6).min(SCALE_CEILING)), ..self }
     }
 }

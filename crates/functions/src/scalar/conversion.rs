@@ -131,10 +131,10 @@ fn convert(a: &Args) -> Result<Value> {
         }
         (Value::Str(format), _) if !NumberFormat::is_minimal(format) => {
             let input = a.text(0)?;
-            let unparsable = |what| {
+            let unparsable = |what, code| {
                 let (input, format) = (excerpt(input), excerpt(format));
                 let message = format!("Can't parse '{input}' as {what} with format '{format}'");
-                Diagnostic::rejected(message).code("100096")
+                Diagnostic::rejected(message).code(code)
             };
             let what = match to {
                 Type::Date => "date",
@@ -142,11 +142,14 @@ fn convert(a: &Args) -> Result<Value> {
                 Type::Timestamp { .. } => "timestamp",
                 _ => {
                     let plain = NumberFormat::new(format)?.strip(input);
-                    let plain = Value::Str(plain.ok_or_else(|| unparsable("number"))?);
+                    let plain = Value::Str(plain.ok_or_else(|| unparsable("number", "100140"))?);
                     return cast(&plain, Type::TEXT, to, a.cx);
                 }
             };
-            TimeFormat(format).read(input).ok_or_else(|| unparsable(what))?.value(to, zone)
+            TimeFormat(format)
+                .read(input)
+                .ok_or_else(|| unparsable(what, "100096"))?
+                .value(to, zone)
         }
         (Value::I64(_), Type::Timestamp { .. }) => {
             let count = a.exact(0)?;
@@ -172,7 +175,7 @@ fn to_char(a: &Args) -> Result<Value> {
                 _ => Exact::of(value).and_then(|number| number.rescaled(scale.min(number.scale))),
             }))
         }
-        Value::Decimal(number) => text(number.normalize().to_string()),
+
         _ => cast(value, a.ty(0), Type::TEXT, a.cx),
     }
 }

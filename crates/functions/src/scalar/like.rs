@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use lagline_diagnostic::Result;
 use lagline_value::Value;
 
+use super::text::within_reach;
 use crate::{
     binding::{BOOLEAN, Param::Text},
     call::Args,
@@ -27,6 +28,7 @@ fn like(a: &Args, ignore_case: bool) -> Result<Value> {
         |kept: &Pattern| kept.source == source && kept.escape == escape,
         || Pattern::new(source, escape, ignore_case),
     )?;
+    within_reach(a, a.text(0)?.len(), pattern.longest_retry)?;
     boolean(pattern.matches(&folded(a.text(0)?, ignore_case)))
 }
 
@@ -44,6 +46,8 @@ struct Pattern {
     escape: String,
     /// What lies between the `%` signs: at least one piece, which may be empty.
     pieces: Vec<Piece>,
+    /// The longest piece with a `_`, which may have to be tried at every position.
+    longest_retry: usize,
 }
 
 /// Literal text, then what follows the first `_`, in which `None` is any character.
@@ -69,7 +73,10 @@ impl Pattern {
             }
         }
         pieces.push(piece);
-        Ok(Self { source: source.to_owned(), escape: escape.to_owned(), pieces })
+        let retried = pieces.iter().filter(|piece| !piece.rest.is_empty());
+        let longest_retry =
+            retried.map(|piece| piece.literal.len() + piece.rest.len()).max().unwrap_or(0);
+        Ok(Self { source: source.to_owned(), escape: escape.to_owned(), pieces, longest_retry })
     }
 
     fn matches(&self, text: &str) -> bool {

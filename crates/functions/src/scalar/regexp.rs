@@ -6,7 +6,7 @@ use lagline_diagnostic::{Diagnostic, Result};
 use lagline_value::Value;
 use regex_lite::{Captures, Match, Regex, RegexBuilder};
 
-use super::text::{split_at, strings};
+use super::text::{split_at, strings, within_reach};
 use crate::{
     binding::{
         ARRAY, BOOLEAN, COUNT,
@@ -44,6 +44,7 @@ struct Pattern {
 /// The call's pattern, under the flags in argument `flags`.
 fn pattern(a: &Args, flags: usize, whole_string: bool) -> Result<Rc<Pattern>> {
     let (source, flags) = (a.text(1)?, a.text_or(flags, "")?);
+    within_reach(a, a.text(0)?.len(), source.len())?;
     a.memo(
         |kept: &Pattern| kept.source == source && kept.flags == flags,
         || {
@@ -66,6 +67,7 @@ fn compile(source: &str, flags: &str, whole_string: bool) -> Result<Regex> {
             .case_insensitive(flags.rfind('i') > flags.rfind('c'))
             .multi_line(flags.contains('m'))
             .dot_matches_new_line(flags.contains('s'))
+            .size_limit(1 << 20)
             .build()
             .map_err(|error| {
                 let source = excerpt(source);

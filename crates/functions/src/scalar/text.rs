@@ -8,7 +8,7 @@ use lagline_value::{Type, Value};
 use crate::{
     binding::{
         ARRAY, BOOLEAN, Binding, COUNT,
-        Param::{Bytes, Int, Text},
+        Param::{Bytes, Chars, Int, Text},
         Returns::By,
         TEXT,
     },
@@ -36,11 +36,11 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         .doc("In lower case.", "LOWER('LAG')"),
     scalar("INITCAP(text [, delimiters])", &[Text], TEXT, initcap)
         .doc("Capitalises each word; words end at white space and most punctuation.", "INITCAP('north-east gate')"),
-    scalar("SUBSTR(text, start [, length])", &[Text, Int], TEXT, substr).alias(&["SUBSTRING"])
+    scalar("SUBSTR(text, start [, length])", &[Chars, Int], TEXT, substr).alias(&["SUBSTRING"])
         .doc("Part of a string; a negative start counts from the end.", "SUBSTR('pipeline', -4, 2)"),
-    scalar("LEFT(text, length)", &[Text, Int], TEXT, |a| text(split_at(a.text(0)?, a.size(1)?).0))
+    scalar("LEFT(text, length)", &[Chars, Int], TEXT, |a| text(split_at(a.text(0)?, a.size(1)?).0))
         .doc("The first characters.", "LEFT('pipeline', 4)"),
-    scalar("RIGHT(text, length)", &[Text, Int], TEXT, right)
+    scalar("RIGHT(text, length)", &[Chars, Int], TEXT, right)
         .doc("The last characters.", "RIGHT('pipeline', 4)"),
     scalar("TRIM(text [, characters])", &[Text], TEXT, |a| text(a.text(0)?.trim_matches(any_of(a)?)))
         .doc("Removes spaces, or any of the characters, from both ends.", "TRIM('-*a-b*', '*-')"),
@@ -48,29 +48,29 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         .doc("TRIM, at the start only.", "LTRIM('0070', '0')"),
     scalar("RTRIM(text [, characters])", &[Text], TEXT, |a| text(a.text(0)?.trim_end_matches(any_of(a)?)))
         .doc("TRIM, at the end only.", "RTRIM('0070', '0')"),
-    scalar("LPAD(text, length [, padding])", &[Text, Int, Text], TEXT, |a| padded(a).and_then(|(kept, pad)| text(pad + kept)))
+    scalar("LPAD(text, length [, padding])", &[Chars, Int, Text], TEXT, |a| padded(a).and_then(|(kept, pad)| text(pad + kept)))
         .doc("Pads on the left to a length, or cuts to it.", "LPAD('7', 3, '0')"),
-    scalar("RPAD(text, length [, padding])", &[Text, Int, Text], TEXT, |a| padded(a).and_then(|(kept, pad)| text([kept, &pad].concat())))
+    scalar("RPAD(text, length [, padding])", &[Chars, Int, Text], TEXT, |a| padded(a).and_then(|(kept, pad)| text([kept, &pad].concat())))
         .doc("Pads on the right to a length, or cuts to it.", "RPAD('ab', 5, 'xy')"),
     scalar("REPLACE(text, old [, new])", &[Text], TEXT, replace)
         .doc("Replaces every occurrence, or removes it.", "REPLACE('a.b.c', '.', '/')"),
     scalar("TRANSLATE(text, from, to)", &[Text], TEXT, translate)
         .doc("Swaps each character in `from` for its partner in `to`, or drops it if it has none.", "TRANSLATE('a-b_c', '-_', '+')"),
-    scalar("INSERT(text, start, length, new)", &[Text, Int, Int, Text], TEXT, insert)
+    scalar("INSERT(text, start, length, new)", &[Chars, Int, Int, Text], TEXT, insert)
         .doc("Puts `new` in place of part of a string.", "INSERT('abcdef', 2, 3, 'X')"),
-    scalar("REVERSE(text)", &[Text], TEXT, |a| text(a.text(0)?.chars().rev().collect::<String>()))
+    scalar("REVERSE(text)", &[Chars], TEXT, |a| text(a.text(0)?.chars().rev().collect::<String>()))
         .doc("The characters backwards.", "REVERSE('lag')"),
     scalar("REPEAT(text, times)", &[Text, Int], TEXT, |a| repeat(a.text(0)?, a.size(1)?))
         .doc("A string several times over.", "REPEAT('ab', 3)"),
     scalar("SPACE(length)", &[Int], TEXT, |a| repeat(" ", a.size(0)?))
         .doc("So many spaces.", "LENGTH(SPACE(3))"),
-    scalar("POSITION(needle, text [, start])", &[Text, Text, Int], COUNT, position).alias(&["CHARINDEX"])
+    scalar("POSITION(needle, text [, start])", &[Chars, Text, Int], COUNT, position).alias(&["CHARINDEX"])
         .doc("Where `needle` first occurs, or 0.", "POSITION('n', 'banana', 4)"),
-    scalar("CONTAINS(text, needle)", &[Text], BOOLEAN, |a| boolean(a.text(0)?.contains(a.text(1)?)))
+    scalar("CONTAINS(text, needle)", &[Chars], BOOLEAN, |a| boolean(a.text(0)?.contains(a.text(1)?)))
         .doc("Whether `needle` occurs.", "CONTAINS('banana', 'nan')"),
-    scalar("STARTSWITH(text, prefix)", &[Text], BOOLEAN, |a| boolean(a.text(0)?.starts_with(a.text(1)?)))
+    scalar("STARTSWITH(text, prefix)", &[Chars], BOOLEAN, |a| boolean(a.text(0)?.starts_with(a.text(1)?)))
         .doc("Whether it begins so.", "STARTSWITH('banana', 'ba')"),
-    scalar("ENDSWITH(text, suffix)", &[Text], BOOLEAN, |a| boolean(a.text(0)?.ends_with(a.text(1)?)))
+    scalar("ENDSWITH(text, suffix)", &[Chars], BOOLEAN, |a| boolean(a.text(0)?.ends_with(a.text(1)?)))
         .doc("Whether it ends so.", "ENDSWITH('banana', 'na')"),
     scalar("SPLIT(text, separator)", &[Text], ARRAY, |a| strings(parts(a)?))
         .doc("The parts between separators, as an array.", "SPLIT('a,,b', ',')"),
@@ -264,16 +264,21 @@ fn chr(a: &Args) -> Result<Value> {
     text(c.ok_or_else(|| invalid_parameter(code, "no character has this code point"))?)
 }
 
-/// Both strings, unless comparing each character with each would stall the page.
-fn comparable<'a>(a: &Args<'a>) -> Result<(&'a str, &'a str)> {
-    const MOST_PAIRS: u64 = 100_000_000;
-    let (left, right) = (a.text(0)?, a.text(1)?);
-    if left.len() as u64 * right.len() as u64 > MOST_PAIRS {
-        let name = a.name();
-        let message = format!("{name} is limited to lengths that multiply to {MOST_PAIRS}.");
-        return Err(Diagnostic::limit(message));
+/// Refuses work that grows as the product of two lengths, once it would stall the page.
+pub(super) fn within_reach(a: &Args, left: usize, right: usize) -> Result<()> {
+    const MOST_PAIRS: u64 = 500_000_000;
+    if left as u64 * right as u64 <= MOST_PAIRS {
+        return Ok(());
     }
-    Ok((left, right))
+    let name = a.name();
+    Err(Diagnostic::limit(format!(
+        "{name} is limited to two lengths that multiply to {MOST_PAIRS}."
+    )))
+}
+
+fn comparable<'a>(a: &Args<'a>) -> Result<(&'a str, &'a str)> {
+    let (left, right) = (a.text(0)?, a.text(1)?);
+    within_reach(a, left.len(), right.len()).map(|()| (left, right))
 }
 
 fn edit_distance(a: &Args) -> Result<Value> {

@@ -12,17 +12,17 @@ use crate::{
     },
     call::Args,
     cast::{cast, type_inside},
-    error::null_if_rejected,
+    error::{invalid_parameter, null_if_rejected},
     function::{Function, scalar},
-    json::{follow_path, parse_json, to_json},
-    output::{boolean, text},
+    json::{Duplicates, follow_path, parse_json_with, to_json},
+    output::{ITEM_BYTES, boolean, reserve, text},
 };
 
 #[rustfmt::skip]
 pub(crate) static FUNCTIONS: &[Function] = &[
-    scalar("PARSE_JSON(text)", &[Text], VARIANT, |a| parse_json(a.text(0)?))
-        .doc("Reads JSON; keys may go unquoted, and `''` is NULL.", "PARSE_JSON('{size: 3}')"),
-    scalar("TRY_PARSE_JSON(text)", &[Text], VARIANT, |a| null_if_rejected(parse_json(a.text(0)?)))
+    scalar("PARSE_JSON(text [, mode])", &[Text], VARIANT, |a| parse(a, duplicates(a)?))
+        .doc("Reads JSON; `''` is NULL, and a duplicate key is an error unless the mode is `'d'`.", "PARSE_JSON('{size: 3}')"),
+    scalar("TRY_PARSE_JSON(text [, mode])", &[Text], VARIANT, |a| null_if_rejected(parse(a, duplicates(a)?)))
         .doc("Reads JSON, or gives NULL.", "TRY_PARSE_JSON('[1')"),
     scalar("CHECK_JSON(text)", &[Text], TEXT, check_json)
         .doc("What is wrong with a JSON text, or NULL if nothing is.", "CHECK_JSON('[1]')"),
@@ -115,8 +115,25 @@ fn decimal_type(b: &mut Binding) -> Result<Type> {
     Ok(Type::number(precision, if b.args.len() > 2 { b.digits(2, precision)? } else { 0 }))
 }
 
+fn duplicates(a: &Args) -> Result<Duplicates> {
+    match a.text_or(1, "s")? {
+        "s" => Ok(Duplicates::Refuse),
+        "d" => Ok(Duplicates::KeepLast),
+        mode => {
+            Err(invalid_parameter(mode, "use 's' to refuse duplicate keys or 'd' to allow them"))
+        }
+    }
+}
+
+fn parse(a: &Args, duplicates: Duplicates) -> Result<Value> {
+    let json = a.text(0)?;
+    // Two bytes of text can be a whole element, so commas bound the result before it is built.
+    reserve(json.bytes().filter(|&byte| byte == b',').count() as u64 * ITEM_BYTES)?;
+    parse_json_with(json, duplicates)
+}
+
 fn check_json(a: &Args) -> Result<Value> {
-    match parse_json(a.text(0)?) {
+    match parse(a, Duplicates::Refuse) {
         Err(error) if error.kind == Kind::Rejected => {
             text(error.message.trim_start_matches("Error parsing JSON: "))
         }
@@ -155,7 +172,7 @@ fn get_ignore_case(a: &Args) -> Result<Value> {
 }
 
 fn extract_path_text(a: &Args) -> Result<Value> {
-    cast(&at_path(&parse_json(a.text(0)?)?, a.text(1)?)?, Type::Variant, Type::TEXT, a.cx)
+    cast(&at_path(&parse(a, Duplicates::Refuse)?, a.text(1)?)?, Type::Variant, Type::TEXT, a.cx)
 }
 
 fn type_name(variant: &Value) -> &'static str {
