@@ -20,7 +20,7 @@ pub fn display(value: &Value, ty: Type, zone: &Zone) -> Option<String> {
     })
 }
 
-/// SQL that evaluates to `value`.
+/// `value` written as SQL, for plans. Times have only the digits that [`display`] shows.
 pub fn literal(value: &Value, ty: Type) -> String {
     let quoted = |text: &str| format!("'{}'", text.replace('\\', "\\\\").replace('\'', "''"));
     let Some(shown) = display(value, ty, &Zone::default()) else { return "NULL".to_owned() };

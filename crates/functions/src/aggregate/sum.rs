@@ -108,7 +108,6 @@ impl From<i128> for Dyadic {
 impl Mul for &Dyadic {
     type Output = Dyadic;
 
-    #[expect(clippy::suspicious_arithmetic_impl, reason = "exponents add")]
     fn mul(self, other: Self) -> Dyadic {
         Dyadic {
             mantissa: &self.mantissa * &other.mantissa,
