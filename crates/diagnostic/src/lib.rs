@@ -75,10 +75,13 @@ impl Diagnostic {
         self
     }
 
-    /// Points at `span`, unless the error already points at something more exact.
+    /// Points at `span`, unless that is the default span, which is no place, or
+    /// the error already points at something more exact.
     #[must_use]
     pub fn at(mut self, span: Span) -> Self {
-        self.0.span.get_or_insert(span);
+        if span != Span::default() {
+            self.0.span.get_or_insert(span);
+        }
         self
     }
 

@@ -62,6 +62,16 @@ impl Partition {
         }
     }
 
+    /// False only if no row is NULL in the column.
+    pub fn may_hold_null(&self, column: usize) -> bool {
+        match self.projection.as_ref().map(|projection| projection.source(column)) {
+            None => self.stored.bounds.may_hold_null(column),
+            Some(Some(&Source::Stored(column))) => self.stored.bounds.may_hold_null(column),
+            Some(Some(Source::Fill(value))) => value.is_null(),
+            Some(None) => true,
+        }
+    }
+
     pub(crate) fn bytes(&self) -> u64 {
         self.stored.bytes
     }

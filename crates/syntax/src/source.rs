@@ -126,4 +126,11 @@ impl Source {
         let closing = self.marks.partition_point(|mark| mark.span.start < end);
         self.marks.get(closing).map_or(span, |mark| mark.span.to(self.marks[mark.partner].span))
     }
+
+    /// Widens `span` until it holds the partner of every bracket in it.
+    pub fn balanced(&self, span: Span) -> Span {
+        let first = self.marks.partition_point(|mark| mark.span.start < span.start);
+        let inside = self.marks[first..].iter().take_while(|mark| mark.span.end <= span.end);
+        inside.map(|mark| self.marks[mark.partner].span).fold(span, Span::to)
+    }
 }

@@ -1,0 +1,370 @@
+//! Function calls: finds what a name stands for, and binds the arguments to suit.
+
+use std::ops::RangeInclusive;
+
+use lagline_diagnostic::{Diagnostic, Edit, Result, Span, nearest};
+use lagline_functions::{
+    Argument, Function, Kind as FunctionKind, is_known_to_snowflake, lookup, names,
+};
+use lagline_syntax::{Name, parse_name};
+use lagline_value::{Type, Value};
+use sqlparser::ast::{self, FunctionArg, FunctionArgExpr};
+
+use super::{Binder, foreign, refuse_foreign, spans};
+use crate::plan::{Expr, Kind, Lambda, Traits};
+
+/// What a call holds between its brackets, besides its arguments.
+#[derive(Default)]
+pub struct Modifiers {
+    pub distinct: bool,
+    pub nulls: Option<ast::NullTreatment>,
+}
+
+impl Binder<'_> {
+    pub(super) fn function(&mut self, call: &ast::Function, span: Span) -> Result<Expr> {
+        let ast::Function {
+            name,
+            uses_odbc_syntax,
+            parameters,
+            args: _,
+            within_group,
+            filter,
+            null_treatment,
+            over,
+        } = call;
+        refuse_foreign(
+            &[
+                (*uses_odbc_syntax, "An ODBC escape"),
+                (!matches!(parameters, ast::FunctionArguments::None), "A second argument list"),
+                (filter.is_some(), "FILTER (WHERE ..), for which there are IFF and COUNT_IF,"),
+            ],
+            span,
+        )?;
+        let name = self.name(name)?;
+        let builtin = if let [only] = &name.parts[..] { lookup(only) } else { None };
+        let mut modifiers = modifiers(call, span)?;
+        modifiers.nulls = modifiers.nulls.or(*null_treatment);
+
+        let gathers = |function: &&Function| {
+            matches!(function.kind(), FunctionKind::Aggregate | FunctionKind::Window)
+        };
+        if let Some(function) = builtin.filter(gathers) {
+            return match over {
+                Some(over) => self.window_call(function, call, over, &modifiers, span),
+                None => self.aggregate_call(function, call, &modifiers, span),
+            };
+        }
+        let clauses = [
+            (over.is_some(), "OVER"),
+            (!within_group.is_empty(), "WITHIN GROUP"),
+            (modifiers.distinct, "DISTINCT"),
+            (modifiers.nulls.is_some(), "IGNORE NULLS or RESPECT NULLS"),
+        ];
+        let expr = match builtin {
+            Some(function) => self.scalar_call(function, call, span)?,
+            None if name.parts == ["IDENTIFIER"] => {
+                let name = self.identified(&plain_arguments(call, span)?, span)?;
+                self.resolve(&name.parts, span)?
+                    .ok_or_else(|| self.invalid_identifier(&name.parts, span, span))?
+            }
+            None => self.user_call(&name, call, span)?,
+        };
+        match clauses.iter().find(|(present, _)| *present) {
+            Some((_, clause)) => Err(Diagnostic::compilation(format_args!(
+                "Function {name} does not take {clause}."
+            ))),
+            None => Ok(expr),
+        }
+    }
+
+    fn scalar_call(
+        &mut self,
+        function: &'static Function,
+        call: &ast::Function,
+        span: Span,
+    ) -> Result<Expr> {
+        match (function.kind(), function.name()) {
+            (FunctionKind::Table, name) => Err(Diagnostic::compilation(format_args!(
+                "{name} is a table function. Use it in FROM, as TABLE({name}(..))."
+            ))),
+            (_, "FILTER") => self.higher_order(Lambda::Filter, &plain_arguments(call, span)?, span),
+            (_, "TRANSFORM") => {
+                self.higher_order(Lambda::Transform, &plain_arguments(call, span)?, span)
+            }
+            _ => {
+                let args = self.arguments(function, call, span)?;
+                self.apply(function, args, span)
+            }
+        }
+    }
+
+    /// Calls a function that the binder itself has reached for.
+    pub(super) fn builtin(&self, name: &str, args: Vec<Expr>, span: Span) -> Result<Expr> {
+        let function =
+            lookup(name).ok_or_else(|| Diagnostic::internal(format_args!("no function {name}")))?;
+        let call = function.call(&described(&args)).map_err(|error| error.at(span))?;
+        let args = self.converted(args, call.parameters());
+        let ty = call.returns();
+        Ok(self.node(Kind::Call(call), args, ty, span))
+    }
+
+    pub(super) fn converted(&self, args: Vec<Expr>, types: &[Type]) -> Vec<Expr> {
+        args.into_iter().zip(types).map(|(arg, &ty)| self.convert(arg, ty)).collect()
+    }
+
+    /// A function that needs no brackets, such as CURRENT_USER.
+    pub(super) fn niladic(&mut self, name: &str, span: Span) -> Result<Expr> {
+        let name = Name { parts: vec![name.to_owned()], span };
+        let function = lookup(name.last()).ok_or_else(|| unknown_function(&name))?;
+        self.apply(function, vec![], span)
+    }
+
+    fn apply(
+        &mut self,
+        function: &'static Function,
+        mut args: Vec<Expr>,
+        span: Span,
+    ) -> Result<Expr> {
+        let name = function.name();
+        if function.kind() == FunctionKind::Scalar {
+            return self.builtin(name, args, span);
+        }
+        if let Some(expr) = self.conditional(name, &mut args, span)? {
+            return Ok(expr);
+        }
+        match name {
+            "SEQ1" | "SEQ2" | "SEQ4" | "SEQ8" => {
+                check_arity(name, 0..=1, args.len())?;
+                self.sequence_number(name, args.pop(), span)
+            }
+            "GROUPING" | "GROUPING_ID" => {
+                check_arity(name, 1..=62, args.len())?;
+                Ok(Expr::new(Kind::Grouping, args, Type::INTEGER, span))
+            }
+            _ => {
+                if args.iter().any(|arg| arg.has(Traits::COLUMN | Traits::PARAMETER)) {
+                    return Err(Diagnostic::compilation(format_args!(
+                        "The arguments of {name} need to be constant."
+                    )));
+                }
+                let values: Vec<_> =
+                    args.iter().map(|arg| self.value_of(arg)).collect::<Result<_>>()?;
+                let answer = self.catalog.context_function(name, &values)?;
+                let datum = answer.ok_or_else(|| {
+                    Diagnostic::not_simulated(format_args!("the function {name}"))
+                })?;
+                Ok(Expr::leaf(Kind::Session(name.into(), datum.value), datum.ty).at(span))
+            }
+        }
+    }
+
+    /// SEQ1 to SEQ8 count rows, and wrap round at the largest signed integer of so many bytes: to
+    /// zero, or with the argument 1 to the smallest.
+    fn sequence_number(&mut self, name: &str, signed: Option<Expr>, span: Span) -> Result<Expr> {
+        let count = self.scope.stabilize(Expr::leaf(Kind::Counter, Type::number(10, 0)).at(span));
+        let half = match name {
+            "SEQ1" => 1 << 7,
+            "SEQ2" => 1 << 15,
+            // The row limit is met long before the wider two wrap.
+            _ => return Ok(count),
+        };
+        let operate = |op, a, b| self.builtin(op, vec![a, Expr::integer(b)], span);
+        match signed.as_ref().and_then(Expr::as_literal) {
+            Some(Value::I64(1)) => {
+                operate("-", operate("%", operate("+", count, half)?, 2 * half)?, half)
+            }
+            _ => operate("%", count, half),
+        }
+    }
+
+    /// Binds a call's arguments, with `*` written out and a bare date part as text.
+    pub(super) fn arguments(
+        &mut self,
+        function: &Function,
+        call: &ast::Function,
+        span: Span,
+    ) -> Result<Vec<Expr>> {
+        if let ast::FunctionArguments::Subquery(query) = &call.args {
+            return Ok(vec![self.scalar_subquery(query, span)?]);
+        }
+        let (name, mut args) = (function.name(), Vec::new());
+        for (position, arg) in argument_list(call).iter().enumerate() {
+            let FunctionArg::Unnamed(arg) = arg else {
+                return Err(Diagnostic::not_simulated(format_args!("named arguments to {name}")));
+            };
+            let items = match arg {
+                FunctionArgExpr::Expr(ast::Expr::Identifier(part))
+                    if function.date_part_position() == Some(position)
+                        && part.quote_style.is_none() =>
+                {
+                    args.push(Expr::text(&part.value).at(self.place_of(part)));
+                    continue;
+                }
+                FunctionArgExpr::Expr(expr) => {
+                    args.push(self.expr(expr)?);
+                    continue;
+                }
+                FunctionArgExpr::Wildcard
+                    if name == "COUNT" && !modifiers(call, span)?.distinct =>
+                {
+                    continue;
+                }
+                FunctionArgExpr::Wildcard => self.star(None, None, span)?,
+                FunctionArgExpr::QualifiedWildcard(relation) => {
+                    self.star(Some(relation), None, span)?
+                }
+                FunctionArgExpr::WildcardWithOptions(options) => {
+                    self.star(None, Some(options), span)?
+                }
+            };
+            for item in items {
+                args.extend(name.starts_with("OBJECT_CONSTRUCT").then(|| Expr::text(item.name)));
+                args.push(item.expr);
+            }
+        }
+        Ok(args)
+    }
+
+    /// The forms that are functions in all but their syntax.
+    pub(super) fn special_syntax(&mut self, ast: &ast::Expr, span: Span) -> Result<Expr> {
+        use ast::Expr as E;
+        let (name, args) = match ast {
+            E::Array(ast::Array { elem, named: false }) => ("ARRAY_CONSTRUCT", self.exprs(elem)?),
+            E::Dictionary(fields) => {
+                let mut args = Vec::new();
+                for field in fields {
+                    args.extend([Expr::text(&field.key.value), self.expr(&field.value)?]);
+                }
+                ("OBJECT_CONSTRUCT", args)
+            }
+            E::Extract { field, expr, .. } => {
+                let part = field.to_string().trim_matches('\'').to_owned();
+                ("DATE_PART", vec![Expr::text(part), self.expr(expr)?])
+            }
+            E::Position { expr, r#in } => ("POSITION", self.exprs([&**expr, r#in])?),
+            E::Collate { .. } => return Err(Diagnostic::not_simulated("collations")),
+            E::OuterJoin(_) => {
+                return Err(Diagnostic::not_simulated("outer joins written with (+)"));
+            }
+            E::Prior(_) => return Err(Diagnostic::not_simulated("CONNECT BY")),
+            E::Tuple(_) => return Err(Diagnostic::not_simulated("a row of values outside IN")),
+            _ => return Err(foreign("This form of expression", span)),
+        };
+        self.builtin(name, args, span)
+    }
+
+    /// An object's name, which may be given as `IDENTIFIER(..)`.
+    pub(super) fn name(&mut self, name: &ast::ObjectName) -> Result<Name> {
+        let span = self.place(spans::name(name));
+        let mut parts = Vec::new();
+        for part in &name.0 {
+            match part {
+                ast::ObjectNamePart::Identifier(ident) => parts.push(lagline_syntax::fold(ident)),
+                ast::ObjectNamePart::Function(function) => {
+                    parts.extend(self.identified(&positional(&function.args, span)?, span)?.parts);
+                }
+            }
+        }
+        Ok(Name { parts, span })
+    }
+
+    /// The name that `IDENTIFIER(..)` or `TABLE('..')` spells.
+    pub(super) fn identified(&mut self, args: &[&ast::Expr], span: Span) -> Result<Name> {
+        let usage = || Diagnostic::compilation("IDENTIFIER takes one string or variable.").at(span);
+        let [arg @ (ast::Expr::Value(_) | ast::Expr::Identifier(_))] = args else {
+            return Err(usage());
+        };
+        match self.constant_as(arg, Type::TEXT)? {
+            Value::Str(text) => parse_name(&text, span.to(self.span(arg))),
+            _ => Err(usage()),
+        }
+    }
+}
+
+pub fn described(args: &[Expr]) -> Vec<Argument<'_>> {
+    args.iter().map(|arg| Argument { ty: arg.ty, constant: arg.as_literal() }).collect()
+}
+
+pub fn argument_list(call: &ast::Function) -> &[FunctionArg] {
+    match &call.args {
+        ast::FunctionArguments::List(list) => &list.args,
+        _ => &[],
+    }
+}
+
+pub fn plain_arguments(call: &ast::Function, span: Span) -> Result<Vec<&ast::Expr>> {
+    positional(argument_list(call), span)
+}
+
+fn positional(args: &[FunctionArg], span: Span) -> Result<Vec<&ast::Expr>> {
+    let args = named_arguments(args, span)?;
+    refuse_foreign(
+        &[(args.iter().any(|(name, _)| name.is_some()), "A named argument here")],
+        span,
+    )?;
+    Ok(args.into_iter().map(|(_, expr)| expr).collect())
+}
+
+/// Each argument, with its name if it was given as `name => value`.
+pub fn named_arguments(
+    args: &[FunctionArg],
+    span: Span,
+) -> Result<Vec<(Option<String>, &ast::Expr)>> {
+    let split = |arg| match arg {
+        &FunctionArg::Unnamed(FunctionArgExpr::Expr(ref expr)) => Ok((None, expr)),
+        FunctionArg::Named { name, arg: FunctionArgExpr::Expr(expr), .. }
+        | FunctionArg::ExprNamed {
+            name: ast::Expr::Identifier(name),
+            arg: FunctionArgExpr::Expr(expr),
+            ..
+        } => Ok((Some(lagline_syntax::fold(name)), expr)),
+        _ => Err(foreign("This kind of argument", span)),
+    };
+    args.iter().map(split).collect()
+}
+
+fn modifiers(call: &ast::Function, span: Span) -> Result<Modifiers> {
+    let ast::FunctionArguments::List(list) = &call.args else { return Ok(Modifiers::default()) };
+    let mut nulls = None;
+    for clause in &list.clauses {
+        match clause {
+            ast::FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => {
+                nulls = Some(*treatment)
+            }
+            ast::FunctionArgumentClause::OrderBy(_) => {
+                return Err(foreign("ORDER BY inside a call", span)
+                    .help("Write WITHIN GROUP (ORDER BY ..) after it."));
+            }
+            _ => return Err(foreign("This clause inside a call", span)),
+        }
+    }
+    Ok(Modifiers {
+        distinct: list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct),
+        nulls,
+    })
+}
+
+pub fn check_arity(name: &str, arity: RangeInclusive<usize>, got: usize) -> Result<()> {
+    let (problem, expected, code) = match got {
+        _ if got < *arity.start() => ("not enough", arity.start(), "000938"),
+        _ if got > *arity.end() => ("too many", arity.end(), "000939"),
+        _ => return Ok(()),
+    };
+    let message =
+        format!("{problem} arguments for function [{name}()], expected {expected}, got {got}");
+    Err(Diagnostic::compilation(message).code(code))
+}
+
+pub fn unknown_function(name: &Name) -> Diagnostic {
+    let builtin = name.parts.len() == 1 && is_known_to_snowflake(name.last());
+    if builtin || name.parts.first().is_some_and(|database| database == "SNOWFLAKE") {
+        return Diagnostic::not_simulated(format_args!("the function {name}")).at(name.span);
+    }
+    let error = Diagnostic::compilation(format_args!("Unknown function {name}"))
+        .code("002140")
+        .at(name.span);
+    match nearest(name.last(), names()) {
+        Some(known) => error.fix(format!("Use {known}"), Edit::replace(name.span, known)),
+        None => error,
+    }
+}

@@ -1,0 +1,398 @@
+//! A name in FROM: a CTE, a table or a view, perhaps at another time or sampled.
+
+use std::rc::Rc;
+
+use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_syntax::{Name, TravelPoint, fold, span_of};
+use lagline_value::{Type, Value};
+use sqlparser::ast::{self, TableFactor, TableVersion};
+
+use super::{
+    Binder,
+    call::{argument_list, named_arguments},
+    foreign,
+    from::From,
+    refuse_foreign,
+    scope::{Named, position_in},
+};
+use crate::{
+    Changes, Column, FrozenAt, Namespace, Relation, Rows, Source, Table, Travel, View, Visibility,
+    plan::{Expr, Kind, Op, Plan, Sample, Scan},
+    run::Detached,
+};
+
+/// What follows a table's name to say which of its versions is meant.
+#[derive(Default)]
+struct Version {
+    travel: Option<Travel>,
+    changes: Option<Changes>,
+}
+
+impl Binder<'_> {
+    pub(super) fn table(&mut self, factor: &TableFactor) -> Result<From> {
+        let TableFactor::Table {
+            name,
+            alias,
+            args,
+            with_hints,
+            version,
+            with_ordinality,
+            partitions,
+            json_path,
+            sample,
+            index_directives,
+            inheritance,
+        } = factor
+        else {
+            return Err(Diagnostic::internal("a table factor of another kind"));
+        };
+        let name = self.name(name)?;
+        let hinted =
+            !(with_hints.is_empty() && index_directives.is_empty() && partitions.is_empty());
+        let other = *with_ordinality || json_path.is_some() || inheritance.is_some();
+        refuse_foreign(
+            &[(hinted, "A table hint"), (other, "This clause after a table")],
+            name.span,
+        )?;
+        if name.parts.first().is_some_and(|first| first.starts_with('@')) {
+            return Err(Diagnostic::not_simulated("reading from a stage").at(name.span));
+        }
+
+        let version =
+            version.as_ref().map(|version| self.version(version, name.span)).transpose()?;
+        let from = match args {
+            None => self.relation(&name, version.unwrap_or_default())?,
+            Some(args) => self.wrapped_table(&name, &args.args, version.unwrap_or_default())?,
+        };
+        let from = self.aliased(from, alias.as_ref())?;
+        self.sampled(from, sample.as_ref())
+    }
+
+    /// `IDENTIFIER(..)` and `DYNAMIC_TABLE_REFRESH_BOUNDARY(..)`, which stand for the name inside.
+    fn wrapped_table(
+        &mut self,
+        wrapper: &Name,
+        args: &[ast::FunctionArg],
+        version: Version,
+    ) -> Result<From> {
+        let args: Vec<_> =
+            named_arguments(args, wrapper.span)?.into_iter().map(|(_, arg)| arg).collect();
+        let written = |idents: &[ast::Ident]| Name {
+            parts: idents.iter().map(fold).collect(),
+            span: idents.iter().fold(Span::default(), |span, ident| span.to(self.place_of(ident))),
+        };
+        let name = match (wrapper.last(), &args[..]) {
+            ("IDENTIFIER", args) => {
+                let name = self.identified(args, wrapper.span)?;
+                return self.relation(&name, version);
+            }
+            ("DYNAMIC_TABLE_REFRESH_BOUNDARY", [ast::Expr::Identifier(ident)]) => {
+                written(std::slice::from_ref(ident))
+            }
+            ("DYNAMIC_TABLE_REFRESH_BOUNDARY", [ast::Expr::CompoundIdentifier(idents)]) => {
+                written(idents)
+            }
+            ("DYNAMIC_TABLE_REFRESH_BOUNDARY", _) => {
+                let message =
+                    "A refresh boundary takes the name of one table, view, dynamic table or CTE.";
+                return Err(Diagnostic::compilation(message).at(wrapper.span));
+            }
+            _ => {
+                let help = format!("A table function is written TABLE({wrapper}(..)).");
+                return Err(
+                    foreign("A call in FROM without TABLE or LATERAL", wrapper.span).help(help)
+                );
+            }
+        };
+        let outer = std::mem::replace(&mut self.in_boundary, true);
+        let from = self.relation(&name, version);
+        self.in_boundary = outer;
+        // A CTE's sources were bound with the CTE, before anything was known of this boundary.
+        from.inspect(|from| {
+            from.plan.walk(&mut |node| {
+                if let Op::Scan(scan) = &node.op {
+                    self.mentions.sources[scan.source].boundary = true;
+                }
+            });
+        })
+    }
+
+    pub(super) fn named_table(&mut self, name: &Name) -> Result<From> {
+        self.relation(name, Version::default())
+    }
+
+    fn relation(&mut self, name: &Name, version: Version) -> Result<From> {
+        let span = name.span;
+        let unversioned = |what: &str| match (&version.travel, &version.changes) {
+            (None, None) => Ok(()),
+            _ => Err(Diagnostic::compilation(format_args!(
+                "Time travel and CHANGES cannot be applied to {what}."
+            ))
+            .at(span)),
+        };
+        if let Some(plan) = self.cte_named(name)? {
+            return unversioned("a CTE").map(|()| From::new(plan, name.parts.clone().into(), span));
+        }
+        let piped = position_in(name.last()).filter(|_| name.parts.len() == 1);
+        let relation = match piped {
+            Some(steps) => Relation::Rows(self.catalog.piped(steps + 1).ok_or_else(|| {
+                Diagnostic::compilation(format_args!(
+                    "No statement is {} back in a ->> pipe.",
+                    steps + 1
+                ))
+                .at(span)
+            })?),
+            None => {
+                self.catalog.relation(name, &self.text.namespace).map_err(|error| error.at(span))?
+            }
+        };
+        match relation {
+            Relation::Table(table) => {
+                let from = self.scan(&table, version, span);
+                Ok(self.with_frozen_flag(from, &table))
+            }
+            Relation::View(_) if version.changes.is_some() => {
+                Err(Diagnostic::not_simulated("CHANGES on a view").at(span))
+            }
+            Relation::View(view) => self.view(&view, version.travel, span),
+            Relation::Rows(rows) => unversioned("this view")
+                .map(|()| From::new(plan_of(&rows, span), name.parts.clone().into(), span)),
+        }
+    }
+
+    /// The target of DML. Its plan ends in the id of each row, which has no name.
+    pub(super) fn target(&mut self, name: &Name) -> Result<(From, Expr, usize)> {
+        let relation = self
+            .catalog
+            .relation(name, &self.text.namespace)
+            .map_err(|error| error.at(name.span))?;
+        let Relation::Table(table) = relation else {
+            let message = format!("DML statement's target must be a table, and {name} is a view.");
+            return Err(Diagnostic::compilation(message).at(name.span));
+        };
+        let mut from = self.scan(&table, Version::default(), name.span);
+        if let Op::Scan(scan) = &mut from.plan.op {
+            scan.key = None;
+        }
+        let id = Expr::column(from.plan.width(), Type::INTEGER);
+        from.plan = from.plan.extended(Op::Identify, [Column::new("ROW ID", id.ty)], name.span);
+        Ok((self.with_frozen_flag(from, &table), id, self.mentions.sources.len() - 1))
+    }
+
+    fn scan(
+        &mut self,
+        table: &Rc<Table>,
+        Version { travel, changes }: Version,
+        span: Span,
+    ) -> From {
+        let mut columns = table.columns.clone();
+        if changes.is_some() {
+            let row_id = if travel.is_some() { Visibility::Listed } else { Visibility::Unlisted };
+            columns.extend([
+                Column::new("METADATA$ACTION", Type::TEXT),
+                Column::new("METADATA$ISUPDATE", Type::Boolean),
+                Column::new("METADATA$ROW_ID", Type::TEXT).with_visibility(row_id),
+            ]);
+        }
+        let (source, key) =
+            (self.mentions.sources.len(), table.key.clone().filter(|_| changes.is_none()));
+        self.mentions.sources.push(Source {
+            table: Rc::clone(table),
+            span,
+            views: self.views.clone(),
+            boundary: self.in_boundary,
+            travel,
+            changes,
+            columns: vec![],
+        });
+        let scan = Scan { source, key, used: vec![], required: vec![], frozen: None };
+        From::new(
+            Plan::new(Op::Scan(scan), vec![], columns, span),
+            qualified(&table.namespace, &table.name),
+            span,
+        )
+    }
+
+    /// Adds METADATA$IS_FROZEN, under both its names, to a dynamic table.
+    fn with_frozen_flag(&self, from: From, table: &Table) -> From {
+        let Some(FrozenAt { region, data_timestamp }) = &table.frozen else { return from };
+        let context = self.catalog.context().at(*data_timestamp);
+        let flag = region.as_ref().map_or(Expr::boolean(false), |region| {
+            let predicate =
+                Detached::new(&context).with_env(|env| region.predicate.settled(env).into_owned());
+            Expr::test(Kind::Coalesce, vec![predicate.unplaced(), Expr::boolean(false)])
+        });
+        let From { plan, mut columns, span } = from;
+        columns.extend(["METADATA$IS_FROZEN", "METADATA$IS_IMMUTABLE"].map(|name| Named {
+            relation: qualified(&table.namespace, &table.name),
+            name: name.to_owned(),
+            visibility: Visibility::Unlisted,
+            merged: false,
+            expr: Expr::column(plan.width(), Type::Boolean),
+        }));
+        let items = plan.items().into_iter().chain([("METADATA$IS_FROZEN".to_owned(), flag)]);
+        From { plan: plan.project(items, span), columns, span }
+    }
+
+    fn view(&mut self, view: &Rc<View>, travel: Option<Travel>, span: Span) -> Result<From> {
+        if self.views.iter().any(|outer| outer.id == view.id) {
+            return Err(Diagnostic::compilation(format_args!(
+                "Object '{}' reads itself, in a cycle of views.",
+                view.name
+            ))
+            .at(span));
+        }
+        if !self.mentions.views.iter().any(|known| known.id == view.id) {
+            self.mentions.views.push(Rc::clone(view));
+        }
+        let first_source = self.mentions.sources.len();
+        self.views.push(Rc::clone(view));
+        let plan = self.inline(&view.query.source, &view.namespace, span, |binder| {
+            let declared: Vec<_> = view.columns.iter().map(|name| (name.clone(), None)).collect();
+            binder.query(&view.query.ast).and_then(|plan| binder.declare(plan, &declared))
+        });
+        self.views.pop();
+        let plan = plan.map_err(|error| {
+            match self.views.is_empty() && error.kind == lagline_diagnostic::Kind::Rejected {
+                true => error.reworded(|cause| {
+                    format!(
+                        "SQL compilation error:\nFailure during expansion of view '{}': {cause}",
+                        view.name
+                    )
+                }),
+                false => error,
+            }
+        })?;
+        self.count_copy(plan.size, span)?;
+        // Reading a view at another time reads its tables at that time.
+        for source in &mut self.mentions.sources[first_source..] {
+            source.travel = source.travel.take().or_else(|| travel.clone());
+        }
+        Ok(From::new(plan, qualified(&view.namespace, &view.name), span))
+    }
+
+    fn version(&mut self, version: &TableVersion, span: Span) -> Result<Version> {
+        match version {
+            TableVersion::Function(at) => {
+                Ok(Version { travel: self.travel(at, span)?, changes: None })
+            }
+            TableVersion::Changes { changes, at, end } => {
+                let append_only = match &clause_arguments(changes, span)?.1[..] {
+                    [] => false,
+                    [(Some(name), ast::Expr::Identifier(kind))]
+                        if name == "INFORMATION" && fold(kind) == "DEFAULT" =>
+                    {
+                        false
+                    }
+                    [(Some(name), ast::Expr::Identifier(kind))]
+                        if name == "INFORMATION" && fold(kind) == "APPEND_ONLY" =>
+                    {
+                        true
+                    }
+                    _ => {
+                        return Err(Diagnostic::compilation(
+                            "CHANGES takes INFORMATION => DEFAULT or APPEND_ONLY.",
+                        )
+                        .at(self.span(changes)));
+                    }
+                };
+                let end = end.as_ref().map(|end| self.travel(end, span)).transpose()?.flatten();
+                Ok(Version {
+                    travel: self.travel(at, span)?,
+                    changes: Some(Changes { append_only, end }),
+                })
+            }
+            _ => Err(foreign("AS OF, for which there is AT(..),", span)),
+        }
+    }
+
+    fn travel(&mut self, clause: &ast::Expr, span: Span) -> Result<Option<Travel>> {
+        let (word, args) = clause_arguments(clause, span)?;
+        let usage = Diagnostic::compilation(format_args!(
+            "{word} takes one of TIMESTAMP, OFFSET and STATEMENT."
+        ));
+        let (point, value) = match &args[..] {
+            [] => return Ok(None),
+            [(Some(point), value)] => (point.as_str(), value),
+            _ => return Err(usage.at(self.span(clause))),
+        };
+        let point = match point {
+            "TIMESTAMP" => TravelPoint::Timestamp,
+            "OFFSET" => TravelPoint::Offset,
+            "STATEMENT" => TravelPoint::Statement,
+            "STREAM" => TravelPoint::Stream,
+            _ => return Err(usage.at(self.span(clause))),
+        };
+        Ok(Some(Travel { before: word == "BEFORE", point, datum: self.constant(value)? }))
+    }
+
+    pub(super) fn sampled(
+        &mut self,
+        from: From,
+        sample: Option<&ast::TableSampleKind>,
+    ) -> Result<From> {
+        let Some(
+            ast::TableSampleKind::BeforeTableAlias(sample)
+            | ast::TableSampleKind::AfterTableAlias(sample),
+        ) = sample
+        else {
+            return Ok(from);
+        };
+        // BLOCK sampling picks whole partitions. Picking rows is one of the outcomes it allows for.
+        let ast::TableSample {
+            modifier: _,
+            name: _,
+            quantity: Some(quantity),
+            seed,
+            bucket: None,
+            offset: None,
+        } = &**sample
+        else {
+            return Err(foreign("This form of SAMPLE", from.span));
+        };
+        let span = from.span.to(self.place(self.text.source.enclosing(self.span(&quantity.value))));
+        let seed = seed.as_ref().map(|seed| {
+            self.count(&ast::Expr::Value(seed.value.clone()))
+                .map_err(|e| e.at(span_of(seed.value.span)))
+        });
+        let sample = match (quantity.unit, seed.transpose()?.flatten()) {
+            (Some(ast::TableSampleUnit::Rows), None) => {
+                Sample::Rows(self.count(&quantity.value)?.unwrap_or(0))
+            }
+            (Some(ast::TableSampleUnit::Rows), _) => {
+                return Err(Diagnostic::compilation(
+                    "A sample of a fixed number of rows takes no seed.",
+                )
+                .at(span));
+            }
+            (_, seed) => match self.constant_as(&quantity.value, Type::Float)? {
+                Value::F64(percent @ 0.0..=100.0) => {
+                    Sample::Fraction { fraction: percent / 100.0, seed }
+                }
+                _ => {
+                    return Err(Diagnostic::compilation(
+                        "A sample's probability is from 0 to 100.",
+                    )
+                    .at(span));
+                }
+            },
+        };
+        Ok(From { plan: from.plan.then(Op::Sample(sample), span), ..from })
+    }
+}
+
+type ClauseArguments<'a> = Vec<(Option<String>, &'a ast::Expr)>;
+
+/// The word and the arguments of a clause that sqlparser reads as a call, such as `AT(..)`.
+fn clause_arguments(clause: &ast::Expr, span: Span) -> Result<(String, ClauseArguments<'_>)> {
+    let ast::Expr::Function(call) = clause else { return Err(foreign("This clause", span)) };
+    Ok((call.name.to_string().to_uppercase(), named_arguments(argument_list(call), span)?))
+}
+
+pub fn plan_of(rows: &Rows, span: Span) -> Plan {
+    Plan::new(Op::Rows(rows.rows.as_slice().into()), vec![], rows.columns.as_slice(), span)
+}
+
+fn qualified(namespace: &Namespace, name: &str) -> Rc<[String]> {
+    namespace.database.iter().chain(&namespace.schema).cloned().chain([name.to_owned()]).collect()
+}

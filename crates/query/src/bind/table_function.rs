@@ -1,0 +1,239 @@
+//! Table functions and LATERAL: the items of FROM that may read the columns before them.
+
+use std::rc::Rc;
+
+use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_syntax::Name;
+use lagline_value::{Type, Value};
+use sqlparser::ast::{self, TableFactor};
+
+use super::{
+    Binder,
+    call::{argument_list, named_arguments},
+    foreign,
+    from::{Dependent, Factor, From, Lateral},
+    scope::Named,
+    spans,
+    table::plan_of,
+};
+use crate::{
+    Argument, Column,
+    plan::{Expansion, Expr, Flatten, FlattenColumn, Op, Plan},
+};
+
+impl Binder<'_> {
+    /// Binds in the scope of the columns before the item.
+    pub(super) fn lateral_factor(&mut self, factor: &TableFactor) -> Result<Factor> {
+        let (name, args, alias) = match factor {
+            TableFactor::Derived { lateral: _, subquery, alias, sample: None } => {
+                let (plan, captures) = self.enclosed(vec![], |binder| binder.query(subquery))?;
+                let From { plan, columns, span } = self.derived(plan, subquery, alias.as_ref())?;
+                return Ok(match captures.is_empty() {
+                    true => Factor::Independent(From { plan, columns, span }),
+                    false => Factor::Dependent(Lateral {
+                        op: Dependent::Plan(Box::new(plan), captures),
+                        columns,
+                        span,
+                    }),
+                });
+            }
+            TableFactor::Function { lateral: _, name, args, with_ordinality: false, alias } => {
+                (name, &args[..], alias)
+            }
+            TableFactor::TableFunction { expr: ast::Expr::Function(call), alias }
+                if call.over.is_none() =>
+            {
+                (&call.name, argument_list(call), alias)
+            }
+            TableFactor::TableFunction { expr: ast::Expr::Function(call), .. } => {
+                return Err(Diagnostic::not_simulated("OVER on a table function")
+                    .at(self.place(spans::name(&call.name))));
+            }
+            TableFactor::TableFunction { expr, alias } => {
+                let name = self.identified(&[expr], self.span(expr))?;
+                let from = self.named_table(&name)?;
+                return self.aliased(from, alias.as_ref()).map(Factor::Independent);
+            }
+            _ => return Err(foreign("This kind of lateral table", Span::default())),
+        };
+        let span = self.place(spans::with_group(&self.text.source, spans::name(name)));
+        let name = self.name(name)?;
+        let bound = self.table_call(&name, args, span).map_err(|error| error.at(span))?;
+        Ok(match (bound, alias) {
+            (Factor::Independent(from), _) => {
+                Factor::Independent(self.aliased(from, alias.as_ref())?)
+            }
+            (Factor::Dependent(lateral), Some(alias)) => Factor::Dependent(Lateral {
+                columns: self.under_alias(lateral.columns, alias)?,
+                ..lateral
+            }),
+            (dependent, None) => dependent,
+        })
+    }
+
+    fn table_call(&mut self, name: &Name, args: &[ast::FunctionArg], span: Span) -> Result<Factor> {
+        let relation: Rc<[String]> = [name.last().to_owned()].into();
+        let op = match (&name.parts[..], name.last()) {
+            ([_], "FLATTEN") => self.flatten(args, span)?,
+            ([_], "SPLIT_TO_TABLE") => self.split_to_table(args, span)?,
+            ([_], "GENERATOR") => {
+                return Ok(Factor::Independent(From::new(
+                    self.generator(args, span)?,
+                    relation,
+                    span,
+                )));
+            }
+            _ if self.catalog.user_functions(name, &self.text.namespace).is_empty() => {
+                return Ok(Factor::Independent(From::new(
+                    self.system_rows(name, args, span)?,
+                    relation,
+                    span,
+                )));
+            }
+            _ => {
+                let (plan, args) = self.user_table_call(name, args, span)?;
+                let args = args
+                    .into_iter()
+                    .map(|arg| self.plain(arg, "FROM clause"))
+                    .collect::<Result<_>>()?;
+                Dependent::Plan(Box::new(plan), args)
+            }
+        };
+        let columns = match &op {
+            Dependent::Plan(plan, _) => Named::all_of(&plan.columns, &relation),
+            Dependent::Flatten(_, columns) => Named::all_of(columns, &relation),
+        };
+        Ok(Factor::Dependent(Lateral { op, columns, span }))
+    }
+
+    fn system_rows(&mut self, name: &Name, args: &[ast::FunctionArg], span: Span) -> Result<Plan> {
+        let mut arguments = Vec::new();
+        for (name, arg) in named_arguments(args, span)? {
+            arguments.push(Argument { name, datum: self.constant(arg)?, span: self.span(arg) });
+        }
+        let rows = self
+            .catalog
+            .table_function(name, &arguments)?
+            .ok_or_else(|| super::call::unknown_function(name))?;
+        Ok(plan_of(&rows, span).untrackable(
+            &format!("the table function {}", name.last()),
+            span,
+            None,
+        ))
+    }
+
+    fn generator(&mut self, args: &[ast::FunctionArg], span: Span) -> Result<Plan> {
+        let [rows, time] = arranged("GENERATOR", ["ROWCOUNT", "TIMELIMIT"], args, span)?;
+        if let Some(time) = time {
+            return Err(Diagnostic::not_simulated(
+                "TIMELIMIT, which depends on a real warehouse's speed",
+            )
+            .at(self.span(time)));
+        }
+        let rows = rows.map(|rows| self.count(rows)).transpose()?.flatten();
+        Ok(Plan::new(Op::Generate(rows.unwrap_or(0)), vec![], [], span))
+    }
+
+    fn flatten(&mut self, args: &[ast::FunctionArg], span: Span) -> Result<Dependent> {
+        let [input, path, outer, recursive, mode] =
+            arranged("FLATTEN", ["INPUT", "PATH", "OUTER", "RECURSIVE", "MODE"], args, span)?;
+        let mut input = self.row_argument(input, "INPUT")?;
+        if !(input.ty.is_semi_structured() || input.ty == Type::Null) {
+            return Err(Diagnostic::compilation(format_args!("invalid type [{}] for parameter 'INPUT'", input.ty))
+                .help("FLATTEN takes a VARIANT, an OBJECT or an ARRAY. PARSE_JSON and SPLIT make one from text.")
+                .at(input.span));
+        }
+        let mut option = |arg: Option<&ast::Expr>, ty| {
+            arg.map_or(Ok(Value::Null), |arg| self.constant_as(arg, ty))
+        };
+        let text = |value| if let Value::Str(text) = value { text } else { String::new() };
+        let (path, mode) = (text(option(path, Type::TEXT)?), text(option(mode, Type::TEXT)?));
+        let outer = matches!(option(outer, Type::Boolean)?, Value::Bool(true));
+        let recursive = matches!(option(recursive, Type::Boolean)?, Value::Bool(true));
+        let (objects, arrays) = match mode.to_uppercase().as_str() {
+            "" | "BOTH" => (true, true),
+            "OBJECT" => (true, false),
+            "ARRAY" => (false, true),
+            _ => {
+                return Err(Diagnostic::compilation(
+                    "The MODE of FLATTEN is 'OBJECT', 'ARRAY' or 'BOTH'.",
+                ));
+            }
+        };
+        if !path.is_empty() {
+            input = self.builtin("GET_PATH", vec![input, Expr::text(&path)], span)?;
+        }
+        let columns = [
+            (FlattenColumn::Seq, "SEQ", Type::INTEGER),
+            (FlattenColumn::Key, "KEY", Type::TEXT),
+            (FlattenColumn::Path, "PATH", Type::TEXT),
+            (FlattenColumn::Index, "INDEX", Type::INTEGER),
+            (FlattenColumn::Value, "VALUE", Type::Variant),
+            (FlattenColumn::This, "THIS", Type::Variant),
+        ];
+        Ok(expanding(
+            Expansion::Json { path, outer, recursive, objects, arrays },
+            vec![input],
+            &columns,
+        ))
+    }
+
+    fn split_to_table(&mut self, args: &[ast::FunctionArg], span: Span) -> Result<Dependent> {
+        let names = ["STRING", "DELIMITER"];
+        let mut bound = Vec::new();
+        for (arg, name) in arranged("SPLIT_TO_TABLE", names, args, span)?.into_iter().zip(names) {
+            let arg = self.row_argument(arg, name)?;
+            bound.push(self.coerce(arg, Type::TEXT)?);
+        }
+        let columns = [
+            (FlattenColumn::Seq, "SEQ", Type::INTEGER),
+            (FlattenColumn::Index, "INDEX", Type::INTEGER),
+            (FlattenColumn::Value, "VALUE", Type::TEXT),
+        ];
+        Ok(expanding(Expansion::Split, bound, &columns))
+    }
+
+    fn row_argument(&mut self, arg: Option<&ast::Expr>, name: &str) -> Result<Expr> {
+        let arg = arg.ok_or_else(|| {
+            Diagnostic::compilation(format_args!("missing required argument [{name}]"))
+        })?;
+        let arg = self.expr(arg)?;
+        self.plain(arg, "FROM clause")
+    }
+}
+
+fn expanding(
+    expansion: Expansion,
+    args: Vec<Expr>,
+    columns: &[(FlattenColumn, &str, Type)],
+) -> Dependent {
+    let (columns, described) =
+        columns.iter().map(|&(column, name, ty)| (column, Column::new(name, ty))).unzip();
+    Dependent::Flatten(Flatten { expansion, args, carried: vec![], columns }, described)
+}
+
+/// Puts arguments, given by position or by name, in the order of `names`.
+fn arranged<'a, const N: usize>(
+    function: &str,
+    names: [&str; N],
+    args: &'a [ast::FunctionArg],
+    span: Span,
+) -> Result<[Option<&'a ast::Expr>; N]> {
+    let mut arranged = [None; N];
+    for (position, (name, arg)) in named_arguments(args, span)?.into_iter().enumerate() {
+        let position = name
+            .as_ref()
+            .map_or(Some(position), |name| names.iter().position(|known| known == name));
+        match position.and_then(|position| arranged.get_mut(position)) {
+            Some(slot @ None) => *slot = Some(arg),
+            _ => {
+                let message = format!(
+                    "invalid argument for function [{function}]: it takes {}, each once",
+                    names.join(", ")
+                );
+                return Err(Diagnostic::compilation(message));
+            }
+        }
+    }
+    Ok(arranged)
+}

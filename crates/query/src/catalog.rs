@@ -1,0 +1,181 @@
+//! What a query needs from the account around it.
+//!
+//! Errors returned from here need no span: the binder points them at the name that was asked for.
+
+use std::rc::Rc;
+
+use chrono::NaiveDateTime;
+use lagline_diagnostic::{Limits, Result, Span};
+use lagline_functions::Context;
+use lagline_storage::Snapshot;
+use lagline_syntax::{FunctionBody, Name, Parsed, TravelPoint};
+use lagline_value::{Type, Value};
+use sqlparser::ast;
+
+use crate::{Column, Datum, FrozenRegion, Rows};
+
+/// What running a plan needs.
+pub trait Runtime {
+    /// The clock, time zone and random numbers. For a refresh, the clock is its data timestamp.
+    fn context(&self) -> &Context;
+
+    /// `memory_bytes` is what this run may hold, beyond what the account already does.
+    fn limits(&self) -> Limits;
+
+    /// Draws from a sequence that [`Catalog::sequence`] or a [`ColumnDefault`] named.
+    fn next_value(&self, sequence: u64) -> Result<Value>;
+}
+
+/// What binding SQL needs.
+pub trait Catalog: Runtime {
+    fn relation(&self, name: &Name, namespace: &Namespace) -> Result<Relation>;
+
+    /// The rows of a source, honouring its `travel` and `changes`.
+    fn snapshot(&self, source: &Source) -> Result<Snapshot>;
+
+    /// Answers `TABLE(name(..))` for the account's own table functions, such as RESULT_SCAN.
+    fn table_function(&self, name: &Name, arguments: &[Argument]) -> Result<Option<Rc<Rows>>>;
+
+    /// Answers the registry's special functions that the binder does not: CURRENT_ROLE,
+    /// LAST_QUERY_ID, SYSTEM$WAIT and the like. Called once for each mention, at binding.
+    fn context_function(&self, name: &str, arguments: &[Datum]) -> Result<Option<Datum>>;
+
+    /// Every overload of a user's function.
+    fn user_functions(&self, name: &Name, namespace: &Namespace) -> Vec<Rc<UserFunction>>;
+
+    fn sequence(&self, name: &Name, namespace: &Namespace) -> Option<u64>;
+
+    /// `name` is in upper case, without the `$`.
+    fn variable(&self, name: &str) -> Option<Datum>;
+
+    /// The result `steps` back in a `->>` pipe, counting from 1.
+    fn piped(&self, steps: usize) -> Option<Rc<Rows>>;
+}
+
+/// Where unqualified names are looked up.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Namespace {
+    pub database: Option<String>,
+    pub schema: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Relation {
+    /// A table or a dynamic table.
+    Table(Rc<Table>),
+    View(Rc<View>),
+    /// A system view, already computed.
+    Rows(Rc<Rows>),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Table {
+    /// The catalog's own handle. It means nothing here.
+    pub id: u64,
+    pub namespace: Namespace,
+    pub name: String,
+    pub columns: Vec<Column>,
+    /// A RELY primary key, or a dynamic table's derived key. It becomes the rows' identity, so a
+    /// row that is deleted and inserted again unchanged is no change.
+    pub key: Option<Vec<usize>>,
+    /// `Some` for every dynamic table: it adds the column METADATA$IS_FROZEN.
+    pub frozen: Option<FrozenAt>,
+    /// For DML: one for each column, or none at all.
+    pub rules: Vec<ColumnRule>,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Debug, Clone)]
+pub struct FrozenAt {
+    /// `None` if the table has no frozen region.
+    pub region: Option<Rc<FrozenRegion>>,
+    /// What the clock reads in the predicate.
+    pub data_timestamp: NaiveDateTime,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ColumnRule {
+    pub not_null: bool,
+    pub default: Option<ColumnDefault>,
+}
+
+#[derive(Debug, Clone)]
+pub enum ColumnDefault {
+    Expr(Parsed<ast::Expr>),
+    /// AUTOINCREMENT, as a sequence without a name.
+    Sequence(u64),
+}
+
+#[derive(Debug, Clone)]
+pub struct Check {
+    pub name: Option<String>,
+    pub condition: Parsed<ast::Expr>,
+}
+
+#[derive(Debug, Clone)]
+pub struct View {
+    pub id: u64,
+    pub namespace: Namespace,
+    pub name: String,
+    /// The names given in the view's column list, or none.
+    pub columns: Vec<String>,
+    pub query: Parsed<ast::Query>,
+}
+
+#[derive(Debug, Clone)]
+pub struct UserFunction {
+    pub id: u64,
+    pub namespace: Namespace,
+    pub name: String,
+    pub parameters: Vec<Column>,
+    pub returns: Returns,
+    pub body: FunctionBody,
+}
+
+#[derive(Debug, Clone)]
+pub enum Returns {
+    Scalar(Type),
+    Table(Vec<Column>),
+}
+
+/// A constant argument of a table function.
+#[derive(Debug, Clone)]
+pub struct Argument {
+    /// In upper case, if it was passed as `name => value`.
+    pub name: Option<String>,
+    pub datum: Datum,
+    pub span: Span,
+}
+
+/// One mention of a stored table.
+#[derive(Debug, Clone)]
+pub struct Source {
+    pub table: Rc<Table>,
+    /// The mention; inside a view, the mention of the outermost view.
+    pub span: Span,
+    /// The views it is read through, outermost first.
+    pub views: Vec<Rc<View>>,
+    /// Inside DYNAMIC_TABLE_REFRESH_BOUNDARY.
+    pub boundary: bool,
+    pub travel: Option<Travel>,
+    /// With `Some`, the snapshot must hold the table's columns followed by METADATA$ACTION (text),
+    /// METADATA$ISUPDATE (boolean) and METADATA$ROW_ID (text).
+    pub changes: Option<Changes>,
+    /// The columns that the query needs, in ascending order.
+    pub columns: Vec<usize>,
+}
+
+/// `AT(..)`, `BEFORE(..)` or `END(..)`.
+#[derive(Debug, Clone)]
+pub struct Travel {
+    pub before: bool,
+    pub point: TravelPoint,
+    pub datum: Datum,
+}
+
+/// `CHANGES(..)`. It starts at the source's `travel`, if there is one.
+#[derive(Debug, Clone)]
+pub struct Changes {
+    pub append_only: bool,
+    pub end: Option<Travel>,
+}

@@ -1,0 +1,297 @@
+//! INSERT, UPDATE, DELETE and MERGE: from the rows of one plan to a set of writes.
+//!
+//! All four bind to the same shape. The plan yields a row for each candidate, and the first
+//! [`Clause`] whose condition holds says what becomes of it.
+
+use std::collections::{BTreeMap, btree_map::Entry};
+
+use lagline_diagnostic::{Diagnostic, Notice, Result};
+use lagline_functions::Context;
+use lagline_storage::{RowId, Snapshot, Writes};
+use lagline_syntax::Parsed;
+use lagline_value::{Row, Type, Value, integer};
+
+use crate::{
+    Catalog, Column, Namespace, Refreshed, Rows, Runtime, Source, Table, Work,
+    bind::{Binder, Mentions},
+    explain, operators,
+    plan::{Expr, Kind, Plan},
+    query::snapshots,
+    run::{Env, Run},
+    trace::Edit,
+};
+
+#[derive(Debug)]
+pub struct Dml {
+    statement: Statement,
+    mentions: Mentions,
+}
+
+/// The session parameters that DML reads.
+#[derive(Debug, Clone, Copy)]
+pub struct DmlOptions {
+    pub error_on_nondeterministic_update: bool,
+    pub error_on_nondeterministic_merge: bool,
+}
+
+impl Default for DmlOptions {
+    fn default() -> Self {
+        Self { error_on_nondeterministic_update: false, error_on_nondeterministic_merge: true }
+    }
+}
+
+#[derive(Debug)]
+pub struct Modified {
+    pub writes: Writes,
+    /// The statement's own result: one row of counts.
+    pub result: Rows,
+    pub work: Work,
+}
+
+#[derive(Debug)]
+pub(crate) struct Statement {
+    pub verb: Verb,
+    /// The index of the source that is written.
+    pub target: usize,
+    /// Each row starts with the id of the target's row, or NULL if there is none.
+    pub plan: Plan,
+    pub clauses: Vec<Clause>,
+    /// CHECK constraints over a new row, each with the text that names it.
+    pub checks: Vec<(String, Expr)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Verb {
+    Insert,
+    Overwrite,
+    Update,
+    Delete,
+    Merge,
+}
+
+#[derive(Debug)]
+pub(crate) struct Clause {
+    pub condition: Option<Expr>,
+    pub action: Action,
+}
+
+#[derive(Debug)]
+pub(crate) enum Action {
+    /// A value for every column.
+    Insert(Vec<Expr>),
+    /// `None` keeps the column as it is.
+    Update(Vec<Option<Expr>>),
+    Delete,
+}
+
+/// What becomes of a row of the target.
+#[derive(Debug)]
+struct Fate {
+    new: Option<Row>,
+    multi_joined: bool,
+}
+
+impl Dml {
+    pub fn bind(
+        sql: &Parsed<lagline_syntax::Dml>,
+        catalog: &dyn Catalog,
+        namespace: &Namespace,
+    ) -> Result<Self> {
+        let mut binder = Binder::new(catalog, &sql.source, namespace);
+        let statement = binder.dml(&sql.ast).map_err(|error| error.at(sql.span))?;
+        Ok(Self { mentions: binder.finish(&statement.plan), statement })
+    }
+
+    /// The table that is written. It is also one of the [`sources`](Self::sources).
+    pub fn target(&self) -> &Source {
+        &self.mentions.sources[self.statement.target]
+    }
+
+    pub fn sources(&self) -> &[Source] {
+        &self.mentions.sources
+    }
+
+    pub fn notices(&self) -> &[Notice] {
+        &self.mentions.notices
+    }
+
+    pub fn explain(&self, catalog: &dyn Catalog) -> Result<Rows> {
+        explain::rows(&self.statement.plan, self.sources(), catalog)
+    }
+
+    /// As [`Query::clock_moved`](crate::Query::clock_moved).
+    pub fn clock_moved(&self, before: &Context, after: &Context) -> bool {
+        self.statement.plan.clock_moved(before, after)
+    }
+
+    pub fn run(&self, catalog: &dyn Catalog, options: DmlOptions) -> Result<Modified> {
+        let snapshots = snapshots(self.sources(), catalog)?;
+        let run = Run::new(catalog, self.sources(), &snapshots);
+        let (writes, multi_joined) = self.writes(&run.env(), options)?;
+        let result = self.counts(&writes, multi_joined);
+        let work = run.work().writing(&writes, &snapshots[self.statement.target]);
+        Ok(Modified { writes, result, work })
+    }
+
+    /// Runs as the REFRESH USING of a dynamic table, with one snapshot for each source.
+    pub fn refresh(&self, runtime: &dyn Runtime, inputs: &[Snapshot]) -> Refreshed {
+        let run = Run::new(runtime, self.sources(), inputs).traced();
+        let target = &inputs[self.statement.target];
+        let writes = self.writes(&run.env(), DmlOptions::default()).map(|(writes, _)| writes);
+        if let Ok(writes) = &writes {
+            let edits = Edit::of_writes(writes, target);
+            run.trace(|trace| trace.merged(&self.target().table.columns, edits));
+        }
+        Refreshed::new(writes, target, &run)
+    }
+
+    /// Also counts the rows of the target that several rows asked to update.
+    fn writes(&self, env: &Env, options: DmlOptions) -> Result<(Writes, usize)> {
+        let Statement { verb, target, plan, clauses, .. } = &self.statement;
+        let strict = match verb {
+            Verb::Merge => options.error_on_nondeterministic_merge,
+            _ => options.error_on_nondeterministic_update,
+        };
+        let stored = env.run.snapshot(*target);
+        let mut writes = Writes { overwrite: *verb == Verb::Overwrite, ..Writes::default() };
+        let mut fates = BTreeMap::new();
+        operators::each(plan, env, &mut |tuple| {
+            let row = &*tuple.row;
+            let Some(action) = first_that_applies(clauses, row, env)? else { return Ok(()) };
+            let id = match row[0] {
+                Value::I64(id) => RowId(id.cast_unsigned()),
+                _ => RowId(0),
+            };
+            let new = match action {
+                Action::Insert(values) => {
+                    writes.insert.push(self.new_row(values.iter().map(Some), &[], row, env)?);
+                    return Ok(());
+                }
+                Action::Update(values) => {
+                    let old = stored.get(id).ok_or_else(|| Diagnostic::internal("a lost row"))?;
+                    Some(self.new_row(values.iter().map(Option::as_ref), &old, row, env)?)
+                }
+                Action::Delete => None,
+            };
+            decide(fates.entry(id), new, strict)
+        })?;
+
+        let multi_joined = fates.values().filter(|fate| fate.multi_joined).count();
+        for (id, fate) in fates {
+            match fate.new {
+                Some(row) => writes.update.push((id, row)),
+                None => writes.delete.push(id),
+            }
+        }
+        Ok((writes, multi_joined))
+    }
+
+    /// Computes a row for the target and checks it against the table's constraints.
+    fn new_row<'a>(
+        &self,
+        values: impl Iterator<Item = Option<&'a Expr>>,
+        old: &[Value],
+        input: &[Value],
+        env: &Env,
+    ) -> Result<Row> {
+        let table = &self.target().table;
+        let mut row = Vec::with_capacity(table.columns.len());
+        for (index, expr) in values.enumerate() {
+            row.push(match expr {
+                Some(expr) => store(expr, table, index, input, env)?,
+                None => old[index].clone(),
+            });
+        }
+        for (name, check) in &self.statement.checks {
+            if matches!(*check.eval(&row, env)?, Value::Bool(false)) {
+                let table = &table.name;
+                return Err(Diagnostic::rejected(format!(
+                    "Operation on table {table} failed because CHECK constraint {name} was violated."
+                )));
+            }
+        }
+        env.run.hold(&row)?;
+        Ok(row.into())
+    }
+
+    fn counts(&self, writes: &Writes, multi_joined: usize) -> Rows {
+        let Statement { verb, clauses, .. } = &self.statement;
+        let has = |test: fn(&Action) -> bool| clauses.iter().any(|clause| test(&clause.action));
+        let deletes = *verb != Verb::Insert && has(|action| matches!(action, Action::Delete));
+        let counts = [
+            (has(|a| matches!(a, Action::Insert(_))), "rows inserted", writes.insert.len()),
+            (has(|a| matches!(a, Action::Update(_))), "rows updated", writes.update.len()),
+            (*verb == Verb::Update, "multi-joined rows updated", multi_joined),
+            (deletes, "rows deleted", writes.delete.len()),
+        ];
+        let (columns, row): (Vec<_>, Vec<_>) = counts
+            .into_iter()
+            .filter(|&(shown, ..)| shown)
+            .map(|(_, what, count)| {
+                (
+                    Column::new(format!("number of {what}"), Type::number(19, 0)),
+                    integer(count as u64),
+                )
+            })
+            .unzip();
+        Rows { columns, rows: vec![row.into()] }
+    }
+}
+
+fn first_that_applies<'a>(
+    clauses: &'a [Clause],
+    row: &[Value],
+    env: &Env,
+) -> Result<Option<&'a Action>> {
+    for Clause { condition, action } in clauses {
+        if condition.as_ref().map_or(Ok(true), |condition| condition.holds(row, env))? {
+            return Ok(Some(action));
+        }
+    }
+    Ok(None)
+}
+
+/// Several deletes of one row agree. Any other pair is an error, or else a delete wins, and
+/// otherwise the first update.
+fn decide(entry: Entry<RowId, Fate>, new: Option<Row>, strict: bool) -> Result<()> {
+    match entry {
+        Entry::Vacant(vacant) => {
+            vacant.insert(Fate { new, multi_joined: false });
+        }
+        Entry::Occupied(occupied) => {
+            let fate = occupied.into_mut();
+            if strict && (fate.new.is_some() || new.is_some()) {
+                return Err(Diagnostic::rejected("Duplicate row detected during DML action")
+                    .code("100090")
+                    .help("Several source rows match one target row. Keep one for each key."));
+            }
+            fate.new = fate.new.take().filter(|_| new.is_some());
+            fate.multi_joined = fate.new.is_some();
+        }
+    }
+    Ok(())
+}
+
+/// Evaluates the value for a column. If it does not fit there, the error names the column.
+fn store(expr: &Expr, table: &Table, index: usize, input: &[Value], env: &Env) -> Result<Value> {
+    let on_column = |error: Diagnostic| {
+        let (table, column) = (&table.name, &table.columns[index].name);
+        error.at(expr.span).reworded(|message| {
+            format!(
+                "DML operation to table {table} failed on column {column} with error: {message}"
+            )
+        })
+    };
+    let value = match (&expr.kind, &expr.args[..]) {
+        (Kind::Cast, [operand]) => {
+            let value = operand.eval(input, env)?;
+            lagline_functions::cast(&value, operand.ty, expr.ty, env.context).map_err(on_column)?
+        }
+        _ => expr.eval(input, env)?.into_owned(),
+    };
+    if value.is_null() && table.rules.get(index).is_some_and(|rule| rule.not_null) {
+        let error = Diagnostic::rejected("NULL result in a non-nullable column").code("100072");
+        return Err(on_column(error));
+    }
+    Ok(value)
+}

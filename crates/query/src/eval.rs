@@ -1,0 +1,233 @@
+//! Evaluates expressions on rows.
+
+use std::borrow::Cow;
+
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_functions::{Context, cast, try_cast};
+use lagline_value::{Value, compare, identical, value_bytes};
+use smallvec::SmallVec;
+
+use crate::{
+    operators,
+    plan::{Expr, Kind, Lambda, Traits},
+    run::{Detached, Env, Held},
+};
+
+/// Values that borrow from their row or their literal wherever they can.
+pub type Values<'a> = SmallVec<[Cow<'a, Value>; 3]>;
+
+/// A row, or the two halves of a pair that a join has yet to accept.
+#[derive(Clone, Copy)]
+pub struct Input<'a>(pub &'a [Value], pub &'a [Value]);
+
+impl<'a> Input<'a> {
+    #[inline]
+    pub fn get(self, index: usize) -> &'a Value {
+        self.0.get(index).unwrap_or_else(|| &self.1[index - self.0.len()])
+    }
+}
+
+pub fn eval_all<'a>(
+    exprs: impl IntoIterator<Item = &'a Expr>,
+    row: &'a [Value],
+    env: &Env<'a>,
+) -> Result<Values<'a>> {
+    values_of(exprs, Input(row, &[]), env)
+}
+
+fn values_of<'a>(
+    exprs: impl IntoIterator<Item = &'a Expr>,
+    input: Input<'a>,
+    env: &Env<'a>,
+) -> Result<Values<'a>> {
+    let mut values = Values::new();
+    for expr in exprs {
+        values.push(expr.eval_on(input, env)?);
+    }
+    Ok(values)
+}
+
+pub fn borrowed<'a>(values: &'a [Cow<Value>]) -> SmallVec<[&'a Value; 3]> {
+    values.iter().map(|value| &**value).collect()
+}
+
+pub fn owned<T: FromIterator<Value>>(values: Values) -> T {
+    values.into_iter().map(Cow::into_owned).collect()
+}
+
+/// SQL's three-valued logic: `None` is NULL.
+pub fn truth(value: Option<bool>) -> Value {
+    value.map_or(Value::Null, Value::Bool)
+}
+
+impl Expr {
+    #[inline]
+    pub fn eval<'a>(&'a self, row: &'a [Value], env: &Env<'a>) -> Result<Cow<'a, Value>> {
+        self.eval_on(Input(row, &[]), env)
+    }
+
+    /// Whether a condition is true, rather than false or NULL.
+    pub fn holds(&self, row: &[Value], env: &Env) -> Result<bool> {
+        Ok(self.truth_on(Input(row, &[]), env)? == Some(true))
+    }
+
+    #[inline]
+    fn eval_on<'a>(&'a self, input: Input<'a>, env: &Env<'a>) -> Result<Cow<'a, Value>> {
+        match &self.kind {
+            &Kind::Column(index) => Ok(Cow::Borrowed(input.get(index))),
+            Kind::Literal(value) | Kind::Session(_, value) => Ok(Cow::Borrowed(value)),
+            _ => self.compute(input, env).map_err(|error| error.at(self.span)),
+        }
+    }
+
+    pub fn truth_on(&self, input: Input, env: &Env) -> Result<Option<bool>> {
+        let args = &self.args;
+        Ok(match &self.kind {
+            Kind::Compare(comparison) => {
+                let (a, b) = (args[0].eval_on(input, env)?, args[1].eval_on(input, env)?);
+                (!a.is_null() && !b.is_null()).then(|| comparison.holds(compare(&a, &b)))
+            }
+            Kind::NotDistinct => {
+                let (a, b) = (args[0].eval_on(input, env)?, args[1].eval_on(input, env)?);
+                Some(compare(&a, &b).is_eq())
+            }
+            Kind::InSet(set) => match &*args[0].eval_on(input, env)? {
+                Value::Null => None,
+                value if set.binary_search_by(|member| compare(member, value)).is_ok() => {
+                    Some(true)
+                }
+                _ => (!set.last().is_some_and(Value::is_null)).then_some(false),
+            },
+            Kind::IsNull => Some(args[0].eval_on(input, env)?.is_null()),
+            Kind::Not => args[0].truth_on(input, env)?.map(|truth| !truth),
+            Kind::And | Kind::Or => {
+                let decisive = matches!(self.kind, Kind::Or);
+                let mut result = Some(!decisive);
+                for arg in args {
+                    match arg.truth_on(input, env)? {
+                        Some(truth) if truth == decisive => return Ok(Some(decisive)),
+                        Some(_) => {}
+                        None => result = None,
+                    }
+                }
+                result
+            }
+            _ => match *self.eval_on(input, env)? {
+                Value::Bool(truth) => Some(truth),
+                _ => None,
+            },
+        })
+    }
+
+    fn compute<'a>(&'a self, input: Input<'a>, env: &Env<'a>) -> Result<Cow<'a, Value>> {
+        let args = &self.args;
+        let value = match &self.kind {
+            &Kind::Parameter(index) => return Ok(Cow::Borrowed(&env.parameters[index])),
+            Kind::Call(call) => {
+                call.invoke(&borrowed(&values_of(args, input, env)?), env.context)?
+            }
+            Kind::Cast => cast(&*args[0].eval_on(input, env)?, args[0].ty, self.ty, env.context)?,
+            Kind::TryCast => {
+                try_cast(&*args[0].eval_on(input, env)?, args[0].ty, self.ty, env.context)?
+            }
+            Kind::Compare(_)
+            | Kind::NotDistinct
+            | Kind::InSet(_)
+            | Kind::IsNull
+            | Kind::Not
+            | Kind::And
+            | Kind::Or => truth(self.truth_on(input, env)?),
+            Kind::Case => {
+                for branch in args.chunks_exact(2) {
+                    if branch[0].truth_on(input, env)? == Some(true) {
+                        return branch[1].eval_on(input, env);
+                    }
+                }
+                return args[args.len() - 1].eval_on(input, env);
+            }
+            Kind::Coalesce => {
+                for arg in args {
+                    let value = arg.eval_on(input, env)?;
+                    if !value.is_null() {
+                        return Ok(value);
+                    }
+                }
+                Value::Null
+            }
+            _ => self.compute_rare(input, env)?,
+        };
+        Ok(Cow::Owned(value))
+    }
+
+    /// Apart from [`compute`](Self::compute), whose stack frame is on the path of every row.
+    #[inline(never)]
+    fn compute_rare(&self, input: Input, env: &Env) -> Result<Value> {
+        let mut args: Vec<Value> = owned(values_of(&self.args, input, env)?);
+        match &self.kind {
+            Kind::Subquery(subquery) => operators::answer(subquery, &args, env),
+            Kind::Function { body, .. } => {
+                Ok(body.eval(&[], &Env { parameters: &args, ..*env })?.into_owned())
+            }
+            Kind::Lambda { lambda, body } => {
+                let Value::List(items) = std::mem::replace(&mut args[0], Value::Null) else {
+                    return Ok(Value::Null);
+                };
+                env.run.count_processed(items.len())?;
+                let (mut results, mut held) = (Vec::new(), Held::new(env));
+                for item in items {
+                    args[0] = item;
+                    let result = body.eval(&[], &Env { parameters: &args, ..*env })?.into_owned();
+                    held.add(value_bytes(&result))?;
+                    match (lambda, result) {
+                        (Lambda::Transform, result) => results.push(result),
+                        (Lambda::Filter, Value::Bool(true)) => results.push(args[0].clone()),
+                        (Lambda::Filter, _) => {}
+                    }
+                }
+                Ok(Value::List(results))
+            }
+            &Kind::NextValue(sequence) => env.run.runtime.next_value(sequence),
+            Kind::Counter => Ok(Value::I64(env.run.next_count(std::ptr::from_ref(self).addr()))),
+            _ => Err(Diagnostic::internal("an aggregate or a window was left in an expression")),
+        }
+    }
+
+    /// Whether this is a function of the clock and of nothing else that changes.
+    pub fn is_clock_term(&self) -> bool {
+        self.has(Traits::CLOCK) && !self.has(Traits::PER_ROW)
+    }
+
+    /// The value of an expression that reads no row, or `None` if it fails.
+    pub fn value_at(&self, context: &Context) -> Option<Value> {
+        Detached::new(context).with_env(|env| self.eval(&[], env).ok().map(Cow::into_owned))
+    }
+
+    /// Whether any largest subexpression of the clock alone differs between the two contexts.
+    pub fn clock_moved(&self, before: &Context, after: &Context) -> bool {
+        if !self.has(Traits::CLOCK) {
+            return false;
+        }
+        if self.is_clock_term() {
+            return match (self.value_at(before), self.value_at(after)) {
+                (Some(before), Some(after)) => !identical(&before, &after),
+                _ => true,
+            };
+        }
+        self.args.iter().chain(self.body()).any(|part| part.clock_moved(before, after))
+    }
+
+    /// This with its clock terms computed once, ahead of the rows.
+    pub fn settled(&self, env: &Env) -> Cow<'_, Self> {
+        fn settle(expr: Expr, context: &Context) -> Expr {
+            match expr.is_clock_term().then(|| expr.value_at(context)).flatten() {
+                Some(value) => Expr::literal(value, expr.ty).at(expr.span),
+                None if expr.has(Traits::CLOCK) => expr.map_args(|arg| settle(arg, context)),
+                None => expr,
+            }
+        }
+        match self.has(Traits::CLOCK) {
+            true => Cow::Owned(settle(self.clone(), env.context)),
+            false => Cow::Borrowed(self),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! ORDER BY, LIMIT and SAMPLE, which choose rows by their place. They have no delta rules.
+
+use std::{borrow::Cow, cmp::Ordering};
+
+use lagline_diagnostic::Result;
+use lagline_value::{Fingerprint, Value};
+
+use super::{Flow, Halt, Sink, buffered};
+use crate::{
+    eval::eval_all,
+    plan::{Plan, Sample, SortKey},
+    run::Env,
+};
+
+pub fn sort(plan: &Plan, keys: &[SortKey], env: &Env, sink: Sink) -> Flow {
+    let input = buffered(&plan.inputs[0], env)?;
+    let keyed =
+        input.iter().map(|row| Ok((eval_all(keys.iter().map(|k| &k.expr), &row.row, env)?, row)));
+    let mut keyed = keyed.collect::<Result<Vec<_>>>()?;
+    keyed.sort_by(|(a, _), (b, _)| compare_keys(keys, a, b));
+    keyed.into_iter().try_for_each(|(_, row)| sink(row.clone()))
+}
+
+pub fn compare_keys(keys: &[SortKey], a: &[Cow<Value>], b: &[Cow<Value>]) -> Ordering {
+    let orders = keys.iter().zip(a.iter().zip(b)).map(|(key, (a, b))| key.order.compare(a, b));
+    orders.into_iter().find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+}
+
+pub fn limit(plan: &Plan, limit: Option<u64>, offset: u64, env: &Env, sink: Sink) -> Flow {
+    if limit == Some(0) {
+        return Ok(());
+    }
+    let end = limit.map(|limit| offset.saturating_add(limit));
+    let (mut seen, mut full) = (0, false);
+    let flow = super::rows(&plan.inputs[0], env, &mut |row| {
+        seen += 1;
+        if seen > offset {
+            sink(row)?;
+        }
+        full = Some(seen) == end;
+        if full { Err(Halt::Enough) } else { Ok(()) }
+    });
+    if full { Ok(()) } else { flow }
+}
+
+pub fn sample(plan: &Plan, sample: Sample, env: &Env, sink: Sink) -> Flow {
+    match sample {
+        Sample::Fraction { fraction, seed } => super::rows(&plan.inputs[0], env, &mut |row| {
+            let draw =
+                seed.map_or_else(|| env.context.random(), |s| Fingerprint(s).word(row.id.0).0);
+            let uniform = (draw >> 11) as f64 / (1_u64 << 53) as f64;
+            if uniform < fraction { sink(row) } else { Ok(()) }
+        }),
+        // Selection sampling: each row's chance is the share of the remaining rows still wanted.
+        Sample::Rows(mut wanted) => {
+            let input = buffered(&plan.inputs[0], env)?;
+            for (row, remaining) in input.iter().zip((1..=input.len() as u64).rev()) {
+                if env.context.random() % remaining < wanted {
+                    wanted -= 1;
+                    sink(row.clone())?;
+                }
+            }
+            Ok(())
+        }
+    }
+}

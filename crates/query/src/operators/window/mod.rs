@@ -1,0 +1,94 @@
+//! Window functions.
+//!
+//! d(window R) = for each partition that dR touches: window(its new rows) - window(its old rows)
+//!
+//! Only the input is kept. The old output is computed again, which gives what it gave before
+//! because ties are broken by the rows' values.
+
+mod partition;
+
+use lagline_diagnostic::Result;
+
+use super::{
+    Buffer, Change, Flow, Sink, blame, buffered, finished,
+    index::{Bag, Key, KeyMap},
+};
+use crate::{
+    plan::{Plan, Window},
+    run::Env,
+};
+
+pub fn rows(plan: &Plan, window: &Window, env: &Env, sink: Sink) -> Flow {
+    let input = buffered(&plan.inputs[0], env)?;
+    for (_, rows) in partitions(plan, window, &input, env)? {
+        partition::evaluate(plan, window, rows, env, sink)?;
+    }
+    Ok(())
+}
+
+#[derive(Debug, Default)]
+pub struct State(KeyMap<Bag>);
+
+impl State {
+    pub fn step(
+        &mut self,
+        plan: &Plan,
+        window: &Window,
+        changes: &Buffer,
+        env: &Env,
+        out: &mut Buffer,
+    ) -> Result<()> {
+        for (key, touching) in partitions(plan, window, changes, env)? {
+            let old_rows = self.emit(plan, window, &key, -1, env, out)?;
+            env.run.count_read(old_rows, 0);
+            // Additions first, so that the bag is not dropped while it is briefly empty.
+            for weight in [1, -1] {
+                for change in touching.iter().filter(|change| change.weight == weight) {
+                    self.0.apply(&key, change, ());
+                    env.run.grow_state(change.state_bytes(changes.owns_rows()))?;
+                }
+            }
+            self.emit(plan, window, &key, 1, env, out)?;
+        }
+        Ok(())
+    }
+
+    /// Gives a partition's output with the given weight, and says how many rows that was.
+    fn emit(
+        &mut self,
+        plan: &Plan,
+        window: &Window,
+        key: &Key,
+        weight: i64,
+        env: &Env,
+        out: &mut Buffer,
+    ) -> Result<usize> {
+        let Some(bag) = self.0.get_mut(key) else { return Ok(0) };
+        let rows: Vec<&Change> = bag.rows().iter().map(|(row, ())| row).collect();
+        let count = rows.len();
+        let sink: Sink = &mut |change| Ok(out.push(Change { weight, ..change })?);
+        finished(partition::evaluate(plan, window, rows, env, sink))?;
+        Ok(count)
+    }
+}
+
+/// Splits rows by partition, in the order in which the partitions first appear.
+fn partitions<'a>(
+    plan: &Plan,
+    window: &'a Window,
+    rows: &'a [Change],
+    env: &Env<'a>,
+) -> Result<Vec<(Key<'a>, Vec<&'a Change>)>> {
+    let mut positions = KeyMap::default();
+    let mut partitions: Vec<(Key, Vec<&Change>)> = Vec::new();
+    for change in rows {
+        let key = Key::of(&window.partition, &change.row, env);
+        let key = blame(key, &plan.inputs[0], &change.row, env)?;
+        let position = *positions.get_or_insert_with(&key, || partitions.len());
+        match partitions.get_mut(position) {
+            Some((_, rows)) => rows.push(change),
+            None => partitions.push((key, vec![change])),
+        }
+    }
+    Ok(partitions)
+}

@@ -1,0 +1,204 @@
+//! Computes window functions over the rows of one partition.
+
+use std::{cmp::Ordering, ops::Range};
+
+use lagline_diagnostic::Result;
+use lagline_functions::AggregateCall;
+use lagline_value::{Value, compare, compare_exactly, integer, value_bytes};
+
+use crate::{
+    eval::{Values, borrowed, eval_all},
+    operators::{Change, Flow, Sink, blame, ordering::compare_keys},
+    plan::{Bound, Expr, Frame, Plan, Window, WindowCall, WindowFunction},
+    run::{Env, Held},
+};
+
+pub fn evaluate(plan: &Plan, window: &Window, rows: Vec<&Change>, env: &Env, sink: Sink) -> Flow {
+    let partition = Partition::new(plan, window, rows, env)?;
+    let mut held = Held::new(env);
+    let mut columns = Vec::with_capacity(window.calls.len());
+    for call in &window.calls {
+        let column = partition.column(call, &mut held).map_err(|error| error.at(call.span))?;
+        columns.push(column.into_iter());
+    }
+    partition.rows.iter().try_for_each(|(_, change)| {
+        let results = columns.iter_mut().map(|column| column.next().unwrap_or(Value::Null));
+        sink(change.to(change.row.iter().cloned().chain(results).collect()))
+    })
+}
+
+struct Partition<'a> {
+    plan: &'a Plan,
+    window: &'a Window,
+    env: &'a Env<'a>,
+    /// In order, each with its sort keys.
+    rows: Vec<(Values<'a>, &'a Change)>,
+    /// For each row, the positions of its peers.
+    peers: Vec<Range<usize>>,
+}
+
+impl<'a> Partition<'a> {
+    fn new(
+        plan: &'a Plan,
+        window: &'a Window,
+        rows: Vec<&'a Change>,
+        env: &'a Env<'a>,
+    ) -> Result<Self> {
+        let mut partition = Self { plan, window, env, rows: vec![], peers: vec![] };
+        for change in rows {
+            let keys = partition.eval(window.order.iter().map(|key| &key.expr), change)?;
+            partition.rows.push((keys, change));
+        }
+        let tiebreak = |a: &Change, b: &Change| {
+            let mut orders = window.tiebreak.iter().map(|&c| compare_exactly(&a.row[c], &b.row[c]));
+            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal).then(a.id.cmp(&b.id))
+        };
+        let Self { rows, peers, .. } = &mut partition;
+        rows.sort_by(|(s, a), (t, b)| {
+            compare_keys(&window.order, s, t).then_with(|| tiebreak(a, b))
+        });
+        for group in rows.chunk_by(|(s, _), (t, _)| compare_keys(&window.order, s, t).is_eq()) {
+            peers.extend(std::iter::repeat_n(peers.len()..peers.len() + group.len(), group.len()));
+        }
+        Ok(partition)
+    }
+
+    fn eval(
+        &self,
+        exprs: impl IntoIterator<Item = &'a Expr>,
+        of: &'a Change,
+    ) -> Result<Values<'a>> {
+        blame(eval_all(exprs, &of.row, self.env), &self.plan.inputs[0], &of.row, self.env)
+    }
+
+    /// The call's result for each row.
+    fn column(&self, call: &'a WindowCall, held: &mut Held) -> Result<Vec<Value>> {
+        let args: Vec<Values> =
+            self.rows.iter().map(|(_, row)| self.eval(&call.args, row)).collect::<Result<_>>()?;
+        let (len, peers) = (self.rows.len(), &self.peers);
+        let count = |n: usize| integer(n as u64);
+        let ratio = |a: usize, b: usize| Value::F64(if b == 0 { 0.0 } else { a as f64 / b as f64 });
+        let mut column = Vec::with_capacity(len);
+        let mut fill = |value: &mut dyn FnMut(usize) -> Result<Value>| {
+            (0..len).try_for_each(|position| {
+                column.push(value(position)?);
+                held.add(value_bytes(&column[position]))
+            })
+        };
+        let mut running_count = |counts: &dyn Fn(usize) -> bool| {
+            let mut total = 0;
+            fill(&mut |position| {
+                total += usize::from(counts(position));
+                Ok(count(total))
+            })
+        };
+        // The positions that LAG, FIRST_VALUE and their kin may pick from.
+        let eligible = |ignore_nulls: bool| -> Vec<usize> {
+            (0..len).filter(|&position| !(ignore_nulls && args[position][0].is_null())).collect()
+        };
+
+        match call.function {
+            WindowFunction::DenseRank => running_count(&|i| peers[i].start == i),
+            WindowFunction::TrueEvents => {
+                running_count(&|i| matches!(*args[i][0], Value::Bool(true)))
+            }
+            WindowFunction::ChangeEvents => running_count(&|i| {
+                let (before, now) = (&args[i.saturating_sub(1)][0], &args[i][0]);
+                !before.is_null() && !now.is_null() && compare(before, now).is_ne()
+            }),
+            WindowFunction::RowNumber => fill(&mut |i| Ok(count(i + 1))),
+            WindowFunction::Rank => fill(&mut |i| Ok(count(peers[i].start + 1))),
+            WindowFunction::PercentRank => fill(&mut |i| Ok(ratio(peers[i].start, len - 1))),
+            WindowFunction::CumeDist => fill(&mut |i| Ok(ratio(peers[i].end, len))),
+            WindowFunction::Ntile(buckets) => fill(&mut |i| Ok(integer(tile(i, len, buckets)))),
+            WindowFunction::Shift { offset, ignore_nulls } => {
+                let eligible = eligible(ignore_nulls);
+                fill(&mut |i| {
+                    let picked = shift(&eligible, i, offset).map(|position| &args[position][0]);
+                    Ok(Value::clone(picked.unwrap_or(&args[i][1])))
+                })
+            }
+            WindowFunction::Nth { index, from_last, ignore_nulls } => {
+                let eligible = eligible(ignore_nulls);
+                fill(&mut |i| {
+                    let Range { start, end } = self.frame(call.frame, i, &args[i]);
+                    let before = |edge| eligible.partition_point(|&position| position < edge);
+                    let mut within = eligible[before(start)..before(end)].iter();
+                    let picked = if from_last { within.nth_back(index) } else { within.nth(index) };
+                    Ok(picked.map_or(Value::Null, |&position| Value::clone(&args[position][0])))
+                })
+            }
+            WindowFunction::Aggregate(ref aggregate) => {
+                fill(&mut self.sliding(aggregate, call.frame, &args))
+            }
+        }?;
+        Ok(column)
+    }
+
+    /// Aggregates the frame of each row in turn. Frames only move forwards, so each row enters the
+    /// accumulator once and leaves it at most once.
+    fn sliding(
+        &self,
+        aggregate: &AggregateCall,
+        frame: Frame,
+        args: &[Values],
+    ) -> impl FnMut(usize) -> Result<Value> {
+        let mut accumulator = aggregate.accumulator(frame.start != Bound::Unbounded);
+        let mut last: Option<(Range<usize>, Value)> = None;
+        move |position| {
+            let new = self.frame(frame, position, &args[position]);
+            let old = match &last {
+                Some((old, value)) if *old == new => return Ok(value.clone()),
+                Some((old, _)) => old.clone(),
+                None => 0..0,
+            };
+            let entering = (old.end.max(new.start)..new.end).map(|row| (row, 1));
+            let leaving = (old.start..new.start.min(old.end)).map(|row| (row, -1));
+            for (row, weight) in entering.chain(leaving) {
+                let own = &args[row][..args[row].len() - frame.arity()];
+                accumulator.update(&borrowed(own), weight)?;
+            }
+            let value = accumulator.value(self.env.context)?;
+            last = Some((new, value.clone()));
+            Ok(value)
+        }
+    }
+
+    fn frame(&self, frame: Frame, position: usize, args: &Values) -> Range<usize> {
+        let edge = |bound: Bound, is_end: bool| match bound {
+            Bound::Unbounded => usize::from(is_end) * self.rows.len(),
+            Bound::Rows(offset) => {
+                let edge = ((position + usize::from(is_end)) as i64).saturating_add(offset);
+                edge.clamp(0, self.rows.len() as i64) as usize
+            }
+            Bound::Peers if is_end => self.peers[position].end,
+            Bound::Peers => self.peers[position].start,
+            Bound::Value(arg) => self.rows.partition_point(|(keys, _)| {
+                let order = self.window.order[0].order.compare(&keys[0], &args[arg]);
+                order.is_lt() || (is_end && order.is_eq())
+            }),
+        };
+        let start = edge(frame.start, false);
+        start..edge(frame.end, true).max(start)
+    }
+}
+
+/// The bucket of a row, from 1. The first buckets take the rows that do not divide evenly.
+fn tile(position: usize, len: usize, buckets: u64) -> u64 {
+    let (position, len) = (position as u64, len as u64);
+    let (size, larger) = (len / buckets, len % buckets);
+    match position.checked_sub(larger * (size + 1)) {
+        None => position / (size + 1) + 1,
+        Some(past) => larger + past / size + 1,
+    }
+}
+
+/// The position `offset` eligible rows away from `position`.
+fn shift(eligible: &[usize], position: usize, offset: i64) -> Option<usize> {
+    let from = match offset {
+        0 => return Some(position),
+        ..0 => eligible.partition_point(|&other| other < position) as i64,
+        _ => eligible.partition_point(|&other| other <= position) as i64 - 1,
+    };
+    eligible.get(usize::try_from(from.checked_add(offset)?).ok()?).copied()
+}

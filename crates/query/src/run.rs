@@ -1,0 +1,250 @@
+//! One run of a plan: what it reads, and the work and memory it is allowed.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+};
+
+use lagline_diagnostic::{Diagnostic, Limits, Result};
+use lagline_functions::Context;
+use lagline_storage::{Snapshot, Writes};
+use lagline_value::{Value, row_bytes};
+
+use crate::{
+    Runtime, Source, Trace,
+    operators::{Change, Memo},
+    trace::Recorder,
+};
+
+/// What a run did, in counts that depend only on its inputs. The cost model starts from these.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Work {
+    /// Rows or changes read from the sources, and rows looked up in operators' state.
+    pub rows_read: u64,
+    pub partitions_read: u64,
+    /// Rows that any operator gave, and pairs that a join tried.
+    pub rows_processed: u64,
+    /// Rows inserted or deleted. An update is one of each.
+    pub rows_written: u64,
+}
+
+impl Work {
+    pub(crate) fn writing(self, writes: &Writes, target: &Snapshot) -> Self {
+        let named = writes.insert.len() + writes.delete.len() + 2 * writes.update.len();
+        let overwritten = if writes.overwrite { target.row_count() } else { 0 };
+        Self { rows_written: named as u64 + overwritten, ..self }
+    }
+}
+
+pub struct Run<'a> {
+    pub runtime: &'a dyn Runtime,
+    pub sources: &'a [Source],
+    snapshots: &'a [Snapshot],
+    context: &'a Context,
+    frozen_context: &'a Context,
+    /// For a run on changes, the snapshots and the clock that they count from.
+    pub previous: Option<(&'a [Snapshot], &'a Context)>,
+    limits: Limits,
+    work: Cell<Work>,
+    held_bytes: Cell<u64>,
+    state_bytes: Cell<i64>,
+    recorder: Option<RefCell<Recorder>>,
+    pub memo: Memo,
+    /// The next value of each SEQ4, by the address of its expression.
+    counters: RefCell<BTreeMap<usize, i64>>,
+}
+
+/// What an expression or an operator sees besides its row.
+#[derive(Clone, Copy)]
+pub struct Env<'a> {
+    pub run: &'a Run<'a>,
+    pub context: &'a Context,
+    pub parameters: &'a [Value],
+    /// The last round of the enclosing recursive CTE.
+    pub working_table: &'a [Change],
+}
+
+impl<'a> Run<'a> {
+    pub fn new(runtime: &'a dyn Runtime, sources: &'a [Source], snapshots: &'a [Snapshot]) -> Self {
+        Self {
+            runtime,
+            sources,
+            snapshots,
+            context: runtime.context(),
+            frozen_context: runtime.context(),
+            previous: None,
+            limits: runtime.limits(),
+            work: Cell::default(),
+            held_bytes: Cell::default(),
+            state_bytes: Cell::default(),
+            recorder: None,
+            memo: Memo::default(),
+            counters: RefCell::default(),
+        }
+    }
+
+    pub fn at(self, context: &'a Context) -> Self {
+        Self { context, ..self }
+    }
+
+    pub fn frozen_at(self, frozen_context: &'a Context) -> Self {
+        Self { frozen_context, ..self }
+    }
+
+    pub fn since(self, snapshots: &'a [Snapshot], context: &'a Context) -> Self {
+        Self { previous: Some((snapshots, context)), ..self }
+    }
+
+    pub fn traced(self) -> Self {
+        Self { recorder: Some(RefCell::default()), ..self }
+    }
+
+    pub fn env(&self) -> Env<'_> {
+        Env { run: self, context: self.context, parameters: &[], working_table: &[] }
+    }
+
+    pub fn context(&self) -> &Context {
+        self.context
+    }
+
+    /// The clock as a frozen region's predicate reads it.
+    pub fn frozen_context(&self) -> &Context {
+        self.frozen_context
+    }
+
+    pub fn snapshot(&self, source: usize) -> &Snapshot {
+        &self.snapshots[source]
+    }
+
+    pub fn work(&self) -> Work {
+        self.work.get()
+    }
+
+    pub fn count_read(&self, rows: usize, partitions: usize) {
+        let mut work = self.work.get();
+        work.rows_read += rows as u64;
+        work.partitions_read += partitions as u64;
+        self.work.set(work);
+    }
+
+    #[inline]
+    pub fn count_processed(&self, rows: usize) -> Result<()> {
+        let mut work = self.work.get();
+        work.rows_processed += rows as u64;
+        self.work.set(work);
+        if work.rows_processed > self.limits.rows { Err(self.too_many_rows()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn too_many_rows(&self) -> Diagnostic {
+        let limit = self.limits.rows;
+        Diagnostic::limit(format!(
+            "This would process more than {limit} rows, the limit for one statement."
+        ))
+        .help("Look for a join that lacks its condition, or a recursion that never ends.")
+    }
+
+    /// Counts a row as held until the run ends.
+    pub fn hold(&self, row: &[Value]) -> Result<()> {
+        self.hold_bytes(row_bytes(row))
+    }
+
+    pub fn hold_bytes(&self, bytes: u64) -> Result<()> {
+        self.held_bytes.set(self.held_bytes.get() + bytes);
+        let total = self.held_bytes.get().saturating_add_signed(self.state_bytes.get());
+        if total > self.limits.memory_bytes {
+            return Err(Diagnostic::limit(
+                "This would hold more rows than the memory limit allows.",
+            )
+            .help("Look for a join that lacks its condition, or work on fewer rows."));
+        }
+        Ok(())
+    }
+
+    /// Counts memory that operators' state took on, or with a negative number gave up.
+    pub fn grow_state(&self, bytes: i64) -> Result<()> {
+        self.state_bytes.set(self.state_bytes.get() + bytes);
+        self.hold_bytes(0)
+    }
+
+    pub fn state_bytes(&self) -> i64 {
+        self.state_bytes.get()
+    }
+
+    pub fn next_count(&self, counter: usize) -> i64 {
+        let mut counters = self.counters.borrow_mut();
+        let next = counters.entry(counter).or_default();
+        *next += 1;
+        *next - 1
+    }
+
+    pub fn take_trace(&self) -> Trace {
+        self.recorder.as_ref().map(|recorder| recorder.take().finish()).unwrap_or_default()
+    }
+
+    pub fn trace(&self, record: impl FnOnce(&mut Recorder)) {
+        // Borrowed already while a subquery runs, whose operators are not steps of their own.
+        if let Some(mut recorder) = self.recorder.as_ref().and_then(|r| r.try_borrow_mut().ok()) {
+            record(&mut recorder);
+        }
+    }
+
+    pub fn is_traced(&self) -> bool {
+        self.recorder.as_ref().is_some_and(|recorder| recorder.try_borrow().is_ok())
+    }
+
+    pub fn untraced<T>(&self, body: impl FnOnce() -> T) -> T {
+        let _paused = self.recorder.as_ref().and_then(|recorder| recorder.try_borrow_mut().ok());
+        body()
+    }
+}
+
+/// Memory that counts against the run's limit until this is dropped.
+pub struct Held<'a> {
+    run: &'a Run<'a>,
+    bytes: u64,
+}
+
+impl<'a> Held<'a> {
+    pub fn new(env: &Env<'a>) -> Self {
+        Self { run: env.run, bytes: 0 }
+    }
+
+    pub fn add(&mut self, bytes: u64) -> Result<()> {
+        self.bytes += bytes;
+        self.run.hold_bytes(bytes)
+    }
+}
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        self.run.held_bytes.set(self.run.held_bytes.get() - self.bytes);
+    }
+}
+
+/// A runtime for expressions that read no table and no sequence.
+pub struct Detached<'a>(&'a Context);
+
+impl<'a> Detached<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        Self(context)
+    }
+
+    pub fn with_env<T>(&self, body: impl FnOnce(&Env) -> T) -> T {
+        body(&Run::new(self, &[], &[]).env())
+    }
+}
+
+impl Runtime for Detached<'_> {
+    fn context(&self) -> &Context {
+        self.0
+    }
+
+    fn limits(&self) -> Limits {
+        Limits::default()
+    }
+
+    fn next_value(&self, _: u64) -> Result<Value> {
+        Err(Diagnostic::internal("a sequence was read outside a statement"))
+    }
+}

@@ -1,0 +1,104 @@
+//! Changes as a person reads them: a removal and an addition of one row are a single edit.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use lagline_storage::{Snapshot, Writes};
+use lagline_value::Row;
+
+use crate::{Column, operators::Change};
+
+#[derive(Debug, Clone)]
+pub enum Edit {
+    Added(Row),
+    Removed(Row),
+    Changed { old: Row, new: Row },
+}
+
+impl Edit {
+    /// Pairs removals with additions of the same identity. Edits stand where they first appear.
+    pub(crate) fn pair(changes: &[Change]) -> Vec<Self> {
+        let single = |change: &Change| match change.is_addition() {
+            true => Self::Added(Row::clone(&change.row)),
+            false => Self::Removed(Row::clone(&change.row)),
+        };
+        if changes.iter().all(Change::is_addition) {
+            return changes.iter().map(single).collect();
+        }
+        let mut edits: Vec<Self> = Vec::with_capacity(changes.len());
+        let mut unpaired = BTreeMap::new();
+        for change in changes {
+            let row = Row::clone(&change.row);
+            match unpaired.remove(&(change.id, !change.is_addition())) {
+                Some(position) => {
+                    let edit: &mut Self = &mut edits[position];
+                    *edit = match edit.clone() {
+                        Self::Removed(old) => Self::Changed { old, new: row },
+                        Self::Added(new) | Self::Changed { new, .. } => {
+                            Self::Changed { old: row, new }
+                        }
+                    };
+                }
+                None => {
+                    unpaired.insert((change.id, change.is_addition()), edits.len());
+                    edits.push(single(change));
+                }
+            }
+        }
+        edits
+    }
+
+    pub(crate) fn of_writes(writes: &Writes, target: &Snapshot) -> Vec<Self> {
+        let overwritten = writes.overwrite.then(|| target.rows()).into_iter().flatten();
+        let removed = writes.delete.iter().filter_map(|&id| target.get(id));
+        let changed = writes.update.iter().filter_map(|(id, new)| {
+            Some(Self::Changed { old: target.get(*id)?, new: Row::clone(new) })
+        });
+        let added = writes.insert.iter().cloned().map(Self::Added);
+        let removed = overwritten.map(|(_, row)| row).chain(removed).map(Self::Removed);
+        removed.chain(changed).chain(added).collect()
+    }
+}
+
+/// Exact counts of some edits, and the first few of them.
+#[derive(Debug, Clone)]
+pub struct Sample {
+    pub columns: Rc<[Column]>,
+    pub edits: Vec<Edit>,
+    pub added: u64,
+    pub removed: u64,
+    pub changed: u64,
+}
+
+impl Sample {
+    pub(crate) const CAP: usize = 50;
+
+    pub(crate) fn of(columns: &Rc<[Column]>, edits: impl IntoIterator<Item = Edit>) -> Self {
+        let mut sample =
+            Self { columns: Rc::clone(columns), edits: vec![], added: 0, removed: 0, changed: 0 };
+        edits.into_iter().for_each(|edit| sample.push(edit));
+        sample
+    }
+
+    pub(crate) fn of_changes(columns: &Rc<[Column]>, changes: &[Change]) -> Self {
+        if !changes.iter().all(Change::is_addition) {
+            return Self::of(columns, Edit::pair(changes));
+        }
+        let first = changes.iter().take(Self::CAP).map(|c| Edit::Added(Row::clone(&c.row)));
+        Self { added: changes.len() as u64, ..Self::of(columns, first) }
+    }
+
+    pub(crate) fn push(&mut self, edit: Edit) {
+        *match edit {
+            Edit::Added(_) => &mut self.added,
+            Edit::Removed(_) => &mut self.removed,
+            Edit::Changed { .. } => &mut self.changed,
+        } += 1;
+        if self.edits.len() < Self::CAP {
+            self.edits.push(edit);
+        }
+    }
+
+    pub fn total(&self) -> u64 {
+        self.added + self.removed + self.changed
+    }
+}

@@ -1,0 +1,191 @@
+//! Whether a definition can be refreshed incrementally, and if not, which SQL is to blame.
+//!
+//! This follows what Snowflake supports (user-guide/dynamic-tables/supported-queries), which is
+//! less than the operators could do: a simulator that maintained more would teach a falsehood.
+
+use lagline_diagnostic::Span;
+use lagline_functions::Volatility;
+
+use crate::plan::{Comparison, Expr, FlattenColumn, JoinKind, Kind, Op, Plan, Traits};
+
+#[derive(Debug, Clone, Default)]
+pub struct Verdict {
+    /// What no dynamic table may hold, in any mode.
+    pub unsupported: Option<Obstacle>,
+    /// What INCREMENTAL and ADAPTIVE refuse, and makes AUTO choose FULL.
+    pub incremental: Option<Obstacle>,
+    /// What makes AUTO choose FULL, although an explicit mode would be honoured.
+    pub complexity: Option<Obstacle>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Obstacle {
+    /// A sentence, in Snowflake's words where they are known.
+    pub reason: String,
+    pub span: Span,
+    /// How to write it so that the obstacle goes away.
+    pub hint: Option<&'static str>,
+}
+
+impl Obstacle {
+    pub(crate) fn untrackable(construct: &str, span: Span, hint: Option<&'static str>) -> Self {
+        let reason = format!("Change tracking is not supported on queries with {construct}.");
+        Self { reason, span, hint }
+    }
+}
+
+/// Judges the plan as it was written.
+pub fn of_bound(plan: &Plan) -> Verdict {
+    let mut verdict = Verdict::default();
+    verdict.plan(plan);
+    verdict
+}
+
+/// What only shows once unused columns are gone.
+pub fn of_optimized(plan: &Plan) -> Option<Obstacle> {
+    match &plan.op {
+        Op::Flatten(flatten) if flatten.columns.contains(&FlattenColumn::Seq) => {
+            let hint = "Leave SEQ out: the input's own key and INDEX identify a row.";
+            Some(Obstacle::untrackable("the SEQ column of FLATTEN", plan.span, Some(hint)))
+        }
+        _ => plan.inputs.iter().find_map(of_optimized),
+    }
+}
+
+impl Verdict {
+    fn plan(&mut self, plan: &Plan) {
+        plan.inputs.iter().for_each(|input| self.plan(input));
+        let in_filter = matches!(plan.op, Op::Filter(_));
+        plan.op.exprs().into_iter().for_each(|expr| self.expr(expr, in_filter, None));
+
+        let span = plan.span;
+        match &plan.op {
+            Op::Marked(obstacle) => {
+                self.incremental.get_or_insert_with(|| Obstacle::clone(obstacle));
+            }
+            Op::Limit { .. } => {
+                let hint = "Keep the first rows with QUALIFY ROW_NUMBER() OVER (ORDER BY ..) <= n.";
+                self.untrackable("LIMIT", span, Some(hint));
+            }
+            Op::Generate(_) => self.untrackable("row generators", span, None),
+            Op::Recursive => self.untrackable("recursive CTEs", span, None),
+            Op::AsOf(_) => self.untrackable("ASOF joins", span, None),
+            Op::Lateral(lateral) => {
+                self.untrackable("lateral joins other than FLATTEN", span, None);
+                self.plan(&lateral.plan);
+            }
+            Op::Sample(_) => self.unsupported("SAMPLE", span),
+            Op::Join(join) if join.kind != JoinKind::Inner => {
+                let conjuncts = join.residual.iter().flat_map(Expr::conjuncts);
+                if let Some(other) = conjuncts.into_iter().find(|c| !is_equality(c)) {
+                    let hint = "Join on equalities alone, and filter the other side in a subquery.";
+                    let construct = "outer joins with non-equality predicates";
+                    self.untrackable(construct, other.span, Some(hint));
+                }
+            }
+            Op::Aggregate(aggregate) => {
+                for call in &aggregate.calls {
+                    self.aggregate(call.call.function().name(), call.span);
+                }
+                if !aggregate.calls.is_empty() && !aggregate.keys.is_empty() {
+                    self.outer_join_under_group_by(plan);
+                }
+            }
+            Op::Window(window) => {
+                for call in &window.calls {
+                    self.aggregate(call.function.name(), call.span);
+                    if call.function.ranks() && call.frame.slides() {
+                        self.untrackable("ranking over a sliding window frame", call.span, None);
+                    }
+                }
+                if window.partition.is_empty() {
+                    let hint = "Add PARTITION BY, or ask for REFRESH_MODE = INCREMENTAL.";
+                    self.complex("a window function without PARTITION BY", span, hint);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn outer_join_under_group_by(&mut self, plan: &Plan) {
+        match &plan.op {
+            Op::Join(join) if join.kind != JoinKind::Inner => {
+                let hint = "Join in one dynamic table and group in the next, or ask for \
+                            REFRESH_MODE = INCREMENTAL.";
+                self.complex("an outer join under GROUP BY", plan.span, hint);
+            }
+            _ => plan.inputs.iter().for_each(|input| self.outer_join_under_group_by(input)),
+        }
+    }
+
+    fn aggregate(&mut self, name: &str, span: Span) {
+        match name {
+            "ANY_VALUE" => self.unsupported(name, span),
+            "MEDIAN" | "PERCENTILE_CONT" | "PERCENTILE_DISC" => {
+                let hint = "APPROX_PERCENTILE can be refreshed incrementally.";
+                self.untrackable(&format!("the function {name}"), span, Some(hint));
+            }
+            _ => {}
+        }
+    }
+
+    /// Inside a user's function, `call` is where that was called.
+    fn expr(&mut self, expr: &Expr, in_filter: bool, call: Option<Span>) {
+        if !expr.has(Traits::CLOCK | Traits::VOLATILE | Traits::SUBQUERY | Traits::SESSION) {
+            return;
+        }
+        let span = call.unwrap_or(expr.span);
+        match &expr.kind {
+            Kind::Subquery(subquery) => {
+                let hint = "Write it as a join with a subquery in FROM.";
+                self.untrackable("subquery expressions", span, Some(hint));
+                self.plan(&subquery.plan);
+            }
+            Kind::Call(call) => match call.function().volatility() {
+                Volatility::Clock if !in_filter => {
+                    let hint = "The clock can be read in WHERE, HAVING and QUALIFY. To record when \
+                                a row arrived, stamp it in the base table.";
+                    self.nondeterministic(call.function().name(), span, Some(hint));
+                }
+                Volatility::Volatile => self.nondeterministic(call.function().name(), span, None),
+                _ => {}
+            },
+            Kind::Session(name, _) if matches!(&**name, "CURRENT_USER" | "CURRENT_SESSION") => {
+                self.unsupported(name, span);
+            }
+            Kind::Session(name, _) => self.nondeterministic(name, span, None),
+            Kind::NextValue(_) => self.nondeterministic("NEXTVAL", span, None),
+            Kind::Counter => self.nondeterministic("SEQ", span, None),
+            Kind::Function { body, .. } | Kind::Lambda { body, .. } => {
+                self.expr(body, in_filter, Some(span));
+            }
+            _ => {}
+        }
+        expr.args.iter().for_each(|arg| self.expr(arg, in_filter, call));
+    }
+
+    fn nondeterministic(&mut self, name: &str, span: Span, hint: Option<&'static str>) {
+        self.untrackable(&format!("the non-deterministic function {name}"), span, hint);
+    }
+
+    fn untrackable(&mut self, construct: &str, span: Span, hint: Option<&'static str>) {
+        self.incremental.get_or_insert_with(|| Obstacle::untrackable(construct, span, hint));
+    }
+
+    fn unsupported(&mut self, construct: &str, span: Span) {
+        let reason =
+            format!("{construct} is not supported in a dynamic table, in any refresh mode.");
+        let hint = (construct == "ANY_VALUE").then_some("Use MIN or MAX, which are deterministic.");
+        self.unsupported.get_or_insert(Obstacle { reason, span, hint });
+        self.untrackable(construct, span, hint);
+    }
+
+    fn complex(&mut self, construct: &str, span: Span, hint: &'static str) {
+        let reason = format!("This dynamic table contains a complex query: {construct}.");
+        self.complexity.get_or_insert(Obstacle { reason, span, hint: Some(hint) });
+    }
+}
+
+fn is_equality(conjunct: &Expr) -> bool {
+    matches!(conjunct.kind, Kind::Compare(Comparison::Eq) | Kind::NotDistinct | Kind::Literal(_))
+}
