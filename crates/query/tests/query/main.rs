@@ -1,0 +1,9 @@
+//! Tests that see what SQL alone cannot: plans, verdicts, keys, traces and work counts.
+//!
+//! What queries *answer* is tested through the whole engine, in the workspace's `tests` package.
+
+mod database;
+mod frozen;
+mod plans;
+mod verdicts;
+mod work;
