@@ -1,0 +1,311 @@
+//! Every object of the account, by id and by name. It holds no rows and knows no statement.
+//!
+//! An object exists apart from its name: a dropped one waits without a name to be undropped, and a
+//! replacement is built without one until it is ready.
+
+mod object;
+mod resolve;
+
+use std::rc::Rc;
+
+use imbl::{OrdMap, OrdSet};
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_syntax::ast::{ObjectKind, Persistence};
+
+pub use self::{
+    object::{Body, Object, ObjectId, Path, Read, Retention, spoken, title},
+    resolve::{already_exists, is_missing, missing},
+};
+use crate::{
+    clock::{DAY, Millis},
+    objects::{dynamic_table::DynamicTable, table::Table},
+    session::Parameters,
+};
+
+const DEFAULT_RETENTION_DAYS: i64 = 1;
+const DEFAULT_EXTENSION_DAYS: i64 = 14;
+
+/// A set of names within which no two objects may have the same.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shelf {
+    Container,
+    Warehouse,
+    /// Tables, views and dynamic tables.
+    Relation,
+    /// Temporary tables and views, each of which hides a relation of its name.
+    Temporary,
+    Sequence,
+    Function,
+}
+
+impl Shelf {
+    pub fn of(kind: ObjectKind, persistence: Persistence) -> Self {
+        match kind {
+            ObjectKind::Database | ObjectKind::Schema => Self::Container,
+            ObjectKind::Warehouse => Self::Warehouse,
+            ObjectKind::Sequence => Self::Sequence,
+            ObjectKind::Function => Self::Function,
+            _ if persistence == Persistence::Temporary => Self::Temporary,
+            ObjectKind::Table | ObjectKind::View | ObjectKind::DynamicTable => Self::Relation,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub parent: Option<ObjectId>,
+    pub shelf: Shelf,
+    pub name: Rc<str>,
+    /// A function's parameter types. Empty for other kinds.
+    pub overload: String,
+}
+
+impl Key {
+    pub fn new(parent: Option<ObjectId>, shelf: Shelf, name: &str) -> Self {
+        Self { parent, shelf, name: name.into(), overload: String::new() }
+    }
+
+    pub fn of(object: &Object) -> Self {
+        let overload = match &object.body {
+            Body::Function(function) => function.overload(),
+            _ => String::new(),
+        };
+        let shelf = Shelf::of(object.kind(), object.persistence);
+        Self { parent: object.parent, shelf, name: object.name.clone(), overload }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Catalog {
+    objects: OrdMap<ObjectId, Rc<Object>>,
+    names: OrdMap<Key, ObjectId>,
+    /// Those dropped themselves, not with their container, and not yet purged.
+    dropped: OrdSet<ObjectId>,
+    parameters: Parameters,
+    next_id: u32,
+    generation: u64,
+}
+
+impl Catalog {
+    /// Changes whenever anything in the catalog does.
+    pub fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    /// Those set on the account.
+    pub fn parameters(&self) -> &Parameters {
+        &self.parameters
+    }
+
+    pub fn parameters_mut(&mut self) -> &mut Parameters {
+        self.generation += 1;
+        &mut self.parameters
+    }
+
+    pub fn new_id(&mut self) -> ObjectId {
+        self.next_id += 1;
+        ObjectId(self.next_id)
+    }
+
+    pub fn get(&self, id: ObjectId) -> Option<&Object> {
+        self.objects.get(&id).map(Rc::as_ref)
+    }
+
+    /// For an id that is known to be good.
+    pub fn object(&self, id: ObjectId) -> Result<&Object> {
+        self.get(id).ok_or_else(|| lost(id))
+    }
+
+    /// Its name and parent may be changed only while it is [unpublished](Self::unpublish).
+    pub fn object_mut(&mut self, id: ObjectId) -> Result<&mut Object> {
+        let object = Rc::make_mut(self.objects.get_mut(&id).ok_or_else(|| lost(id))?);
+        self.generation += 1;
+        object.generation = self.generation;
+        Ok(object)
+    }
+
+    pub fn table(&self, id: ObjectId) -> Result<&Table> {
+        self.object(id)?.table().ok_or_else(|| lost(id))
+    }
+
+    pub fn table_mut(&mut self, id: ObjectId) -> Result<&mut Table> {
+        self.object_mut(id)?.table_mut().ok_or_else(|| lost(id))
+    }
+
+    pub fn dynamic_table(&self, id: ObjectId) -> Option<&DynamicTable> {
+        self.get(id)?.dynamic_table()
+    }
+
+    pub fn dynamic(&self, id: ObjectId) -> Result<&DynamicTable> {
+        self.dynamic_table(id).ok_or_else(|| lost(id))
+    }
+
+    pub fn dynamic_mut(&mut self, id: ObjectId) -> Result<&mut DynamicTable> {
+        match &mut self.object_mut(id)?.body {
+            Body::DynamicTable(table) => Ok(table),
+            _ => Err(lost(id)),
+        }
+    }
+
+    /// Adds an object, which no name finds until it is published.
+    pub fn insert(&mut self, mut object: Object) -> ObjectId {
+        self.generation += 1;
+        object.generation = self.generation;
+        let id = object.id;
+        self.objects.insert(id, Rc::new(object));
+        id
+    }
+
+    pub fn publish(&mut self, id: ObjectId) -> Result<()> {
+        let key = Key::of(self.object(id)?);
+        if self.names.contains_key(&key) {
+            return Err(already_exists(&key.name));
+        }
+        self.object_mut(id)?.dropped = None;
+        self.dropped.remove(&id);
+        self.names.insert(key, id);
+        Ok(())
+    }
+
+    pub fn unpublish(&mut self, id: ObjectId) -> Result<()> {
+        let key = Key::of(self.object_mut(id)?);
+        self.names.remove(&key);
+        Ok(())
+    }
+
+    /// Takes its name away, but keeps it for UNDROP.
+    pub fn drop(&mut self, id: ObjectId, now: Millis) -> Result<()> {
+        self.unpublish(id)?;
+        self.object_mut(id)?.dropped = Some(now);
+        self.dropped.insert(id);
+        Ok(())
+    }
+
+    /// Forgets a dropped object and all that it holds or held, and returns them.
+    pub fn purge(&mut self, id: ObjectId) -> Vec<Rc<Object>> {
+        let (mut purged, mut pending) = (vec![], vec![id]);
+        while let Some(object) = pending.pop().map(|id| self.objects.remove(&id)) {
+            let Some(object) = object else { continue };
+            if matches!(object.body, Body::Database | Body::Schema) {
+                let dropped = self.dropped().filter(|child| child.parent == Some(object.id));
+                pending.extend(self.children(Some(object.id)).chain(dropped).map(|child| child.id));
+            }
+            if self.dropped.remove(&object.id).is_none() {
+                self.names.remove(&Key::of(&object));
+            }
+            purged.push(object);
+        }
+        purged
+    }
+
+    /// Oldest first.
+    pub fn dropped(&self) -> impl Iterator<Item = &Object> {
+        self.dropped.iter().filter_map(|&id| self.get(id))
+    }
+
+    pub fn find(&self, key: &Key) -> Option<&Object> {
+        self.get(*self.names.get(key)?)
+    }
+
+    pub fn child(&self, parent: Option<ObjectId>, shelf: Shelf, name: &str) -> Option<&Object> {
+        self.find(&Key::new(parent, shelf, name))
+    }
+
+    /// By shelf, then by name.
+    pub fn children(&self, parent: Option<ObjectId>) -> impl Iterator<Item = &Object> {
+        let names = self.names.range(Key::new(parent, Shelf::Container, "")..);
+        names.take_while(move |(key, _)| key.parent == parent).filter_map(|(_, &id)| self.get(id))
+    }
+
+    pub fn overloads(&self, schema: ObjectId, name: &str) -> impl Iterator<Item = &Object> {
+        let first = Key::new(Some(schema), Shelf::Function, name);
+        let is_overload = move |key: &Key| key.parent == Some(schema) && *key.name == *name;
+        let names = self.names.range(first..).take_while(move |(key, _)| is_overload(key));
+        names.filter_map(|(_, &id)| self.get(id))
+    }
+
+    /// `root`, if given, and everything that has a name within it, containers first.
+    pub fn within(&self, root: Option<ObjectId>) -> Vec<&Object> {
+        let mut objects: Vec<_> = match root {
+            Some(root) => self.get(root).into_iter().collect(),
+            None => self.children(None).collect(),
+        };
+        let mut next = 0;
+        while let Some(object) = objects.get(next) {
+            if matches!(object.body, Body::Database | Body::Schema) {
+                objects.extend(self.children(Some(object.id)));
+            }
+            next += 1;
+        }
+        objects
+    }
+
+    /// In order of creation.
+    pub fn dynamic_tables(&self) -> impl Iterator<Item = (&Object, &DynamicTable)> {
+        let mut objects = self.within(None);
+        objects.sort_by_key(|object| object.id);
+        objects.into_iter().filter_map(|object| Some((object, object.dynamic_table()?)))
+    }
+
+    /// The object itself, then its schema and database.
+    pub fn lineage<'a>(&'a self, object: &'a Object) -> impl Iterator<Item = &'a Object> {
+        std::iter::successors(Some(object), |object| self.get(object.parent?))
+    }
+
+    /// The object, unless it or a container of it has been dropped.
+    pub fn live(&self, id: ObjectId) -> Option<&Object> {
+        self.get(id).filter(|object| self.lineage(object).all(|o| o.dropped.is_none()))
+    }
+
+    /// For a database or schema, the parts that it lacks are empty.
+    pub fn path(&self, object: &Object) -> Path {
+        let container = |kind| {
+            let mut containers = self.lineage(object).skip(1);
+            containers.find(|o| o.kind() == kind).map(|o| o.name.clone()).unwrap_or_default()
+        };
+        Path {
+            database: container(ObjectKind::Database),
+            schema: container(ObjectKind::Schema),
+            name: object.name.clone(),
+        }
+    }
+
+    /// The relation that a definition finds at `path`. Temporary ones belong to the session.
+    pub fn relation(&self, path: &Path) -> Option<&Object> {
+        let database = self.child(None, Shelf::Container, &path.database)?;
+        let schema = self.child(Some(database.id), Shelf::Container, &path.schema)?;
+        self.child(Some(schema.id), Shelf::Relation, &path.name)
+    }
+
+    /// What `object`'s definition names, as far as it exists.
+    pub fn inputs<'a>(
+        &'a self,
+        object: &'a Object,
+    ) -> impl Iterator<Item = (&'a Read, &'a Object)> {
+        let home = self.path(object);
+        object
+            .reads()
+            .iter()
+            .filter_map(move |read| Some((read, self.relation(&read.path(&home))?)))
+    }
+
+    pub fn retention_days(&self, object: &Object) -> i64 {
+        let own = self.lineage(object).find_map(|object| object.retention.days);
+        let days = own.or(self.parameters.retention.days).unwrap_or(DEFAULT_RETENTION_DAYS);
+        if object.persistence == Persistence::Permanent { days } else { days.min(1) }
+    }
+
+    pub fn extension_days(&self, object: &Object) -> i64 {
+        let own = self.lineage(object).find_map(|object| object.retention.extension_days);
+        own.or(self.parameters.retention.extension_days).unwrap_or(DEFAULT_EXTENSION_DAYS)
+    }
+
+    /// How long a table's changes wait for a consumer that has fallen behind.
+    pub fn changes_kept_for(&self, object: &Object) -> Millis {
+        self.retention_days(object).max(self.extension_days(object)) * DAY
+    }
+}
+
+fn lost(id: ObjectId) -> Diagnostic {
+    Diagnostic::internal(format_args!("the catalog has lost {id:?}"))
+}

@@ -1,0 +1,131 @@
+//! From a name as it was written to the object it means, or to Snowflake's error for it.
+
+use lagline_diagnostic::{Diagnostic, Edit, Result, Span, nearest};
+use lagline_query::Namespace;
+use lagline_syntax::{
+    Name,
+    ast::{ObjectKind, Persistence},
+    quote,
+};
+
+use crate::catalog::{Catalog, Object, ObjectId, Shelf, spoken, title};
+
+const MISSING: &str = "002003";
+
+pub fn missing(what: &str, name: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::compilation(format_args!("{what} '{name}' does not exist or not authorized."))
+        .code(MISSING)
+}
+
+pub fn is_missing(error: &Diagnostic) -> bool {
+    error.code == Some(MISSING)
+}
+
+pub fn already_exists(name: &str) -> Diagnostic {
+    Diagnostic::compilation(format_args!("Object '{}' already exists.", quote(name))).code("002002")
+}
+
+/// The error for a missing container or warehouse, with the statement that would create it.
+fn missing_with_fix(kind: ObjectKind, name: &str, span: Span) -> Diagnostic {
+    let title = title(kind);
+    let sql = format!("CREATE {kind} IF NOT EXISTS {name};\n");
+    missing(&title, name)
+        .at(span)
+        .fix(format!("Create {} {name}", title.to_lowercase()), Edit::insert(0, sql))
+}
+
+fn no_current(kind: ObjectKind, code: &'static str, span: Span) -> Diagnostic {
+    let word = title(kind).to_lowercase();
+    Diagnostic::rejected(format!(
+        "This session does not have a current {word}. Call 'USE {kind}', or use a qualified name."
+    ))
+    .code(code)
+    .at(span)
+}
+
+impl Catalog {
+    /// The container in which an object of `kind` called `name` would be.
+    pub fn parent_for(
+        &self,
+        kind: ObjectKind,
+        name: &Name,
+        namespace: &Namespace,
+    ) -> Result<Option<ObjectId>> {
+        let depth = match kind {
+            ObjectKind::Database | ObjectKind::Warehouse => 1,
+            ObjectKind::Schema => 2,
+            _ => 3,
+        };
+        if name.parts.len() > depth {
+            return Err(missing(&title(kind), name).at(name.span));
+        }
+        if depth == 1 {
+            return Ok(None);
+        }
+        let from_end = |n: usize| name.parts.len().checked_sub(n).map(|i| &name.parts[i]);
+
+        let database = from_end(depth).or(namespace.database.as_ref());
+        let database =
+            database.ok_or_else(|| no_current(ObjectKind::Database, "090105", name.span))?;
+        let parent = self.child(None, Shelf::Container, database).ok_or_else(|| {
+            built_in(database, name.span).unwrap_or_else(|| {
+                missing_with_fix(ObjectKind::Database, &quote(database), name.span)
+            })
+        })?;
+        if depth == 2 {
+            return Ok(Some(parent.id));
+        }
+        let schema = from_end(2).or(namespace.schema.as_ref());
+        let schema = schema.ok_or_else(|| no_current(ObjectKind::Schema, "090106", name.span))?;
+        let parent = self.child(Some(parent.id), Shelf::Container, schema).ok_or_else(|| {
+            let full = format!("{}.{}", quote(database), quote(schema));
+            built_in(schema, name.span)
+                .unwrap_or_else(|| missing_with_fix(ObjectKind::Schema, &full, name.span))
+        })?;
+        Ok(Some(parent.id))
+    }
+
+    /// Finds an object on the shelf of `kind`, so a view may answer for a table. Temporary
+    /// relations are seen only if `in_session`.
+    pub fn lookup(
+        &self,
+        kind: ObjectKind,
+        name: &Name,
+        namespace: &Namespace,
+        in_session: bool,
+    ) -> Result<&Object> {
+        let parent = self.parent_for(kind, name, namespace)?;
+        let on = |persistence| self.child(parent, Shelf::of(kind, persistence), name.last());
+        let temporary = in_session.then(|| on(Persistence::Temporary)).flatten();
+        temporary
+            .or_else(|| on(Persistence::Permanent))
+            .ok_or_else(|| self.not_found(kind, name, parent))
+    }
+
+    fn not_found(&self, kind: ObjectKind, name: &Name, parent: Option<ObjectId>) -> Diagnostic {
+        let error = match kind {
+            ObjectKind::Database | ObjectKind::Schema | ObjectKind::Warehouse => {
+                let built_in = built_in(name.last(), name.span);
+                built_in.unwrap_or_else(|| missing_with_fix(kind, &name.to_string(), name.span))
+            }
+            ObjectKind::Table => missing("Object", name).at(name.span),
+            _ => missing(&title(kind), name).at(name.span),
+        };
+        let shelf = Shelf::of(kind, Persistence::Permanent);
+        let others = self.children(parent).filter(|o| Shelf::of(o.kind(), o.persistence) == shelf);
+        match nearest(name.last(), others.map(|object| &*object.name)).map(spoken) {
+            Some(other) => {
+                let qualifiers = name.parts[..name.parts.len() - 1].iter().map(|part| spoken(part));
+                let text = qualifiers.chain([other.clone()]).collect::<Vec<_>>().join(".");
+                error.fix(format!("Use {other}"), Edit::replace(name.span, text))
+            }
+            None => error,
+        }
+    }
+}
+
+/// The error for a container that every Snowflake account has, but this catalog does not hold.
+fn built_in(name: &str, span: Span) -> Option<Diagnostic> {
+    let is_built_in = matches!(name, "SNOWFLAKE" | "SNOWFLAKE_SAMPLE_DATA" | "INFORMATION_SCHEMA");
+    is_built_in.then(|| Diagnostic::not_simulated(format_args!("this use of {name}")).at(span))
+}

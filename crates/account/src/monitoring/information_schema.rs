@@ -1,0 +1,163 @@
+//! The views of INFORMATION_SCHEMA that describe one database's objects.
+
+use lagline_query::{ColumnDefault, Rows};
+use lagline_syntax::ast::{ObjectKind, Persistence};
+use lagline_value::Type;
+
+use crate::{
+    account::Account,
+    catalog::{Body, Object},
+    objects::table::{
+        Table, family,
+        show::{columns_of, default_text},
+    },
+    result::{Instant, Report},
+    session::ROLE,
+    statement::show::Listed,
+};
+
+/// `None` for a view that Lagline lacks.
+pub fn view(account: &Account, database: &Object, name: &str) -> Option<Rows> {
+    use ObjectKind::{Database, DynamicTable, Schema, Table, View};
+    let listed = |root: Option<&Object>, kinds: &[ObjectKind]| {
+        let objects = account.catalog.within(root.map(|root| root.id)).into_iter();
+        objects.filter(|o| kinds.contains(&o.kind())).map(|o| account.listed(o)).collect::<Vec<_>>()
+    };
+    Some(match name {
+        "TABLES" => tables(account, &listed(Some(database), &[Table, DynamicTable, View])),
+        "COLUMNS" => columns(account, &listed(Some(database), &[Table, DynamicTable, View])),
+        "VIEWS" => views(&listed(Some(database), &[View])),
+        "SCHEMATA" => schemata(account, &listed(Some(database), &[Schema])),
+        "DATABASES" => databases(account, &listed(None, &[Database])),
+        _ => return None,
+    })
+}
+
+const fn yes_or_no(flag: bool) -> &'static str {
+    if flag { "YES" } else { "NO" }
+}
+
+fn is_transient(object: &Listed) -> &'static str {
+    yes_or_no(object.persistence == Persistence::Transient)
+}
+
+fn named<'a>(listed: &'a [Listed<'a>]) -> Report<'a, Listed<'a>> {
+    Report::of(listed)
+        .column("TABLE_CATALOG", |o| &o.path.database)
+        .column("TABLE_SCHEMA", |o| &o.path.schema)
+        .column("TABLE_NAME", |o| &o.name)
+        .constant("TABLE_OWNER", ROLE)
+}
+
+fn tables(account: &Account, listed: &[Listed]) -> Rows {
+    let stored = |o: &Listed| account.stored(o.id).ok();
+    named(listed)
+        .column("TABLE_TYPE", |o| match (&o.body, o.persistence) {
+            (Body::View(_), _) => "VIEW",
+            (_, Persistence::Temporary) => "TEMPORARY TABLE",
+            _ => "BASE TABLE",
+        })
+        .column("IS_TRANSIENT", |o| o.table().map(|_| is_transient(o)))
+        .column("CLUSTERING_KEY", |o| o.table().and_then(Table::clustering))
+        .column("ROW_COUNT", |o| stored(o).map(|table| table.snapshot().row_count()))
+        .column("BYTES", |o| stored(o).map(|table| table.snapshot().bytes()))
+        .column("RETENTION_TIME", |o| o.table().map(|_| account.catalog.retention_days(o)))
+        .nulls(&["SELF_REFERENCING_COLUMN_NAME", "REFERENCE_GENERATION"])
+        .nulls(&["USER_DEFINED_TYPE_CATALOG", "USER_DEFINED_TYPE_SCHEMA", "USER_DEFINED_TYPE_NAME"])
+        .constant("IS_INSERTABLE_INTO", "YES")
+        .constant("IS_TYPED", "YES")
+        .nulls(&["COMMIT_ACTION"])
+        .column("CREATED", |o| Instant(o.created))
+        .column("LAST_ALTERED", |o| {
+            Instant(stored(o).map_or(o.created, |table| table.latest().stamp.time))
+        })
+        .column("AUTO_CLUSTERING_ON", |o| {
+            yes_or_no(o.table().is_some_and(|t| !t.cluster_by.is_empty()))
+        })
+        .column("COMMENT", |o| o.comment.as_deref())
+        .column("IS_TEMPORARY", |o| yes_or_no(o.persistence == Persistence::Temporary))
+        .constant("IS_ICEBERG", "NO")
+        .column("IS_DYNAMIC", |o| yes_or_no(o.dynamic_table().is_some()))
+        .constant("IS_IMMUTABLE", "NO")
+        .constant("IS_HYBRID", "NO")
+        .finish()
+}
+
+fn columns(account: &Account, listed: &[Listed]) -> Rows {
+    let all = listed
+        .iter()
+        .flat_map(|o| columns_of(o.object).iter().zip(1_u64..).map(move |(c, n)| (o, c, n)));
+    let length = |ty| if let Type::Text { length } = ty { Some(u64::from(length)) } else { None };
+    let digits = |ty| {
+        if let Type::Number { precision, scale } = ty {
+            Some([precision, scale].map(u64::from))
+        } else {
+            None
+        }
+    };
+    let is_identity = |default: &Option<_>| matches!(default, Some(ColumnDefault::Sequence(_)));
+    Report::of(&all.collect::<Vec<_>>())
+        .column("TABLE_CATALOG", |(o, ..)| &o.path.database)
+        .column("TABLE_SCHEMA", |(o, ..)| &o.path.schema)
+        .column("TABLE_NAME", |(o, ..)| &o.name)
+        .column("COLUMN_NAME", |(_, c, _)| c.name.as_str())
+        .column("ORDINAL_POSITION", |&(.., position)| position)
+        .column("COLUMN_DEFAULT", |(_, c, _)| {
+            default_text(account, c).filter(|_| !is_identity(&c.default))
+        })
+        .column("IS_NULLABLE", |(_, c, _)| yes_or_no(!c.not_null))
+        .column("DATA_TYPE", |(_, c, _)| match c.ty {
+            Type::Number { .. } => "NUMBER",
+            Type::Float => "FLOAT",
+            other => family(other),
+        })
+        .column("CHARACTER_MAXIMUM_LENGTH", |(_, c, _)| length(c.ty))
+        .column("CHARACTER_OCTET_LENGTH", |(_, c, _)| length(c.ty).map(|length| length * 4))
+        .column("NUMERIC_PRECISION", |(_, c, _)| digits(c.ty).map(|[precision, _]| precision))
+        .column("NUMERIC_PRECISION_RADIX", |(_, c, _)| digits(c.ty).map(|_| 10_u64))
+        .column("NUMERIC_SCALE", |(_, c, _)| digits(c.ty).map(|[_, scale]| scale))
+        .column("DATETIME_PRECISION", |(_, c, _)| match c.ty {
+            Type::Time { precision } | Type::Timestamp { precision, .. } => {
+                Some(u64::from(precision))
+            }
+            _ => None,
+        })
+        .column("IS_IDENTITY", |(_, c, _)| yes_or_no(is_identity(&c.default)))
+        .column("COMMENT", |(_, c, _)| c.comment.as_deref())
+        .finish()
+}
+
+fn views(listed: &[Listed]) -> Rows {
+    named(listed)
+        .column("VIEW_DEFINITION", |o| &o.text)
+        .constant("CHECK_OPTION", "NONE")
+        .constant("IS_UPDATABLE", "NO")
+        .constant("INSERTABLE_INTO", "NO")
+        .constant("IS_SECURE", "NO")
+        .column("CREATED", |o| Instant(o.created))
+        .column("COMMENT", |o| o.comment.as_deref())
+        .finish()
+}
+
+fn schemata(account: &Account, listed: &[Listed]) -> Rows {
+    Report::of(listed)
+        .column("CATALOG_NAME", |o| &o.path.database)
+        .column("SCHEMA_NAME", |o| &o.name)
+        .constant("SCHEMA_OWNER", ROLE)
+        .column("IS_TRANSIENT", is_transient)
+        .column("RETENTION_TIME", |o| account.catalog.retention_days(o))
+        .column("CREATED", |o| Instant(o.created))
+        .column("COMMENT", |o| o.comment.as_deref())
+        .finish()
+}
+
+fn databases(account: &Account, listed: &[Listed]) -> Rows {
+    Report::of(listed)
+        .column("DATABASE_NAME", |o| &o.name)
+        .constant("DATABASE_OWNER", ROLE)
+        .column("IS_TRANSIENT", is_transient)
+        .column("COMMENT", |o| o.comment.as_deref())
+        .column("CREATED", |o| Instant(o.created))
+        .column("RETENTION_TIME", |o| account.catalog.retention_days(o))
+        .finish()
+}

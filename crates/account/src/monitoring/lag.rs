@@ -1,0 +1,174 @@
+//! DYNAMIC_TABLES(): how well each table has kept to its lag.
+//!
+//! Lag is a sawtooth. It grows with the clock, and when a refresh ends it drops to that refresh's
+//! own age: its end minus its data timestamp.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lagline_diagnostic::Result;
+use lagline_query::Rows;
+use lagline_views::RefreshState;
+
+use crate::{
+    account::Account,
+    catalog::{ObjectId, Path},
+    clock::{Millis, SECOND},
+    monitoring::{
+        WEEK,
+        arguments::Arguments,
+        graph_history::{lag_type, scheduling_state},
+        refresh_history::{is_error, query_id, state_code, state_message, state_name},
+    },
+    objects::dynamic_table::DynamicTable,
+    refresh::{history::Record, track::Track},
+    result::{Instant, Json, Report},
+};
+
+/// The sawtooth over a stretch of time.
+#[derive(Debug, Default)]
+struct Sawtooth {
+    length: Millis,
+    peak: Millis,
+    /// Twice the area under it.
+    double_area: i128,
+    above_target: Millis,
+}
+
+impl Sawtooth {
+    /// `None` if the table had no rows to be late with at any time from `from` to `to`.
+    fn of(track: &Track, from: Millis, to: Millis, target: Option<Millis>) -> Option<Self> {
+        let from = from.max(track.initialized?).min(to);
+        let (mut sawtooth, mut end) = (Self::default(), to);
+        let recent = track.history.records().take_while(|record| record.recorded() > from);
+        for record in recent.filter(|record| record.state == RefreshState::Succeeded) {
+            sawtooth.add(
+                record.recorded() - record.data_timestamp,
+                end - record.data_timestamp,
+                target,
+            );
+            end = record.recorded();
+        }
+        if let Some(data_timestamp) = track.data_timestamp_at(from) {
+            sawtooth.add(from - data_timestamp, end - data_timestamp, target);
+        }
+        Some(sawtooth)
+    }
+
+    /// Adds one tooth, along which the lag rises from `low` to `high`.
+    fn add(&mut self, low: Millis, high: Millis, target: Option<Millis>) {
+        self.length += high - low;
+        self.peak = self.peak.max(high);
+        self.double_area += i128::from(high - low) * i128::from(high + low);
+        self.above_target += target.map_or(0, |target| (high - target.max(low)).max(0));
+    }
+
+    fn mean(&self) -> Millis {
+        self.double_area
+            .checked_div(2 * i128::from(self.length))
+            .map_or(self.peak, |mean| mean as Millis)
+    }
+
+    fn ratio_within_target(&self) -> f64 {
+        1.0 - self.above_target as f64 / self.length.max(1) as f64
+    }
+}
+
+struct Entry<'a> {
+    path: Path,
+    table: &'a DynamicTable,
+    track: &'a Track,
+    last: Option<Record>,
+    lag: Option<Sawtooth>,
+    /// Since the last change of configuration, for a table with a lag of its own.
+    against_target: Option<Sawtooth>,
+}
+
+pub fn function(account: &Account, arguments: &Arguments) -> Result<Rows> {
+    arguments.allow(&[
+        "NAME",
+        "REFRESH_DATA_TIMESTAMP_START",
+        "RESULT_LIMIT",
+        "INCLUDE_CONNECTED",
+    ])?;
+    let (name, mut limit) = (arguments.name(account.namespace())?, arguments.result_limit()?);
+    let from =
+        arguments.time("REFRESH_DATA_TIMESTAMP_START")?.unwrap_or_default().max(account.now - WEEK);
+    let all = account.catalog.dynamic_tables().map(|(object, _)| object);
+    let named = all.filter(|object| {
+        name.as_ref().is_none_or(|name| name.matches(&account.catalog.path(object)))
+    });
+    let mut ids: BTreeSet<_> = named.map(|object| object.id).collect();
+    if arguments.flag("INCLUDE_CONNECTED")? {
+        if name.is_none() || arguments.get("RESULT_LIMIT").is_some() {
+            return Err(arguments
+                .refuse("INCLUDE_CONNECTED", "needs NAME, and does not go with RESULT_LIMIT"));
+        }
+        (ids, limit) = (connected(account, ids), usize::MAX);
+    }
+
+    let entry = |id| {
+        let (object, track) = (account.catalog.get(id)?, account.scheduler.track(id)?);
+        let (path, table, last) =
+            (account.catalog.path(object), object.dynamic_table()?, track.history.last_completed());
+        Some(Entry { path, table, track, last, lag: None, against_target: None })
+    };
+    let mut entries: Vec<_> = ids.into_iter().filter_map(entry).collect();
+    entries.sort_by_cached_key(|entry| {
+        (!entry.last.as_ref().is_some_and(is_error), entry.path.clone())
+    });
+    entries.truncate(limit);
+    for Entry { table, track, lag, against_target, .. } in &mut entries {
+        *lag = Sawtooth::of(track, from, account.now, None);
+        let configured = from.max(track.revision.valid_from);
+        *against_target = table
+            .fixed_lag()
+            .and_then(|target| Sawtooth::of(track, configured, account.now, Some(target)));
+    }
+
+    let seconds = |length: Millis| (length + SECOND / 2) / SECOND;
+    Ok(Report::of(&entries)
+        .column("NAME", |e| &e.path.name)
+        .column("SCHEMA_NAME", |e| &e.path.schema)
+        .column("DATABASE_NAME", |e| &e.path.database)
+        .column("QUALIFIED_NAME", |e| e.path.to_string())
+        .column("TARGET_LAG_SEC", |e| e.table.fixed_lag().map(seconds))
+        .column("TARGET_LAG_TYPE", |e| lag_type(e.table))
+        .column("SCHEDULING_STATE", |e| scheduling_state(e.table, "RUNNING"))
+        .column("MEAN_LAG_SEC", |e| e.lag.as_ref().map(|lag| seconds(lag.mean())))
+        .column("MAXIMUM_LAG_SEC", |e| e.lag.as_ref().map(|lag| seconds(lag.peak)))
+        .column("TIME_ABOVE_TARGET_LAG_SEC", |e| {
+            e.against_target.as_ref().map(|lag| seconds(lag.above_target))
+        })
+        .column("TIME_WITHIN_TARGET_LAG_RATIO", |e| {
+            e.against_target.as_ref().map(Sawtooth::ratio_within_target)
+        })
+        .column("LATEST_DATA_TIMESTAMP", |e| e.track.data_timestamp.map(Instant))
+        .column("LAST_COMPLETED_REFRESH_STATE", |e| {
+            e.last.as_ref().map(|last| state_name(last.state))
+        })
+        .column("LAST_COMPLETED_REFRESH_STATE_CODE", |e| e.last.as_ref().and_then(state_code))
+        .column("LAST_COMPLETED_REFRESH_STATE_MESSAGE", |e| e.last.as_ref().and_then(state_message))
+        .column("EXECUTING_REFRESH_QUERY_ID", |e| query_id(&e.track.jobs.front()?.so_far()))
+        .column("RECOMMENDATIONS", |_| None::<Json>)
+        .finish())
+}
+
+/// `ids`, and the dynamic tables linked to them through other dynamic tables, in either direction.
+fn connected(account: &Account, mut ids: BTreeSet<ObjectId>) -> BTreeSet<ObjectId> {
+    let mut neighbours = BTreeMap::<_, Vec<_>>::new();
+    for (object, _) in account.catalog.dynamic_tables() {
+        for (_, input) in
+            account.catalog.inputs(object).filter(|(_, input)| input.dynamic_table().is_some())
+        {
+            neighbours.entry(object.id).or_default().push(input.id);
+            neighbours.entry(input.id).or_default().push(object.id);
+        }
+    }
+    let mut pending: Vec<_> = ids.iter().copied().collect();
+    while let Some(id) = pending.pop() {
+        pending.extend(
+            neighbours.remove(&id).into_iter().flatten().filter(|&other| ids.insert(other)),
+        );
+    }
+    ids
+}

@@ -1,0 +1,80 @@
+//! Databases and schemas.
+
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_query::Rows;
+use lagline_syntax::ast::{ObjectKind, Persistence};
+
+use crate::{
+    account::Account,
+    catalog::{Body, Object, ObjectId},
+    monitoring::INFORMATION_SCHEMA,
+    result::{Instant, Report, y_or_n},
+    session::ROLE,
+    statement::show::Listed,
+};
+
+impl Account {
+    /// The database that a fresh account starts in.
+    pub fn create_playground(&mut self) -> Result<()> {
+        let database = self.blank(None, "PLAYGROUND", Body::Database);
+        let id = self.create_container(database, ObjectKind::Database)?;
+        self.catalog.publish(id)?;
+        self.enter(id)
+    }
+
+    /// A database comes with its schema PUBLIC.
+    pub fn create_container(&mut self, object: Object, kind: ObjectKind) -> Result<ObjectId> {
+        if matches!(
+            (kind, &*object.name),
+            (ObjectKind::Schema, INFORMATION_SCHEMA) | (ObjectKind::Database, "SNOWFLAKE")
+        ) {
+            return Err(Diagnostic::compilation(format_args!(
+                "The name {} is reserved.",
+                object.name
+            )));
+        }
+        if kind == ObjectKind::Schema {
+            return Ok(self.catalog.insert(Object { body: Body::Schema, ..object }));
+        }
+        let public = self.blank(Some(object.id), "PUBLIC", Body::Schema);
+        let public = self.catalog.insert(Object { persistence: object.persistence, ..public });
+        self.catalog.publish(public)?;
+        Ok(self.catalog.insert(Object { body: Body::Database, ..object }))
+    }
+}
+
+fn options(object: &Listed) -> &'static str {
+    if object.persistence == Persistence::Permanent { "" } else { "TRANSIENT" }
+}
+
+pub fn show_databases(account: &Account, listed: &[Listed], history: bool) -> Rows {
+    let report = Report::of(listed)
+        .column("created_on", |o| Instant(o.created))
+        .column("name", |o| &o.name)
+        .constant("is_default", "N")
+        .column("is_current", |o| y_or_n(account.session.database == Some(o.id)))
+        .constant("origin", "")
+        .constant("owner", ROLE)
+        .column("comment", Listed::comment)
+        .column("options", options)
+        .column("retention_time", |o| account.catalog.retention_days(o).to_string());
+    report
+        .dropped_on(history)
+        .constant("kind", "STANDARD")
+        .constant("owner_role_type", "ROLE")
+        .finish()
+}
+
+pub fn show_schemas(account: &Account, listed: &[Listed], history: bool) -> Rows {
+    let report = Report::of(listed)
+        .column("created_on", |o| Instant(o.created))
+        .column("name", |o| &o.name)
+        .constant("is_default", "N")
+        .column("is_current", |o| y_or_n(account.session.schema == Some(o.id)))
+        .column("database_name", |o| &o.path.database)
+        .constant("owner", ROLE)
+        .column("comment", Listed::comment)
+        .column("options", options)
+        .column("retention_time", |o| account.catalog.retention_days(o).to_string());
+    report.dropped_on(history).constant("owner_role_type", "ROLE").finish()
+}

@@ -1,0 +1,72 @@
+//! Notices for what is legal but tends to surprise. Each has a stable rule name.
+
+use lagline_diagnostic::{Edit, Notice};
+use lagline_syntax::ast::Key;
+
+use crate::{
+    account::Account,
+    catalog::{ObjectId, spoken},
+    clock::{self, MINUTE},
+    objects::dynamic_table::{RefreshMode, TargetLag},
+    statement::settings::{Setting, find},
+};
+
+impl Account {
+    pub(super) fn advise_on_creation(&self, id: ObjectId, settings: &[Setting]) {
+        let Some(object) = self.catalog.get(id) else { return };
+        let Some(table) = object.dynamic_table() else { return };
+        if let Some(obstacle) =
+            table.mode_reason.as_ref().filter(|obstacle| !obstacle.span.is_empty())
+        {
+            let (name, hint) = (spoken(&object.name), obstacle.hint.unwrap_or_default());
+            let message = format!(
+                "AUTO chose FULL, so every refresh recomputes all of {name}. {} {hint}",
+                obstacle.reason
+            );
+            self.notify(Notice::new("auto_chose_full", message.trim_end()).at(obstacle.span));
+        }
+        if let Some(lag) = find(settings, Key::TargetLag) {
+            self.advise_on_lag(id, lag);
+        }
+    }
+
+    /// DOWNSTREAM is often read backwards, as "whenever my source changes".
+    pub(super) fn advise_on_lag(&self, id: ObjectId, setting: &Setting) {
+        let Some(object) = self.catalog.get(id) else { return };
+        if object
+            .dynamic_table()
+            .is_none_or(|table| table.target_lag != Some(TargetLag::Downstream))
+        {
+            return;
+        }
+        // By name, because a new table does not have its own yet.
+        let path = self.catalog.path(object);
+        let is_read = self.catalog.dynamic_tables().any(|(consumer, table)| {
+            let mut bare =
+                table.reads.iter().filter(|read| !read.boundary && read.name == path.name);
+            table.target_lag.is_some()
+                && bare.any(|read| read.path(&self.catalog.path(consumer)) == path)
+        });
+        if is_read {
+            return;
+        }
+        let bare = self.catalog.inputs(object).filter(|(read, _)| !read.boundary);
+        let floor = bare.filter_map(|(_, input)| input.dynamic_table()?.fixed_lag()).max();
+        let (name, lag) = (spoken(&object.name), clock::describe(floor.unwrap_or(MINUTE)));
+        let message = format!(
+            "{name} never refreshes on its own. Its lag is DOWNSTREAM and nothing reads it yet."
+        );
+        let fix = Edit::replace(setting.value_span, format!("'{lag}'"));
+        let notice = Notice::new("downstream_without_consumer", message).at(setting.span);
+        self.notify(notice.fix(format!("Set lag to {lag}"), fix));
+    }
+
+    pub(super) fn advise_on_rebuild(&self, id: ObjectId, reason: &str) {
+        let Some(object) = self.catalog.get(id) else { return };
+        if object.dynamic_table().is_some_and(|table| table.mode != RefreshMode::Full) {
+            let message =
+                format!("The next refresh of {} reinitializes it. {reason}", spoken(&object.name));
+            self.notify(Notice::new("will_reinitialize", message));
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Zero-copy clones of dynamic tables. A clone has the rows and settings, but not the history.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_views::RefreshState;
+
+use crate::{
+    account::Account,
+    catalog::{Body, Object, ObjectId},
+    clock::Millis,
+    objects::dynamic_table::{DynamicTable, RefreshMode, Suspension, suspension::Cause},
+    refresh::{history::Record, track::Track},
+    travel,
+};
+
+impl Account {
+    /// `alone` is false when its container is being cloned.
+    pub fn clone_dynamic_table(
+        &mut self,
+        original: &Object,
+        copy: Object,
+        moment: Option<Millis>,
+        alone: bool,
+    ) -> Result<ObjectId> {
+        self.check_room_for_dynamic_table()?;
+        let table = self.clone_table(original, moment)?;
+        let source = self.catalog.dynamic(original.id)?;
+        let is_custom = source.mode == RefreshMode::CustomIncremental;
+        let mut dynamic = DynamicTable {
+            table,
+            is_clone: true,
+            suspension: Some(Suspension::own(Cause::Cloned)),
+            last_suspended: Some(self.now),
+            last_resumed: None,
+            ..source.clone()
+        };
+        // On its own in another schema, it still reads what the original does.
+        if copy.parent != original.parent && alone {
+            let home = self.catalog.path(original);
+            let mut definition = (*dynamic.definition).clone();
+            definition.home.get_or_insert(home.clone());
+            for read in &mut dynamic.reads {
+                let path = read.path(&home);
+                (read.database, read.schema) = (Some(path.database), Some(path.schema));
+            }
+            dynamic.definition = Rc::new(definition);
+        }
+        let text = original.text.clone();
+        let id = self.catalog.insert(Object {
+            body: Body::DynamicTable(Box::new(dynamic)),
+            text,
+            ..copy
+        });
+
+        let mut track = Track::new(self.revision(id, &["CREATE_DYNAMIC_TABLE"])?);
+        let theirs = self
+            .scheduler
+            .track(original.id)
+            .ok_or_else(|| Diagnostic::internal("it has no track"))?;
+        (track.data_timestamp, track.frontier, track.rebuild) =
+            (theirs.data_timestamp, theirs.frontier.clone(), theirs.rebuild);
+        if let Some(moment) = moment {
+            let is_seen = |r: &Record| r.state == RefreshState::Succeeded && r.recorded() <= moment;
+            let last = theirs
+                .history
+                .until(moment)
+                .find(is_seen)
+                .ok_or_else(|| travel::unavailable(original))?;
+            track.data_timestamp = Some(last.data_timestamp);
+            if is_custom {
+                let replay = theirs
+                    .history
+                    .eventful()
+                    .find(|record| is_seen(record))
+                    .and_then(|record| record.replay());
+                track.frontier =
+                    Some(replay.ok_or_else(|| travel::unavailable(original))?.frontier.clone());
+            } else {
+                track.rebuild = Some("The dynamic table was cloned from an earlier version.");
+            }
+        }
+        track.initialized = track.data_timestamp.map(|_| self.stamp().time);
+        self.scheduler.tracks.insert(id, Rc::new(track));
+        self.scheduler.has_suspended = true;
+        Ok(id)
+    }
+
+    /// A custom incremental table cannot reinitialize, so in a cloned container it carries on from
+    /// where it was, in the clones of its inputs. `copies` maps originals to their clones.
+    pub fn follow_cloned_inputs(&mut self, copies: &BTreeMap<ObjectId, ObjectId>) -> Result<()> {
+        for &id in copies.values() {
+            let Some(table) = self.catalog.dynamic_table(id) else { continue };
+            if table.mode != RefreshMode::CustomIncremental {
+                continue;
+            }
+            let read: Vec<_> =
+                self.catalog.inputs(self.catalog.object(id)?).map(|(_, input)| input.id).collect();
+            let frontier = self.scheduler.track_mut(id).and_then(|track| track.frontier.as_mut());
+            for input in
+                frontier.into_iter().flat_map(|frontier| &mut Rc::make_mut(frontier).inputs)
+            {
+                if let Some(&copy) =
+                    copies.get(&input.object).filter(|_| !read.contains(&input.object))
+                {
+                    (input.object, input.version) = (copy, None);
+                }
+            }
+        }
+        Ok(())
+    }
+}

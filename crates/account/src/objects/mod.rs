@@ -1,0 +1,9 @@
+//! One folder for each kind of object: its definition, its statements and its SHOW rows.
+
+pub mod container;
+pub mod dynamic_table;
+pub mod function;
+pub mod sequence;
+pub mod table;
+pub mod view;
+pub mod warehouse;

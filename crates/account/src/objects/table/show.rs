@@ -1,0 +1,207 @@
+//! How tables, their columns and their keys appear in SHOW and DESCRIBE.
+
+use lagline_query::{ColumnDefault, Rows};
+use lagline_value::{Type, Zoning};
+
+use crate::{
+    account::Account,
+    catalog::{Body, Object},
+    objects::table::{Column, Constraint, Rule, Table},
+    result::{Instant, Report, on_or_off, y_or_n},
+    session::ROLE,
+    statement::show::Listed,
+};
+
+/// The name that Snowflake uses internally for a type.
+pub fn family(ty: Type) -> &'static str {
+    match ty {
+        Type::Null | Type::Text { .. } => "TEXT",
+        Type::Boolean => "BOOLEAN",
+        Type::Number { .. } => "FIXED",
+        Type::Float => "REAL",
+        Type::Binary { .. } => "BINARY",
+        Type::Date => "DATE",
+        Type::Time { .. } => "TIME",
+        Type::Timestamp { zoning: Zoning::Ntz, .. } => "TIMESTAMP_NTZ",
+        Type::Timestamp { zoning: Zoning::Ltz, .. } => "TIMESTAMP_LTZ",
+        Type::Timestamp { zoning: Zoning::Tz, .. } => "TIMESTAMP_TZ",
+        Type::Variant => "VARIANT",
+        Type::Object => "OBJECT",
+        Type::Array => "ARRAY",
+    }
+}
+
+/// The columns of a table, dynamic table or view.
+pub fn columns_of(object: &Object) -> &[Column] {
+    match &object.body {
+        Body::View(view) => &view.columns,
+        _ => object.table().map_or(&[], |table| &table.columns),
+    }
+}
+
+pub fn default_text(account: &Account, column: &Column) -> Option<String> {
+    Some(match column.default.as_ref()? {
+        ColumnDefault::Expr(expr) => expr.text().into(),
+        ColumnDefault::Sequence(id) => {
+            let counter = account.counters.borrow().get(*id);
+            format!("IDENTITY START {} INCREMENT {}", counter.start, counter.step)
+        }
+    })
+}
+
+pub fn tables(account: &Account, listed: &[Listed], history: bool) -> Rows {
+    let snapshot = |o: &Listed| account.stored(o.id).ok().map(|table| table.snapshot());
+    let clustering = |o: &Listed| o.table().and_then(Table::clustering);
+    Report::of(listed)
+        .column("created_on", |o| Instant(o.created))
+        .column("name", |o| &o.name)
+        .column("database_name", |o| &o.path.database)
+        .column("schema_name", |o| &o.path.schema)
+        .column("kind", Listed::table_kind)
+        .column("comment", Listed::comment)
+        .column("cluster_by", |o| clustering(o).unwrap_or_default())
+        .column("rows", |o| snapshot(o).map(|rows| rows.row_count()))
+        .column("bytes", |o| snapshot(o).map(|rows| rows.bytes()))
+        .constant("owner", ROLE)
+        .column("retention_time", |o| account.catalog.retention_days(o).to_string())
+        .dropped_on(history)
+        .column("automatic_clustering", |o| on_or_off(clustering(o).is_some()))
+        .column("change_tracking", |o| on_or_off(o.table().is_some_and(|t| t.change_tracking)))
+        .constant("is_external", "N")
+        .constant("enable_schema_evolution", "N")
+        .constant("owner_role_type", "ROLE")
+        .constant("is_event", "N")
+        .constant("is_hybrid", "N")
+        .constant("is_iceberg", "N")
+        .column("is_dynamic", |o| y_or_n(o.dynamic_table().is_some()))
+        .finish()
+}
+
+pub fn describe(account: &Account, columns: &[Column], constraints: &[Constraint]) -> Rows {
+    let is_in = |column: &Column, is_rule: fn(&Rule) -> bool| {
+        y_or_n(constraints.iter().any(|c| is_rule(&c.rule) && c.columns.contains(&column.name)))
+    };
+    Report::of(columns)
+        .column("name", |c| c.name.as_str())
+        .column("type", |c| c.ty.to_string())
+        .constant("kind", "COLUMN")
+        .column("null?", |c| y_or_n(!c.not_null))
+        .column("default", |c| default_text(account, c))
+        .column("primary key", |c| is_in(c, |rule| matches!(rule, Rule::PrimaryKey)))
+        .column("unique key", |c| is_in(c, |rule| matches!(rule, Rule::Unique)))
+        .nulls(&["check", "expression"])
+        .column("comment", |c| c.comment.as_deref())
+        .nulls(&["policy name", "privacy domain"])
+        .finish()
+}
+
+pub fn columns(account: &Account, listed: &[Listed], matches: impl Fn(&str) -> bool) -> Rows {
+    let all =
+        listed.iter().flat_map(|o| columns_of(o.object).iter().map(move |column| (o, column)));
+    let data_type = |column: &Column| {
+        let size = match column.ty {
+            Type::Number { precision, scale } => {
+                format!(r#","precision":{precision},"scale":{scale}"#)
+            }
+            Type::Text { length } | Type::Binary { length } => format!(r#","length":{length}"#),
+            _ => String::new(),
+        };
+        format!(r#"{{"type":"{}"{size},"nullable":{}}}"#, family(column.ty), !column.not_null)
+    };
+    let default = |column: &Column, of_sequence: bool| {
+        let is_wanted = matches!(column.default, Some(ColumnDefault::Sequence(_))) == of_sequence;
+        default_text(account, column).filter(|_| is_wanted).unwrap_or_default()
+    };
+    Report::of(&all.filter(|(_, column)| matches(&column.name)).collect::<Vec<_>>())
+        .column("table_name", |(o, _)| &o.name)
+        .column("schema_name", |(o, _)| &o.path.schema)
+        .column("column_name", |(_, c)| c.name.as_str())
+        .column("data_type", |(_, c)| data_type(c))
+        .column("null?", |(_, c)| if c.not_null { "NOT_NULL" } else { "true" })
+        .column("default", |(_, c)| default(c, false))
+        .constant("kind", "COLUMN")
+        .constant("expression", "")
+        .column("comment", |(_, c)| c.comment.as_deref().unwrap_or_default())
+        .column("database_name", |(o, _)| &o.path.database)
+        .column("autoincrement", |(_, c)| default(c, true))
+        .finish()
+}
+
+/// The constraints of a table, and the key that a dynamic table derives from its query.
+fn keys_of(object: &Object) -> Vec<Constraint> {
+    let Some(table) = object.table() else { return vec![] };
+    let derived =
+        object.dynamic_table().and_then(|dynamic| dynamic.derived_key.as_ref()).map(|key| {
+            Constraint {
+                name: Some("SYS_CONSTRAINT_DERIVED_PK".into()),
+                rule: Rule::Unique,
+                columns: key
+                    .iter()
+                    .filter_map(|&i| Some(table.columns.get(i)?.name.clone()))
+                    .collect(),
+                rely: true,
+                comment: None,
+            }
+        });
+    table.constraints.iter().cloned().chain(derived).collect()
+}
+
+/// A row for each column of each key that `is_rule` accepts.
+fn key_columns<'a>(
+    listed: &'a [Listed],
+    is_rule: impl Fn(&Rule) -> bool,
+) -> Vec<(&'a Listed<'a>, Constraint, usize)> {
+    let keys = listed.iter().flat_map(|o| keys_of(o).into_iter().map(move |key| (o, key)));
+    let keys = keys.filter(|(_, key)| is_rule(&key.rule));
+    keys.flat_map(|(o, key)| (0..key.columns.len()).map(move |i| (o, key.clone(), i))).collect()
+}
+
+fn key_name(table: &Object, key: &Constraint) -> String {
+    key.name
+        .clone()
+        .unwrap_or_else(|| format!("SYS_CONSTRAINT_{}_{}", table.name, key.columns.join("_")))
+}
+
+pub fn keys(listed: &[Listed], primary: bool) -> Rows {
+    let is_rule =
+        |rule: &Rule| matches!((rule, primary), (Rule::PrimaryKey, true) | (Rule::Unique, false));
+    Report::of(&key_columns(listed, is_rule))
+        .column("created_on", |(o, ..)| Instant(o.created))
+        .column("database_name", |(o, ..)| &o.path.database)
+        .column("schema_name", |(o, ..)| &o.path.schema)
+        .column("table_name", |(o, ..)| &o.name)
+        .column("column_name", |(_, key, i)| key.columns[*i].as_str())
+        .column("key_sequence", |&(.., i)| i as u64 + 1)
+        .column("constraint_name", |(o, key, _)| key_name(o, key))
+        .column("rely", |(_, key, _)| key.rely.to_string())
+        .column("comment", |(_, key, _)| key.comment.as_deref())
+        .finish()
+}
+
+pub fn imported_keys(account: &Account, listed: &[Listed]) -> Rows {
+    let keys = key_columns(listed, |_| true).into_iter().filter_map(|(child, key, i)| {
+        let Rule::ForeignKey { table, columns } = &key.rule else { return None };
+        Some((
+            account.listed(account.catalog.live(*table)?),
+            columns.get(i)?.clone(),
+            child,
+            key,
+            i,
+        ))
+    });
+    Report::of(&keys.collect::<Vec<_>>())
+        .column("created_on", |(_, _, child, ..)| Instant(child.created))
+        .column("pk_database_name", |(parent, ..)| &parent.path.database)
+        .column("pk_schema_name", |(parent, ..)| &parent.path.schema)
+        .column("pk_table_name", |(parent, ..)| &parent.name)
+        .column("pk_column_name", |(_, column, ..)| column.as_str())
+        .column("fk_database_name", |(_, _, child, ..)| &child.path.database)
+        .column("fk_schema_name", |(_, _, child, ..)| &child.path.schema)
+        .column("fk_table_name", |(_, _, child, ..)| &child.name)
+        .column("fk_column_name", |(.., key, i)| key.columns[*i].as_str())
+        .column("key_sequence", |&(.., i)| i as u64 + 1)
+        .column("fk_name", |(_, _, child, key, _)| key_name(child, key))
+        .column("rely", |(.., key, _)| key.rely.to_string())
+        .column("comment", |(.., key, _)| key.comment.as_deref())
+        .finish()
+}

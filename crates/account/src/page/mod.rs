@@ -1,0 +1,40 @@
+//! Answers the page's questions, as the plain data of `lagline_views`. Nothing here changes anything.
+
+mod overview;
+mod rows;
+mod steps;
+mod timeline;
+
+use lagline_functions::{Zone, display};
+use lagline_query::Column;
+use lagline_value::Value;
+use lagline_views::{self as views, Cell};
+
+pub use self::{
+    overview::overview,
+    rows::rows,
+    steps::steps,
+    timeline::{refreshes, timeline},
+};
+use crate::{
+    account::Account,
+    catalog::{Body, Object},
+};
+
+pub fn columns(columns: &[Column]) -> Vec<views::Column> {
+    columns.iter().map(|c| views::Column { name: c.name.clone(), ty: c.ty.to_string() }).collect()
+}
+
+pub fn cells(row: &[Value], columns: &[Column], zone: &Zone) -> Vec<Cell> {
+    row.iter().zip(columns).map(|(value, column)| display(value, column.ty, zone)).collect()
+}
+
+/// Every table, view and dynamic table, in order of creation.
+fn relations(account: &Account) -> Vec<&Object> {
+    let mut objects = account.catalog.within(None);
+    objects.retain(|object| {
+        matches!(object.body, Body::Table(_) | Body::View(_) | Body::DynamicTable(_))
+    });
+    objects.sort_by_key(|object| object.id);
+    objects
+}

@@ -1,0 +1,198 @@
+//! Schema evolution: what becomes of a dynamic table when the columns of its sources change.
+
+use std::collections::VecDeque;
+
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_functions::cast_is_noop;
+use lagline_query::{self as query, Maintainer};
+use lagline_storage::{ColumnId, Snapshot, Storage};
+use lagline_value::{Fingerprint, Row, Value};
+
+use crate::{
+    account::Account,
+    catalog::{ObjectId, spoken},
+    clock::{self, Millis},
+    objects::{
+        dynamic_table::DynamicTable,
+        table::{Column, Table},
+    },
+    refresh::track::Frontier,
+    scope::Machine,
+};
+
+/// A column of a source that the definition needs.
+struct Used<'a> {
+    feed: usize,
+    table: &'a str,
+    id: ColumnId,
+    column: &'a query::Column,
+    has_default: bool,
+}
+
+fn used(frontier: &Frontier) -> impl Iterator<Item = Used<'_>> {
+    frontier.binding.feeds.iter().enumerate().flat_map(|(index, feed)| {
+        let source = &frontier.binding.sources()[feed.source];
+        source.columns.iter().filter_map(move |&i| {
+            Some(Used {
+                feed: index,
+                table: &source.table.name,
+                id: *feed.column_ids.get(i)?,
+                column: source.table.columns.get(i)?,
+                has_default: source.table.rules.get(i).is_some_and(|rule| rule.default.is_some()),
+            })
+        })
+    })
+}
+
+/// The reason to start over, if a column that was read has given its name to another.
+pub fn recreated_column(old: &Frontier, new: &Frontier) -> Option<String> {
+    let is_other =
+        |a: &Used, b: &Used| a.feed == b.feed && a.column.name == b.column.name && a.id != b.id;
+    let column = used(new).find(|after| used(old).any(|before| is_other(&before, after)))?;
+    let (name, table) = (spoken(&column.column.name), spoken(column.table));
+    Some(format!("The column {name} of {table} was dropped and added again."))
+}
+
+pub fn columns_differ(old: &Frontier, new: &Frontier) -> bool {
+    let facts = |used: Used| (used.feed, used.id, used.column.clone());
+    old.binding.columns() != new.binding.columns() || !used(old).map(facts).eq(used(new).map(facts))
+}
+
+/// Gives `table` the columns `wanted`, matching them by name. A new one holds NULL, and so does one
+/// that has moved or whose values do not suit its new type. A narrowed one keeps its wider type.
+pub fn reshape(storage: &mut Storage, table: &mut Table, wanted: &[query::Column]) -> Result<()> {
+    let ids = storage.table(table.stored)?.snapshot().column_ids().to_vec();
+    let mut old = std::mem::take(&mut table.columns).into_iter().zip(ids).collect::<VecDeque<_>>();
+    for (position, column) in wanted.iter().enumerate() {
+        let suits =
+            |was: &Column| cast_is_noop(was.ty, column.ty) || cast_is_noop(column.ty, was.ty);
+        let Some(found) = old.iter().position(|(was, _)| was.name == column.name && suits(was))
+        else {
+            storage.add_column(
+                table.stored,
+                position,
+                (column.name.clone(), column.ty),
+                Value::Null,
+            )?;
+            table.columns.push(Column::plain(&column.name, column.ty));
+            continue;
+        };
+        old.drain(..found).try_for_each(|(_, id)| storage.drop_column(table.stored, id))?;
+        let Some((mut kept, id)) = old.pop_front() else { continue };
+        if kept.ty != column.ty && cast_is_noop(kept.ty, column.ty) {
+            kept.ty = column.ty;
+            storage.redefine_column(table.stored, id, (kept.name.clone(), kept.ty))?;
+        }
+        table.columns.push(kept);
+    }
+    old.into_iter().try_for_each(|(_, id)| storage.drop_column(table.stored, id))?;
+    let columns = &table.columns;
+    table
+        .constraints
+        .retain(|key| key.columns.iter().all(|name| columns.iter().any(|c| c.name == *name)));
+    Ok(())
+}
+
+impl Account {
+    /// The table's rows under the columns `wanted`, as they will be once a refresh commits.
+    pub(super) fn reshaped_rows(
+        &self,
+        dynamic: &DynamicTable,
+        wanted: &[query::Column],
+    ) -> Result<Snapshot> {
+        let (mut storage, mut table) = (self.storage.clone(), dynamic.table.clone());
+        let before = storage.table(table.stored)?.snapshot().clone();
+        reshape(&mut storage, &mut table, wanted)?;
+        let after = storage.table(table.stored)?.snapshot().clone();
+
+        let old = dynamic.table.columns.iter().zip(before.column_ids());
+        let mut lost =
+            old.filter(|(_, id)| !after.column_ids().contains(id)).map(|(column, _)| column);
+        let is_clustered_by =
+            |name: &str| table.cluster_by.iter().any(|key| key.text().eq_ignore_ascii_case(name));
+        let problem = lost.find_map(|column| match table.position(&column.name) {
+            Some(_) if dynamic.region.is_some() => Some((
+                column,
+                "has moved or has an incompatible type, and frozen rows cannot be computed again",
+            )),
+            None if is_clustered_by(&column.name) => {
+                Some((column, "is gone, but CLUSTER BY uses it"))
+            }
+            _ => None,
+        });
+        match problem {
+            None => Ok(after),
+            Some((column, problem)) => {
+                Err(Diagnostic::compilation(format_args!("The column {} {problem}.", column.name))
+                    .help("Recreate the dynamic table with CREATE OR REPLACE."))
+            }
+        }
+    }
+
+    /// The reason to start over, if the stored rows cannot simply gain or lose the columns.
+    pub(super) fn evolution_needs_rebuild(
+        &self,
+        id: ObjectId,
+        old: &Frontier,
+        new: &Frontier,
+        previous: Millis,
+    ) -> Result<Option<String>> {
+        let is_new = |column: &Used| {
+            old.binding
+                .feeds
+                .get(column.feed)
+                .is_none_or(|feed| !feed.column_ids.contains(&column.id))
+        };
+        if let Some(column) = used(new).find(|column| column.has_default && is_new(column)) {
+            let (name, table) = (spoken(&column.column.name), spoken(column.table));
+            return Ok(Some(format!("The column {name} was added to {table} with a default.")));
+        }
+        let dynamic = self.catalog.dynamic(id)?;
+        let is_known = |column: &&query::Column| dynamic.table.position(&column.name).is_some();
+        if new.binding.columns().iter().skip_while(is_known).any(|column| is_known(&column)) {
+            return Ok(Some("A column was added ahead of others.".into()));
+        }
+        let still_holds =
+            !dynamic.mode.is_maintained() || self.rows_still_hold(dynamic, old, new, previous)?;
+        Ok((!still_holds).then(|| {
+            "The columns of a source changed what the query gives for existing rows.".into()
+        }))
+    }
+
+    /// Whether the new query, over the old inputs, gives the stored rows under their new columns.
+    /// A `*` inside DISTINCT or a function can make it not. The check is ours, so it is not counted.
+    fn rows_still_hold(
+        &self,
+        dynamic: &DynamicTable,
+        old: &Frontier,
+        new: &Frontier,
+        previous: Millis,
+    ) -> Result<bool> {
+        let Some(query) = new.binding.query() else { return Ok(true) };
+        let target = self.reshaped_rows(dynamic, query.columns())?;
+        let inputs: Vec<_> = old
+            .inputs
+            .iter()
+            .zip(&new.inputs)
+            .map(|(a, b)| a.snapshot.with_columns_of(&b.snapshot))
+            .collect();
+        let counters = self.counters.clone();
+        let runtime = Machine {
+            context: dynamic.definition.context(previous),
+            limits: self.run_limits(),
+            counters: &counters,
+        };
+        let job = query::Job { runtime: &runtime, inputs: &inputs, target: &target };
+        let mut maintainer = Maintainer::new(query.clone(), new.binding.region.clone(), false);
+        let Ok(writes) = maintainer.rebuild(job, clock::to_utc(previous)).writes else {
+            return Ok(false);
+        };
+
+        let sum = |sum: u64, row: Row| sum.wrapping_add(Fingerprint::of(row.iter()).0);
+        let replaced = match writes.overwrite {
+            true => target.rows().map(|(_, row)| row).fold(0, sum),
+            false => writes.delete.iter().filter_map(|&id| target.get(id)).fold(0, sum),
+        };
+        Ok(replaced == writes.insert.into_iter().fold(0, sum))
+    }
+}

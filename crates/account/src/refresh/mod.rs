@@ -1,0 +1,15 @@
+//! Keeps dynamic tables fresh. The crate's documentation follows one refresh through these modules.
+
+pub mod binding;
+pub mod changes;
+pub mod cost;
+mod evolution;
+pub mod graph;
+pub mod history;
+pub mod plan;
+pub mod replay;
+pub mod scheduler;
+pub mod track;
+mod work;
+
+pub use evolution::reshape;

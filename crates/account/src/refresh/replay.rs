@@ -1,0 +1,171 @@
+//! Everything that one refresh's computation depends on, so that it can be run again.
+//!
+//! The refresh itself is the first run of its [`Replay`]. A later one, for the step-through, goes
+//! through the same operators and so gives the same trace.
+
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, VecDeque},
+    rc::{Rc, Weak},
+};
+
+use lagline_diagnostic::Limits;
+use lagline_functions::Context;
+use lagline_query::{Job, Maintainer, Previous, Refreshed, Trace, Work};
+use lagline_storage::{Snapshot, Writes};
+
+use crate::{
+    account::Account,
+    catalog::ObjectId,
+    clock::{self, Millis},
+    objects::sequence::Counters,
+    refresh::{
+        binding::{Binding, Program},
+        track::Frontier,
+    },
+    scope::Machine,
+};
+
+const TRACES_KEPT: usize = 64;
+
+#[derive(Debug)]
+pub struct Replay {
+    pub frontier: Rc<Frontier>,
+    pub method: Method,
+    /// The table's mode is one that keeps operator state.
+    pub is_maintained: bool,
+    pub data_timestamp: Millis,
+    /// One for each source of the program.
+    pub inputs: Vec<Snapshot>,
+    /// The table before the refresh.
+    pub target: Snapshot,
+    pub seed: u64,
+    pub counters: Counters,
+    pub limits: Limits,
+    /// About how much memory only this keeps alive.
+    pub bytes: u64,
+}
+
+#[derive(Debug)]
+pub enum Method {
+    /// Computes every row.
+    Initialize,
+    /// Computes the rows that are not frozen when the clock reads this.
+    Rebuild {
+        frozen_at: Millis,
+    },
+    Increment {
+        since: Millis,
+        inputs: Vec<Snapshot>,
+    },
+    /// Runs REFRESH USING.
+    Custom,
+    /// Keeps the rows that a custom incremental table was backfilled with.
+    Adopt,
+}
+
+impl Replay {
+    /// A query runs on `kept`, which is made if it is `None`.
+    fn run(&self, kept: &mut Option<Maintainer>, counters: &RefCell<Counters>) -> Refreshed {
+        let binding = &self.frontier.binding;
+        let context = Context::new(
+            binding.definition.zone.clone(),
+            clock::to_utc(self.data_timestamp),
+            self.seed,
+        );
+        let runtime = Machine { context, limits: self.limits, counters };
+        let job = Job { runtime: &runtime, inputs: &self.inputs, target: &self.target };
+        let query = match (&binding.program, &self.method) {
+            (_, Method::Adopt) => {
+                return Refreshed {
+                    writes: Ok(Writes::default()),
+                    work: Work::default(),
+                    trace: Trace::default(),
+                };
+            }
+            (Program::Custom(dml), _) => return dml.refresh(&runtime, &self.inputs),
+            (Program::Query(query), _) => query,
+        };
+        let fresh = || Maintainer::new(query.clone(), binding.region.clone(), self.is_maintained);
+        let maintainer = kept.get_or_insert_with(fresh);
+        match &self.method {
+            Method::Rebuild { frozen_at } => maintainer.rebuild(job, clock::to_utc(*frozen_at)),
+            Method::Increment { since, inputs } => maintainer
+                .increment(job, Previous { data_timestamp: clock::to_utc(*since), inputs }),
+            _ => maintainer.initialize(job),
+        }
+    }
+}
+
+/// What a run of a [`Replay`] showed.
+#[derive(Debug)]
+pub struct Traced {
+    pub trace: Trace,
+    pub work: Work,
+}
+
+/// Operator state and recent traces. Either can be made again, so both may be dropped at any time.
+#[derive(Debug, Default)]
+pub struct Caches {
+    /// Each with the binding that it was made for.
+    maintainers: BTreeMap<ObjectId, (Rc<Binding>, Maintainer)>,
+    bytes: u64,
+    traces: VecDeque<(Weak<Replay>, Rc<Traced>)>,
+}
+
+impl Caches {
+    pub fn forget(&mut self, id: ObjectId) {
+        self.take(id);
+    }
+
+    fn take(&mut self, id: ObjectId) -> Option<(Rc<Binding>, Maintainer)> {
+        let kept = self.maintainers.remove(&id)?;
+        self.bytes -= kept.1.bytes();
+        Some(kept)
+    }
+
+    fn keep_trace(&mut self, replay: &Rc<Replay>, trace: Trace, work: Work) -> Rc<Traced> {
+        let traced = Rc::new(Traced { trace, work });
+        self.traces.truncate(TRACES_KEPT - 1);
+        self.traces.push_front((Rc::downgrade(replay), traced.clone()));
+        traced
+    }
+}
+
+impl Account {
+    /// Runs a refresh for the first time, on the table's kept operator state.
+    pub(super) fn run_refresh(&self, id: ObjectId, replay: &Rc<Replay>) -> Refreshed {
+        let (mut caches, binding) = (self.caches.borrow_mut(), &replay.frontier.binding);
+        let kept = caches.take(id).filter(|(made_for, _)| Rc::ptr_eq(made_for, binding));
+        let mut maintainer = kept.map(|(_, maintainer)| maintainer);
+        let mut refreshed = replay.run(&mut maintainer, &self.counters);
+        caches.keep_trace(replay, std::mem::take(&mut refreshed.trace), refreshed.work);
+
+        if let Some(maintainer) = maintainer {
+            if caches.bytes + maintainer.bytes() > self.limits.memory_bytes / 2 {
+                (caches.maintainers, caches.bytes) = (BTreeMap::new(), 0);
+            }
+            caches.bytes += maintainer.bytes();
+            caches.maintainers.insert(id, (binding.clone(), maintainer));
+        }
+        refreshed
+    }
+
+    /// The trace of a past refresh: the kept one, or else one made by running it again.
+    pub fn trace_of(&self, replay: &Rc<Replay>) -> Rc<Traced> {
+        let mut caches = self.caches.borrow_mut();
+        if let Some((_, traced)) =
+            caches.traces.iter().find(|(of, _)| of.as_ptr() == Rc::as_ptr(replay))
+        {
+            return traced.clone();
+        }
+        let Refreshed { trace, work, .. } =
+            replay.run(&mut None, &RefCell::new(replay.counters.clone()));
+        caches.keep_trace(replay, trace, work)
+    }
+
+    /// The bytes that each table's replays may keep alive: together, a quarter of the memory limit.
+    pub(super) fn replay_budget(&self) -> u64 {
+        self.limits.memory_bytes / 4 / self.scheduler.tracks.len().max(4) as u64
+    }
+}

@@ -1,0 +1,359 @@
+//! The account as a query sees it: the query crate's `Catalog` and `Runtime`.
+//!
+//! A session's query sees its variables, temporary tables and uncommitted rows. A dynamic table's
+//! definition sees none of those, so that every refresh finds the same things by the same names.
+
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
+
+use lagline_diagnostic::{Diagnostic, Limits, Result};
+use lagline_functions::Context;
+use lagline_query::{
+    self as query, Argument, Datum, FrozenAt, Namespace, Relation, Rows, Runtime, Source,
+    UserFunction,
+};
+use lagline_storage::Snapshot;
+use lagline_syntax::{Name, ast::ObjectKind};
+use lagline_value::{Fingerprint, Type, Value, as_integer};
+
+use crate::{
+    account::Account,
+    catalog::{Body, Catalog, Object, ObjectId, Path, Read},
+    clock::{self, Millis},
+    monitoring,
+    objects::{dynamic_table::Definition, sequence::Counters},
+    session::{QueryId, ROLE, SESSION_ID, USER},
+    travel::converted,
+};
+
+/// What running a plan needs.
+pub struct Machine<'a> {
+    pub context: Context,
+    pub limits: Limits,
+    pub counters: &'a RefCell<Counters>,
+}
+
+impl Runtime for Machine<'_> {
+    fn context(&self) -> &Context {
+        &self.context
+    }
+
+    fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    fn next_value(&self, sequence: u64) -> Result<Value> {
+        self.counters.borrow_mut().draw(sequence)
+    }
+}
+
+/// A name that binding looked up, and what it found. While it finds the same, the plan holds.
+#[derive(Debug)]
+pub struct Lookup {
+    kind: ObjectKind,
+    name: Name,
+    namespace: Namespace,
+    /// Each with its generation.
+    found: Vec<(ObjectId, u64)>,
+}
+
+impl Lookup {
+    pub fn holds(&self, catalog: &Catalog) -> bool {
+        let found =
+            find(catalog, self.kind, &self.name, &self.namespace, false).unwrap_or_default();
+        found.iter().map(|object| (object.id, object.generation)).eq(self.found.iter().copied())
+    }
+}
+
+fn find<'a>(
+    catalog: &'a Catalog,
+    kind: ObjectKind,
+    name: &Name,
+    namespace: &Namespace,
+    in_session: bool,
+) -> Result<Vec<&'a Object>> {
+    Ok(match kind {
+        ObjectKind::Function => {
+            let schema = catalog.parent_for(kind, name, namespace)?;
+            schema.into_iter().flat_map(|schema| catalog.overloads(schema, name.last())).collect()
+        }
+        _ => vec![catalog.lookup(kind, name, namespace, in_session)?],
+    })
+}
+
+/// The dynamic table whose definition is being bound.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub id: ObjectId,
+    pub path: &'a Path,
+    pub definition: &'a Rc<Definition>,
+}
+
+pub struct Scope<'a> {
+    account: &'a Account,
+    machine: Machine<'a>,
+    /// `None` for the session.
+    subject: Option<Subject<'a>>,
+    pub lookups: RefCell<Vec<Lookup>>,
+    pub asked_for_variable: Cell<bool>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn of_session(account: &'a Account) -> Self {
+        let seed = Fingerprint(account.seed).word(account.session.past.next_number());
+        Self::new(account, Context::new(account.zone(), clock::to_utc(account.now), seed.0), None)
+    }
+
+    pub fn of_definition(account: &'a Account, subject: Subject<'a>) -> Self {
+        Self::new(account, subject.definition.context(account.now), Some(subject))
+    }
+
+    fn new(account: &'a Account, context: Context, subject: Option<Subject<'a>>) -> Self {
+        let machine =
+            Machine { context, limits: account.run_limits(), counters: &account.counters };
+        Self {
+            account,
+            machine,
+            subject,
+            lookups: RefCell::default(),
+            asked_for_variable: Cell::new(false),
+        }
+    }
+
+    /// The relations that a definition in `home` names itself, each once.
+    pub fn reads(&self, sources: &[Source], home: &Namespace) -> Vec<Read> {
+        let (catalog, lookups) = (&self.account.catalog, self.lookups.borrow());
+        let mut reads: Vec<(ObjectId, Read)> = vec![];
+        for source in sources {
+            let id = ObjectId::from_handle(source.views.first().map_or(source.table.id, |v| v.id));
+            let Some(object) = catalog.get(id).filter(|_| self.subject.is_none_or(|s| s.id != id))
+            else {
+                continue;
+            };
+            if reads.iter().any(|(seen, _)| *seen == id) {
+                continue;
+            }
+            let mentions = lookups
+                .iter()
+                .filter(|l| l.namespace == *home && l.found.iter().any(|f| f.0 == id));
+            let parts = mentions.map(|lookup| lookup.name.parts.len()).min().unwrap_or(3);
+            let Path { database, schema, name } = catalog.path(object);
+            let (database, schema) =
+                ((parts > 2).then_some(database), (parts > 1).then_some(schema));
+            let (kind, boundary) = (object.input_kind(), source.boundary);
+            reads.push((id, Read { database, schema, name, kind, boundary }));
+        }
+        reads.into_iter().map(|(_, read)| read).collect()
+    }
+
+    fn find(
+        &self,
+        kind: ObjectKind,
+        name: &Name,
+        namespace: &Namespace,
+    ) -> Result<Vec<&'a Object>> {
+        let found = find(&self.account.catalog, kind, name, namespace, self.subject.is_none());
+        let stamps = found.iter().flatten().map(|object| (object.id, object.generation)).collect();
+        let (name, namespace) = (name.clone(), namespace.clone());
+        self.lookups.borrow_mut().push(Lookup { kind, name, namespace, found: stamps });
+        found
+    }
+
+    fn refuse_in_definition(&self, what: impl std::fmt::Display) -> Result<()> {
+        match self.subject {
+            None => Ok(()),
+            Some(_) => {
+                Err(Diagnostic::compilation(format_args!("A dynamic table cannot read {what}.")))
+            }
+        }
+    }
+
+    /// What METADATA$IS_FROZEN reads. It moves with each refresh, so no definition may use it.
+    fn frozen_at(&self, object: &Object) -> Option<FrozenAt> {
+        let table = object.dynamic_table().filter(|_| self.subject.is_none())?;
+        let data_timestamp = self.account.data_timestamp(object.id).unwrap_or(self.account.now);
+        Some(FrozenAt {
+            region: table.region.clone(),
+            data_timestamp: clock::to_utc(data_timestamp),
+        })
+    }
+
+    fn past_query(&self, which: Option<&Datum>) -> Result<Option<QueryId>> {
+        let past = &self.account.session.past;
+        match which {
+            None => Ok(past.id(-1)),
+            Some(Datum { value: Value::Str(id), .. }) => QueryId::parse(id).map(Some),
+            Some(index) => {
+                let index = converted(index, Type::INTEGER, self.context())?;
+                Ok(as_integer(&index).and_then(|index| past.id(index)))
+            }
+        }
+    }
+
+    fn wait(&self, arguments: &[Datum]) -> Result<String> {
+        let (amount, unit) = match arguments {
+            [amount] => (amount, Value::Str("SECONDS".into())),
+            [amount, unit] => (amount, converted(unit, Type::TEXT, self.context())?),
+            _ => return Err(Diagnostic::compilation("SYSTEM$WAIT takes an amount and a unit.")),
+        };
+        let unit = if let Value::Str(unit) = unit { unit.to_lowercase() } else { String::new() };
+        let length = match unit.as_str() {
+            "milliseconds" => 1.0,
+            "microseconds" => 1e-3,
+            "nanoseconds" => 1e-6,
+            _ => clock::unit(&unit).ok_or_else(|| {
+                Diagnostic::compilation(format_args!("Invalid time unit '{unit}' for SYSTEM$WAIT."))
+                    .help("Use DAYS, HOURS, MINUTES, SECONDS or MILLISECONDS.")
+            })? as f64,
+        };
+        match converted(amount, Type::Float, self.context())? {
+            Value::F64(amount) if amount >= 0.0 => {
+                let wait = &self.account.session.wait;
+                wait.set(wait.get().saturating_add((amount * length).round() as Millis));
+                Ok(format!("waited {amount} {unit}"))
+            }
+            _ => Err(Diagnostic::rejected("SYSTEM$WAIT needs an amount of zero or more.")),
+        }
+    }
+}
+
+impl Runtime for Scope<'_> {
+    fn context(&self) -> &Context {
+        self.machine.context()
+    }
+
+    fn limits(&self) -> Limits {
+        self.machine.limits()
+    }
+
+    fn next_value(&self, sequence: u64) -> Result<Value> {
+        self.machine.next_value(sequence)
+    }
+}
+
+impl query::Catalog for Scope<'_> {
+    fn relation(&self, name: &Name, namespace: &Namespace) -> Result<Relation> {
+        if let Some(own) =
+            self.subject.filter(|_| name.parts == ["SELF"]).and_then(Subject::as_self)
+        {
+            return Ok(Relation::Table(Rc::new(own)));
+        }
+        if let Some(rows) = monitoring::view(self.account, name, namespace)? {
+            self.refuse_in_definition(name)?;
+            return Ok(Relation::Rows(Rc::new(rows)));
+        }
+        let object = self.find(ObjectKind::Table, name, namespace)?[0];
+        let path = self.account.catalog.path(object);
+        if let Body::View(view) = &object.body {
+            return Ok(Relation::View(Rc::new(view.for_query(object.id, &path))));
+        }
+        let table = self.account.catalog.table(object.id)?.for_query(object.id, &path);
+        let key = table.key.or_else(|| object.dynamic_table()?.derived_key.clone());
+        Ok(Relation::Table(Rc::new(query::Table { key, frozen: self.frozen_at(object), ..table })))
+    }
+
+    fn snapshot(&self, source: &Source) -> Result<Snapshot> {
+        let account = self.account;
+        let object = account.catalog.object(ObjectId::from_handle(source.table.id))?;
+        if source.changes.is_some() {
+            return Err(Diagnostic::not_simulated("CHANGES outside REFRESH USING"));
+        }
+        account.check_initialized(object)?;
+        match (&source.travel, &account.session.transaction) {
+            (Some(travel), _) => account.rows_at(object, account.moment(travel)?),
+            (None, Some(open)) => {
+                open.writes.snapshot(account.catalog.table(object.id)?.stored).cloned()
+            }
+            (None, None) => Ok(account.stored(object.id)?.snapshot().clone()),
+        }
+    }
+
+    fn table_function(&self, name: &Name, arguments: &[Argument]) -> Result<Option<Rc<Rows>>> {
+        let rows = if name.parts == ["RESULT_SCAN"] {
+            self.refuse_in_definition(name)?;
+            if let Some(extra) = arguments.get(1) {
+                return Err(
+                    Diagnostic::compilation("RESULT_SCAN takes one query id.").at(extra.span)
+                );
+            }
+            let id = self.past_query(arguments.first().map(|argument| &argument.datum))?;
+            let id = id.ok_or_else(|| Diagnostic::rejected("Statement NULL not found"))?;
+            Some(self.account.session.past.result(id, self.account.now)?)
+        } else {
+            monitoring::function(self.account, name, arguments, self.context())?.map(Rc::new)
+        };
+        rows.map(|rows| self.refuse_in_definition(name).map(|()| rows)).transpose()
+    }
+
+    fn context_function(&self, name: &str, arguments: &[Datum]) -> Result<Option<Datum>> {
+        let (account, session) = (self.account, &self.account.session);
+        if matches!(name, "LAST_QUERY_ID" | "GET_DDL" | "SYSTEM$WAIT") {
+            self.refuse_in_definition(name)?;
+        }
+        let namespace = || self.subject.map_or_else(|| account.namespace(), |s| s.path.namespace());
+        let text = match name {
+            "CURRENT_DATABASE" => namespace().database,
+            "CURRENT_SCHEMA" => namespace().schema,
+            "CURRENT_WAREHOUSE" => match self.subject {
+                Some(subject) => {
+                    account.catalog.dynamic_table(subject.id).map(|t| t.warehouse.to_string())
+                }
+                None => account.current(session.warehouse),
+            },
+            "CURRENT_USER" => Some(USER.into()),
+            "CURRENT_ROLE" => Some(ROLE.into()),
+            "CURRENT_ACCOUNT" => Some("LAGLINE".into()),
+            "CURRENT_REGION" => Some("AWS_US_WEST_2".into()),
+            "CURRENT_SESSION" => Some(SESSION_ID.to_string()),
+            "LAST_QUERY_ID" => self.past_query(arguments.first())?.map(|id| id.to_string()),
+            "GET_DDL" => monitoring::get_ddl(account, arguments, self.context())?,
+            "SYSTEM$WAIT" => Some(self.wait(arguments)?),
+            _ => return Ok(None),
+        };
+        let most = if name.starts_with("CURRENT_") {
+            0
+        } else if name == "LAST_QUERY_ID" {
+            1
+        } else {
+            3
+        };
+        if arguments.len() > most {
+            let given = arguments.len();
+            let message =
+                format!("too many arguments for function [{name}], expected {most}, got {given}");
+            return Err(Diagnostic::compilation(message));
+        }
+        Ok(Some(Datum { value: text.map_or(Value::Null, Value::Str), ty: Type::TEXT }))
+    }
+
+    fn user_functions(&self, name: &Name, namespace: &Namespace) -> Vec<Rc<UserFunction>> {
+        let overloads = self.find(ObjectKind::Function, name, namespace).unwrap_or_default();
+        let for_query = |object: &Object| match &object.body {
+            Body::Function(function) => {
+                Some(Rc::new(function.for_query(object.id, &self.account.catalog.path(object))))
+            }
+            _ => None,
+        };
+        overloads.into_iter().filter_map(for_query).collect()
+    }
+
+    fn sequence(&self, name: &Name, namespace: &Namespace) -> Option<u64> {
+        match &self.find(ObjectKind::Sequence, name, namespace).ok()?.first()?.body {
+            Body::Sequence(sequence) => Some(sequence.counter),
+            _ => None,
+        }
+    }
+
+    fn variable(&self, name: &str) -> Option<Datum> {
+        self.asked_for_variable.set(true);
+        let variable = self.account.session.variables.get(name).filter(|_| self.subject.is_none());
+        variable.map(|variable| variable.datum.clone())
+    }
+
+    fn piped(&self, steps: usize) -> Option<Rc<Rows>> {
+        let pipe = &self.account.session.pipe;
+        pipe.get(pipe.len().checked_sub(steps)?).filter(|_| self.subject.is_none()).cloned()
+    }
+}

@@ -1,0 +1,200 @@
+//! The one SQL session: where it stands, what it has set, and its open transaction.
+
+mod parameters;
+mod past;
+
+use std::{cell::Cell, rc::Rc};
+
+use imbl::OrdMap;
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_functions::display;
+use lagline_query::{Datum, Namespace, Rows};
+use lagline_storage::{Storage, Transaction};
+use lagline_syntax::{
+    Name,
+    ast::{ObjectKind, ObjectName, Word},
+    parse_name,
+};
+
+pub use self::{
+    parameters::{Level, Parameters},
+    past::{Past, QueryId},
+};
+use crate::{
+    account::Account,
+    catalog::{ObjectId, Shelf, missing},
+    clock::Millis,
+    result::{self, Instant, Report},
+};
+
+pub const USER: &str = "LEARNER";
+pub const ROLE: &str = "ACCOUNTADMIN";
+pub const SESSION_ID: u64 = 1;
+
+#[derive(Debug, Clone, Default)]
+pub struct Session {
+    pub database: Option<ObjectId>,
+    pub schema: Option<ObjectId>,
+    pub warehouse: Option<ObjectId>,
+    pub variables: OrdMap<String, Variable>,
+    pub parameters: Parameters,
+    pub transaction: Option<OpenTransaction>,
+    pub past: Past,
+    /// The results of the running `->>` pipe so far.
+    pub pipe: Vec<Rc<Rows>>,
+    /// What the running statement has asked of SYSTEM$WAIT.
+    pub wait: Cell<Millis>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Variable {
+    pub datum: Datum,
+    created: Millis,
+    updated: Millis,
+}
+
+#[derive(Debug, Clone)]
+pub struct OpenTransaction {
+    pub writes: Transaction,
+    pub tables: Vec<ObjectId>,
+}
+
+impl Session {
+    /// What uncommitted rows add to the memory that `storage` holds.
+    pub fn bytes(&self, storage: &Storage) -> u64 {
+        let Some(OpenTransaction { writes, .. }) = &self.transaction else { return 0 };
+        let growth = |table| {
+            let committed = storage.table(table).ok()?.snapshot().bytes();
+            writes.snapshot(table).ok()?.bytes().checked_sub(committed)
+        };
+        writes.written().filter_map(growth).sum()
+    }
+}
+
+impl Account {
+    /// The name of the session's database, schema or warehouse, unless that has been dropped.
+    pub fn current(&self, id: Option<ObjectId>) -> Option<String> {
+        Some(self.catalog.live(id?)?.name.to_string())
+    }
+
+    pub fn namespace(&self) -> Namespace {
+        Namespace {
+            database: self.current(self.session.database),
+            schema: self.current(self.session.schema),
+        }
+    }
+
+    /// Reads `IDENTIFIER($variable)`, if that is how the name is given.
+    pub fn name(&self, name: &ObjectName) -> Result<Name> {
+        match name {
+            ObjectName::Name(name) => Ok(name.clone()),
+            ObjectName::Variable(word) => parse_name(&self.variable_text(word)?, word.span),
+        }
+    }
+
+    pub fn variable_text(&self, name: &Word) -> Result<String> {
+        let Datum { value, ty } = &self.variable(name)?.datum;
+        display(value, *ty, &self.zone()).ok_or_else(|| {
+            Diagnostic::compilation(format_args!("Session variable '${}' is NULL.", name.text))
+                .at(name.span)
+        })
+    }
+
+    fn variable(&self, name: &Word) -> Result<&Variable> {
+        self.session.variables.get(&name.text).ok_or_else(|| {
+            Diagnostic::compilation(format_args!(
+                "Session variable '${}' does not exist",
+                name.text
+            ))
+            .at(name.span)
+        })
+    }
+
+    pub fn set_variables(&mut self, names: &[Word], values: &Rows) -> Result<Rows> {
+        if values.columns.len() != names.len() || values.rows.len() > 1 {
+            let message = "SET needs exactly one value for each variable.";
+            return Err(Diagnostic::compilation(message));
+        }
+        for (i, (name, column)) in names.iter().zip(&values.columns).enumerate() {
+            let value =
+                values.rows.first().map_or(lagline_value::Value::Null, |row| row[i].clone());
+            let created = self.variable(name).map_or(self.now, |old| old.created);
+            let datum = Datum { value, ty: column.ty };
+            let variable = Variable { datum, created, updated: self.now };
+            self.session.variables.insert(name.text.clone(), variable);
+        }
+        Ok(result::executed())
+    }
+
+    pub fn unset_variables(&mut self, names: &[Word]) -> Result<Rows> {
+        for name in names {
+            self.variable(name)?;
+            self.session.variables.remove(&name.text);
+        }
+        Ok(result::executed())
+    }
+
+    pub fn show_variables(&self, matches: impl Fn(&str) -> bool) -> Rows {
+        let all = self.session.variables.iter();
+        let (variables, zone): (Vec<_>, _) =
+            (all.filter(|(n, _)| matches(n)).collect(), self.zone());
+        Report::of(&variables)
+            .column("session_id", |_| SESSION_ID)
+            .column("created_on", |(_, v)| Instant(v.created))
+            .column("updated_on", |(_, v)| Instant(v.updated))
+            .column("name", |(name, _)| name.as_str())
+            .column("value", |(_, v)| display(&v.datum.value, v.datum.ty, &zone))
+            .column("type", |(_, v)| crate::objects::table::family(v.datum.ty).to_lowercase())
+            .constant("comment", "")
+            .finish()
+    }
+
+    pub fn use_object(&mut self, kind: Option<ObjectKind>, name: &ObjectName) -> Result<Rows> {
+        let name = self.name(name)?;
+        let by_length =
+            if name.parts.len() > 1 { ObjectKind::Schema } else { ObjectKind::Database };
+        let id = self.catalog.lookup(kind.unwrap_or(by_length), &name, &self.namespace(), true)?.id;
+        self.enter(id)?;
+        Ok(result::executed())
+    }
+
+    /// Makes a database, schema or warehouse the session's current one.
+    pub fn enter(&mut self, id: ObjectId) -> Result<()> {
+        let (object, session) = (self.catalog.object(id)?, &mut self.session);
+        match object.kind() {
+            ObjectKind::Database => {
+                let public = self.catalog.child(Some(id), Shelf::Container, "PUBLIC");
+                (session.database, session.schema) = (Some(id), public.map(|schema| schema.id));
+            }
+            ObjectKind::Schema => (session.database, session.schema) = (object.parent, Some(id)),
+            ObjectKind::Warehouse => session.warehouse = Some(id),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn use_role(&self, name: &ObjectName) -> Result<Rows> {
+        let name = self.name(name)?;
+        match name.last() {
+            ROLE => {}
+            "SYSADMIN" | "SECURITYADMIN" | "USERADMIN" | "PUBLIC" => self.notify_no_effect(
+                format!("Lagline does not simulate roles: everything runs as {ROLE}."),
+                name.span,
+            ),
+            _ => return Err(missing("Role", &name).at(name.span)),
+        }
+        Ok(result::executed())
+    }
+
+    pub fn begin(&mut self) {
+        let open = || OpenTransaction { writes: self.storage.begin(), tables: vec![] };
+        self.session.transaction.get_or_insert_with(open);
+    }
+
+    pub fn commit_open_transaction(&mut self) -> Result<()> {
+        if let Some(OpenTransaction { writes, tables }) = self.session.transaction.take() {
+            self.commit(writes, &tables, self.stamp())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,319 @@
+//! CREATE, as far as it is the same for every kind: the name, what has it already, and cloning.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_query::Rows;
+use lagline_syntax::{
+    Name, Parsed,
+    ast::{Create, Definition, Existing, ObjectKind, Persistence, Statement, Versioned},
+};
+
+use crate::{
+    account::Account,
+    catalog::{Body, Key, Object, ObjectId, Retention, Shelf, already_exists, title},
+    clock::Millis,
+    objects::{dynamic_table, function},
+    result,
+    statement::{
+        lifecycle::wrong_kind,
+        settings::{Setting, refuse_any},
+    },
+    travel,
+};
+
+impl Account {
+    /// An object with nothing set, under a new id.
+    pub fn blank(&mut self, parent: Option<ObjectId>, name: &str, body: Body) -> Object {
+        Object {
+            id: self.catalog.new_id(),
+            name: name.into(),
+            parent,
+            created: self.now,
+            dropped: None,
+            generation: 0,
+            persistence: Persistence::Permanent,
+            comment: None,
+            retention: Retention::default(),
+            text: "".into(),
+            body,
+        }
+    }
+
+    pub fn create(&mut self, create: &Create, statement: &Parsed<Statement>) -> Result<Rows> {
+        let name = self.name(&create.name)?;
+        let parent = self.catalog.parent_for(create.kind, &name, &self.namespace())?;
+        let existing = self.taken_by(create, parent, &name);
+        match (existing, create.existing) {
+            (Some(_), Existing::Keep) => {
+                return Ok(result::status(format!(
+                    "{} already exists, statement succeeded.",
+                    name.last()
+                )));
+            }
+            (Some(_), Existing::Fail) => return Err(already_exists(name.last()).at(name.span)),
+            (Some(object), _) if !can_replace(create, object.kind()) => {
+                let kind = object.kind();
+                return Err(already_exists(name.last())
+                    .at(name.span)
+                    .reworded(|message| format!("{} as {kind}.", message.trim_end_matches('.'))));
+            }
+            _ => {}
+        }
+        let existing = existing.map(|object| object.id);
+
+        // Its kind fills in the body.
+        let mut object = self.blank(parent, name.last(), Body::Schema);
+        object.text = statement.text().into();
+        object.persistence = match parent.and_then(|id| self.catalog.get(id)) {
+            Some(parent) if create.persistence == Persistence::Permanent => parent.persistence,
+            _ => create.persistence,
+        };
+        let settings = self.properties(&create.properties)?;
+        if let Definition::Clone { source, ignore_insufficient_retention } = &create.definition {
+            let id = self.create_clone(
+                create,
+                object,
+                settings,
+                source,
+                *ignore_insufficient_retention,
+            )?;
+            self.install(id, existing)?;
+        } else {
+            let settings = self.apply_common(&mut object, settings)?;
+            if let Some(id) = existing.filter(|_| create.existing == Existing::Alter) {
+                self.redefine(id, object, create, &settings, statement)?;
+                return Ok(result::executed());
+            }
+            let id = self.build(object, create, &settings, statement)?;
+            self.install(id, existing)?;
+            self.check_new_table(id, &create.definition)?;
+            if let Some(table) = self.catalog.dynamic_table(id) {
+                return Ok(result::status(dynamic_table::created(name.last(), table)));
+            }
+        }
+        Ok(result::status(format!("{} {} successfully created.", title(create.kind), name.last())))
+    }
+
+    fn taken_by(&self, create: &Create, parent: Option<ObjectId>, name: &Name) -> Option<&Object> {
+        let mut key = Key::new(parent, Shelf::of(create.kind, create.persistence), name.last());
+        if let Definition::Function(function) = &create.definition {
+            key.overload = function::overload(function.parameters.iter().map(|p| p.ty));
+        }
+        self.catalog.find(&key)
+    }
+
+    /// Adds the object to the catalog, complete but without its name.
+    fn build(
+        &mut self,
+        mut object: Object,
+        create: &Create,
+        settings: &[Setting],
+        statement: &Parsed<Statement>,
+    ) -> Result<ObjectId> {
+        object.body = match (&create.definition, create.kind) {
+            (Definition::DynamicTable { .. }, _) => {
+                return self.create_dynamic_table(object, create, settings, statement);
+            }
+            (
+                Definition::Table { .. } | Definition::TableLike(_) | Definition::TableAs { .. },
+                _,
+            ) => {
+                return self.create_table(object, &create.definition, settings);
+            }
+            (Definition::View { columns, query }, _) => {
+                Body::View(self.define_view(&object, columns, query, settings)?)
+            }
+            (Definition::Function(function), _) => {
+                refuse_any(settings)?;
+                Body::Function(self.define_function(&object, function)?)
+            }
+            (_, ObjectKind::Warehouse) => Body::Warehouse(self.define_warehouse(settings)?),
+            (_, ObjectKind::Sequence) => Body::Sequence(self.define_sequence(settings)?),
+            (_, kind) => {
+                refuse_any(settings)?;
+                return self.create_container(object, kind);
+            }
+        };
+        Ok(self.catalog.insert(object))
+    }
+
+    /// Gives a finished object its name, in place of the one that had it.
+    fn install(&mut self, id: ObjectId, replaced: Option<ObjectId>) -> Result<()> {
+        if let Some(replaced) = replaced {
+            self.retire(replaced)?;
+        }
+        self.catalog.publish(id)?;
+        self.check_no_cycle(id)?;
+        self.enter(id)?;
+        self.spread_suspension()?;
+        Ok(())
+    }
+
+    /// CREATE OR ALTER of an object that exists. `stated` has the common properties as stated.
+    fn redefine(
+        &mut self,
+        id: ObjectId,
+        stated: Object,
+        create: &Create,
+        settings: &[Setting],
+        statement: &Parsed<Statement>,
+    ) -> Result<()> {
+        let old = self.catalog.object_mut(id)?;
+        if old.persistence != stated.persistence {
+            let message = "CREATE OR ALTER cannot change whether an object is TRANSIENT.";
+            return Err(Diagnostic::compilation(message).at(create.name.span()));
+        }
+        (old.comment, old.retention, old.text) = (stated.comment, stated.retention, stated.text);
+        let object = old.clone();
+        match (&create.definition, create.kind) {
+            (Definition::DynamicTable { .. }, _) => {
+                self.redefine_dynamic_table(id, create, settings, statement)
+            }
+            (Definition::Table { columns, constraints }, _) => {
+                self.redefine_table(id, columns, constraints, settings)
+            }
+            (_, ObjectKind::Database | ObjectKind::Schema) => refuse_any(settings),
+            (_, ObjectKind::View | ObjectKind::Function | ObjectKind::Warehouse) => {
+                self.build(object, create, settings, statement)?;
+                self.check_no_cycle(id)
+            }
+            _ => Err(Diagnostic::compilation("CREATE OR ALTER does not take this form.")),
+        }
+    }
+
+    fn create_clone(
+        &mut self,
+        create: &Create,
+        stated: Object,
+        settings: Vec<Setting>,
+        source: &Versioned,
+        skip_unavailable: bool,
+    ) -> Result<ObjectId> {
+        let name = self.name(&source.name)?;
+        let moment =
+            source.travel.as_ref().map(|travel| self.moment_of_clause(travel)).transpose()?;
+        let original = self.catalog.lookup(create.kind, &name, &self.namespace(), true)?.clone();
+        let mut object =
+            Object { comment: original.comment.clone(), retention: original.retention, ..stated };
+        if original.persistence != Persistence::Permanent
+            && object.persistence == Persistence::Permanent
+        {
+            if original.table().is_some() {
+                let message = "A transient or temporary table cannot be cloned to a permanent one.";
+                return Err(Diagnostic::compilation(message).at(name.span));
+            }
+            object.persistence = original.persistence;
+        }
+        let settings = self.apply_common(&mut object, settings)?;
+
+        let id = object.id;
+        match (create.kind, &original.body) {
+            (ObjectKind::Table, Body::DynamicTable(_)) => {
+                self.check_initialized(&original).map_err(|error| error.at(name.span))?;
+                let table = self.clone_table(&original, moment).map_err(|e| e.at(name.span))?;
+                self.catalog.insert(Object { body: Body::Table(table), ..object });
+            }
+            (kind, _) if kind != original.kind() => {
+                return Err(wrong_kind(&original, kind).at(name.span));
+            }
+            _ => self
+                .clone_tree(&original, object, moment, skip_unavailable)
+                .map_err(|e| e.at(name.span))?,
+        }
+        if !settings.is_empty() {
+            self.apply_own(id, &settings)?;
+        }
+        if self.catalog.dynamic_table(id).is_some() {
+            self.check_lag(id, name.span).map_err(|(error, _)| error)?;
+        }
+        Ok(id)
+    }
+
+    /// Adds `copy` as a clone of `original`, with clones of all that it holds.
+    fn clone_tree(
+        &mut self,
+        original: &Object,
+        copy: Object,
+        moment: Option<Millis>,
+        skip_unavailable: bool,
+    ) -> Result<()> {
+        let is_container = matches!(original.body, Body::Database | Body::Schema);
+        let is_too_early =
+            |moment| moment <= original.created || !self.is_retained(original, moment);
+        if is_container && moment.is_some_and(is_too_early) {
+            return Err(travel::unavailable(original));
+        }
+        let members = self.members_at(original, moment);
+        let mut copies = BTreeMap::from([(original.id, copy.id)]);
+        let persistence = copy.persistence;
+        self.insert_clone(original, copy, moment, true)?;
+        for member in members {
+            let Some(&parent) = member.parent.and_then(|parent| copies.get(&parent)) else {
+                continue;
+            };
+            let is_gone =
+                |moment| member.table().is_some() && self.rows_at(&member, moment).is_err();
+            if skip_unavailable && moment.is_some_and(is_gone) {
+                continue;
+            }
+            let mut copy =
+                Object { id: self.catalog.new_id(), parent: Some(parent), ..member.clone() };
+            (copy.created, copy.dropped) = (self.now, None);
+            if persistence == Persistence::Transient {
+                copy.persistence = persistence;
+            }
+            let id = self.insert_clone(&member, copy, moment, false)?;
+            self.catalog.publish(id)?;
+            copies.insert(member.id, id);
+        }
+        self.follow_cloned_inputs(&copies)
+    }
+
+    /// What a container held at `moment`, or holds now, containers first.
+    fn members_at(&self, container: &Object, moment: Option<Millis>) -> Vec<Object> {
+        let existed = |object: &&Object| {
+            let is_dropped =
+                object.dropped.is_some_and(|at| moment.is_none_or(|moment| at < moment));
+            let is_created = moment.is_none_or(|moment| object.created < moment);
+            is_created && !is_dropped && object.persistence != Persistence::Temporary
+        };
+        let (mut members, mut pending) = (Vec::<Object>::new(), vec![container.id]);
+        while let Some(id) = pending.pop() {
+            let dropped = self.catalog.dropped().filter(|object| object.parent == Some(id));
+            // A replacement is created a moment before what it replaces is dropped.
+            let mut names = BTreeSet::new();
+            let held = dropped.chain(self.catalog.children(Some(id))).filter(existed);
+            for object in held.filter(|object| names.insert(Key::of(object))) {
+                pending.extend(matches!(object.body, Body::Schema).then_some(object.id));
+                members.push(object.clone());
+            }
+        }
+        members
+    }
+
+    fn insert_clone(
+        &mut self,
+        original: &Object,
+        copy: Object,
+        moment: Option<Millis>,
+        alone: bool,
+    ) -> Result<ObjectId> {
+        let body = match &original.body {
+            Body::DynamicTable(_) => {
+                return self.clone_dynamic_table(original, copy, moment, alone);
+            }
+            Body::Table(_) => Body::Table(self.clone_table(original, moment)?),
+            Body::Sequence(sequence) => Body::Sequence(sequence.cloned(self.counters.get_mut())),
+            body => body.clone(),
+        };
+        Ok(self.catalog.insert(Object { body, ..copy }))
+    }
+}
+
+/// A table and a dynamic table may replace each other, but neither can be altered into the other.
+fn can_replace(create: &Create, existing: ObjectKind) -> bool {
+    let is_table = |kind| matches!(kind, ObjectKind::Table | ObjectKind::DynamicTable);
+    create.kind == existing
+        || create.existing == Existing::Replace && is_table(create.kind) && is_table(existing)
+}

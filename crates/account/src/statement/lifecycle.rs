@@ -1,0 +1,258 @@
+//! ALTER, DROP, UNDROP and COMMENT, as far as they are the same for every kind.
+
+use lagline_diagnostic::{Diagnostic, Notice, Result};
+use lagline_query::Rows;
+use lagline_syntax::ast::{self, Alter, AlterAction, ObjectKind, ObjectName, Word};
+
+use crate::{
+    account::Account,
+    catalog::{
+        Body, Key, Object, ObjectId, Shelf, already_exists, is_missing, missing, spoken, title,
+    },
+    objects::{function, table::column_mut},
+    refresh::graph,
+    result,
+    statement::settings::{Setting, refuse_any},
+};
+
+pub fn can_undrop(kind: ObjectKind) -> bool {
+    use ObjectKind::{Database, DynamicTable, Schema, Table};
+    matches!(kind, Database | Schema | Table | DynamicTable)
+}
+
+pub fn wrong_kind(object: &Object, expected: ObjectKind) -> Diagnostic {
+    let word = |kind: ObjectKind| kind.to_string().replace(' ', "_");
+    Diagnostic::compilation(format_args!(
+        "Object found is of type '{}', not specified type '{}'.",
+        word(object.kind()),
+        word(expected)
+    ))
+}
+
+impl Account {
+    /// Finds the object that a statement names. `None` only if it is missing and `if_exists`.
+    pub fn find(&self, named: &ast::Object, if_exists: bool) -> Result<Option<&Object>> {
+        match self.require(named) {
+            Err(error) if if_exists && is_missing(&error) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// TABLE may stand for a dynamic table, as it does on Snowflake.
+    pub fn require(&self, named: &ast::Object) -> Result<&Object> {
+        let (name, namespace) = (self.name(&named.name)?, self.namespace());
+        if named.kind == ObjectKind::Function {
+            let parent = self.catalog.parent_for(named.kind, &name, &namespace)?;
+            let overload = function::overload(named.signature.iter().copied());
+            let key = Key { overload, ..Key::new(parent, Shelf::Function, name.last()) };
+            return self.catalog.find(&key).ok_or_else(|| missing("Function", &name).at(name.span));
+        }
+        let object = self.catalog.lookup(named.kind, &name, &namespace, true)?;
+        match (named.kind, object.kind()) {
+            (ObjectKind::Table, ObjectKind::DynamicTable) => Ok(object),
+            (expected, found) if expected == found => Ok(object),
+            (expected, _) => Err(wrong_kind(object, expected).at(name.span)),
+        }
+    }
+
+    pub fn require_named(&self, kind: ObjectKind, name: &ObjectName) -> Result<&Object> {
+        self.require(&ast::Object { kind, name: name.clone(), signature: vec![] })
+    }
+
+    pub fn alter(&mut self, alter: &Alter) -> Result<Rows> {
+        let Some(object) = self.find(&alter.object, alter.if_exists)? else {
+            return Ok(result::executed());
+        };
+        let (id, span) = (object.id, alter.object.name.span());
+        match (&alter.action, object.kind()) {
+            (AlterAction::RenameTo(name), _) => self.rename(id, name)?,
+            (AlterAction::SwapWith(name), _) => self.swap(id, name)?,
+            (AlterAction::Settings(settings), _) => {
+                let mut object = object.clone();
+                let others = self.apply_common(&mut object, self.settings(settings)?)?;
+                self.catalog.insert(object);
+                self.apply_own(id, &others)?;
+                self.free_old_versions(id)?;
+            }
+            (AlterAction::Suspend, ObjectKind::DynamicTable) => self.suspend(id)?,
+            (AlterAction::Resume { .. }, ObjectKind::DynamicTable) => self.resume(id, span)?,
+            (AlterAction::Suspend, _) => self.set_warehouse_suspended(id, true, span)?,
+            (AlterAction::Resume { .. }, _) => self.set_warehouse_suspended(id, false, span)?,
+            (action, _) => self.alter_table(id, action).map_err(|error| error.at(span))?,
+        }
+        Ok(result::executed())
+    }
+
+    /// Applies the settings that only the object's own kind has.
+    pub fn apply_own(&mut self, id: ObjectId, settings: &[Setting]) -> Result<()> {
+        match self.catalog.object(id)?.kind() {
+            ObjectKind::DynamicTable => self.set_on_dynamic_table(id, settings),
+            ObjectKind::Table => self.set_on_table(id, settings),
+            ObjectKind::View => self.set_on_view(id, settings),
+            ObjectKind::Warehouse => self.set_on_warehouse(id, settings),
+            ObjectKind::Sequence => self.set_on_sequence(id, settings),
+            ObjectKind::Database | ObjectKind::Schema | ObjectKind::Function => {
+                refuse_any(settings)
+            }
+        }
+    }
+
+    fn rename(&mut self, id: ObjectId, to: &ObjectName) -> Result<()> {
+        let name = self.name(to)?;
+        let parent =
+            self.catalog.parent_for(self.catalog.object(id)?.kind(), &name, &self.namespace())?;
+        self.warn_of_consumers(id);
+        self.catalog.unpublish(id)?;
+        self.place(id, parent, name.last()).map_err(|error| error.at(name.span))?;
+        self.after_renaming(&[id])
+    }
+
+    fn swap(&mut self, id: ObjectId, with: &ObjectName) -> Result<()> {
+        let one = self.catalog.object(id)?.clone();
+        let other = self.require_named(one.kind(), with)?.clone();
+        if other.kind() != one.kind() {
+            return Err(wrong_kind(&other, one.kind()).at(with.span()));
+        }
+        if other.id == one.id || Key::of(&other).shelf != Key::of(&one).shelf {
+            let message =
+                "An object cannot be swapped with itself, nor a temporary one with another.";
+            return Err(Diagnostic::compilation(message).at(with.span()));
+        }
+        self.catalog.unpublish(one.id)?;
+        self.catalog.unpublish(other.id)?;
+        self.place(one.id, other.parent, &other.name)?;
+        self.place(other.id, one.parent, &one.name)?;
+        self.after_renaming(&[one.id, other.id])
+    }
+
+    fn place(&mut self, id: ObjectId, parent: Option<ObjectId>, name: &str) -> Result<()> {
+        let object = self.catalog.object_mut(id)?;
+        (object.parent, object.name) = (parent, name.into());
+        self.catalog.publish(id)
+    }
+
+    /// Follows a change in what names find: every dynamic table in `roots` may now read others.
+    fn after_renaming(&mut self, roots: &[ObjectId]) -> Result<()> {
+        let moved = roots.iter().flat_map(|&root| self.catalog.within(Some(root)));
+        for id in moved.map(|object| object.id).collect::<Vec<_>>() {
+            self.check_no_cycle(id)?;
+            self.revise(id, &["NONE"])?;
+        }
+        if let Some(schema) = self.session.schema.filter(|schema| roots.contains(schema)) {
+            self.enter(schema)?;
+        }
+        self.spread_suspension()
+    }
+
+    pub fn check_no_cycle(&self, id: ObjectId) -> Result<()> {
+        let object = self.catalog.object(id)?;
+        if !graph::reads_itself(&self.catalog, object) {
+            return Ok(());
+        }
+        Err(Diagnostic::compilation(format_args!(
+            "Cyclic dependency: {} '{}' would read itself, which makes a cycle.",
+            title(object.kind()).to_lowercase(),
+            object.name
+        )))
+    }
+
+    pub fn drop(&mut self, named: &ast::Object, if_exists: bool, restrict: bool) -> Result<Rows> {
+        let Some(object) = self.find(named, if_exists)? else {
+            let name = self.name(&named.name)?;
+            let text =
+                format!("Drop statement executed successfully ({} already dropped).", name.last());
+            return Ok(result::status(text));
+        };
+        let (id, name) = (object.id, object.name.clone());
+        if restrict && self.is_referenced_from_outside(id) {
+            let message =
+                format!("Cannot drop '{name}' with RESTRICT: a foreign key refers to it.");
+            return Err(Diagnostic::compilation(message).at(named.name.span()));
+        }
+        self.warn_of_consumers(id);
+        self.retire(id)?;
+        if let Some(database) = self.session.database.filter(|_| self.session.schema == Some(id)) {
+            self.enter(database)?;
+        }
+        self.spread_suspension()?;
+        Ok(result::status(format!("{name} successfully dropped.")))
+    }
+
+    /// Drops an object, or makes way for its replacement.
+    pub fn retire(&mut self, id: ObjectId) -> Result<()> {
+        let held: Vec<_> = self.catalog.within(Some(id)).iter().map(|object| object.id).collect();
+        self.catalog.drop(id, self.now)?;
+        for id in held {
+            self.cancel_jobs(id, "The dynamic table was dropped or replaced.");
+            self.caches.borrow_mut().forget(id);
+            if let Some(track) = self.scheduler.track_mut(id) {
+                track.close_revision(self.now);
+            }
+        }
+        self.purge_expired();
+        Ok(())
+    }
+
+    /// Snowflake allows an input to be taken away, and says nothing until a refresh fails.
+    fn warn_of_consumers(&self, id: ObjectId) {
+        let reads_it = |object| self.catalog.inputs(object).any(|(_, input)| input.id == id);
+        let mut consumers = self.catalog.dynamic_tables().filter(|(object, _)| reads_it(object));
+        if let (Some((consumer, _)), Some(input)) = (consumers.next(), self.catalog.get(id)) {
+            let (consumer, input) = (spoken(&consumer.name), spoken(&input.name));
+            self.notify(Notice::new(
+                "input_removed",
+                format!("{consumer} reads {input} by name. Its refreshes fail until something has that name again."),
+            ));
+        }
+    }
+
+    pub fn undrop(&mut self, named: &ast::Object) -> Result<Rows> {
+        let name = self.name(&named.name)?;
+        let parent = self.catalog.parent_for(named.kind, &name, &self.namespace())?;
+        let is_it =
+            |o: &&Object| o.parent == parent && *o.name == *name.last() && o.kind() == named.kind;
+        let latest = self.catalog.dropped().filter(is_it).max_by_key(|object| object.dropped);
+        let Some(id) = latest.map(|object| object.id) else {
+            let error = match self.catalog.lookup(named.kind, &name, &self.namespace(), true) {
+                Ok(_) => already_exists(name.last()),
+                Err(_) => Diagnostic::rejected(format!(
+                    "{} {name} did not exist or was purged.",
+                    title(named.kind)
+                ))
+                .help("A dropped object is kept for its DATA_RETENTION_TIME_IN_DAYS."),
+            };
+            return Err(error.at(name.span));
+        };
+        self.catalog.publish(id).map_err(|error| error.at(name.span))?;
+        self.after_renaming(&[id])?;
+        Ok(result::status(format!("{} {} successfully restored.", title(named.kind), name.last())))
+    }
+
+    pub fn comment(
+        &mut self,
+        named: &ast::Object,
+        column: Option<&Word>,
+        if_exists: bool,
+        text: &str,
+    ) -> Result<Rows> {
+        let found = match column {
+            // COMMENT ON COLUMN does not say whether it is of a table or a view.
+            Some(_) => self
+                .find(&ast::Object { kind: ObjectKind::View, ..named.clone() }, false)
+                .or_else(|_| self.find(named, if_exists))?,
+            None => self.find(named, if_exists)?,
+        };
+        let Some(id) = found.map(|object| object.id) else { return Ok(result::executed()) };
+        let object = self.catalog.object_mut(id)?;
+        let comment = match (column, &mut object.body) {
+            (Some(name), Body::View(view)) => &mut column_mut(&mut view.columns, name)?.comment,
+            (Some(name), Body::Table(table)) => &mut column_mut(&mut table.columns, name)?.comment,
+            (Some(name), Body::DynamicTable(dynamic)) => {
+                &mut column_mut(&mut dynamic.table.columns, name)?.comment
+            }
+            _ => &mut object.comment,
+        };
+        *comment = Some(text.into());
+        Ok(result::executed())
+    }
+}

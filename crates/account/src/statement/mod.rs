@@ -1,0 +1,177 @@
+//! Runs one statement: hands it to its kind, moves the clock, and undoes it if it fails.
+
+mod create;
+mod data;
+pub mod lifecycle;
+pub mod settings;
+pub mod show;
+
+use std::rc::Rc;
+
+use lagline_diagnostic::{Diagnostic, Kind, Notice, Result};
+use lagline_query::{Dml, Query, Rows};
+use lagline_syntax::{
+    Parsed,
+    ast::{Definition, Statement},
+};
+
+use crate::{account::Account, result, scope::Scope};
+
+/// Past results may hold this fraction of the memory limit, beside it.
+const RESULTS_SHARE: u64 = 8;
+
+impl Account {
+    /// Runs the text of one statement, which may be a `->>` pipe of several.
+    ///
+    /// After an error of kind `limit` the account is exactly as it was.
+    pub fn run(&mut self, text: &str, notices: &mut Vec<Notice>) -> Result<Rc<Rows>> {
+        let limit = self.limits.statement_bytes;
+        if text.len() as u64 > limit {
+            return Err(Diagnostic::limit(format!("A statement is limited to {limit} bytes.")));
+        }
+        let before = self.clone();
+        let outcome = match lagline_syntax::parse(text, notices) {
+            Ok(steps) => self.run_pipe(&steps),
+            Err(error) => self.finish(self.now, Err(error)),
+        };
+        notices.append(self.notices.get_mut());
+        self.session.pipe.clear();
+        if outcome.as_ref().is_err_and(|error| error.kind == Kind::Limit) {
+            *self = before;
+        }
+        outcome
+    }
+
+    fn run_pipe(&mut self, steps: &[Parsed<Statement>]) -> Result<Rc<Rows>> {
+        for step in steps {
+            let started = self.now;
+            let outcome = self.attempt(step);
+            let rows = self.finish(started, outcome)?;
+            self.session.pipe.push(rows);
+        }
+        self.session.pipe.pop().ok_or_else(|| Diagnostic::internal("a statement has no steps"))
+    }
+
+    fn attempt(&mut self, statement: &Parsed<Statement>) -> Result<Rows> {
+        if is_ddl(&statement.ast) {
+            self.commit_open_transaction()?;
+            self.purge_expired();
+        } else if let Some(open) = &mut self.session.transaction {
+            open.writes.catch_up(&self.storage);
+        }
+        let before = self.clone();
+        let outcome = self.execute(statement).and_then(|rows| {
+            if self.storage.bytes() > before.storage.bytes() || self.session.transaction.is_some() {
+                self.check_memory(0)?;
+            }
+            Ok(rows)
+        });
+        // A manual refresh checks everything first, so what it leaves behind is only history.
+        if outcome.is_err() && !matches!(*statement.ast, Statement::Refresh { .. }) {
+            *self = before;
+        } else if self.catalog.generation() != before.catalog.generation() {
+            self.scheduler.disturb(self.now + 1);
+        }
+        if !reads_rows(&statement.ast) {
+            self.session.wait.take();
+        }
+        outcome
+    }
+
+    /// Lets the statement's millisecond pass, and whatever it waits for.
+    fn finish(&mut self, started: i64, outcome: Result<Rows>) -> Result<Rc<Rows>> {
+        let wait = self.session.wait.take();
+        self.advance_to(self.now.saturating_add(wait.max(1)), None)?;
+        let outcome = outcome.map(Rc::new);
+        let budget = self.limits.memory_bytes / RESULTS_SHARE;
+        self.session.past.push(started, self.now, outcome.as_ref().ok().cloned(), budget);
+        outcome
+    }
+
+    pub fn execute(&mut self, statement: &Parsed<Statement>) -> Result<Rows> {
+        match &*statement.ast {
+            Statement::Query(query) => self.query(query),
+            Statement::Dml(dml) => self.modify(dml),
+            Statement::Truncate { table, if_exists } => self.truncate(table, *if_exists),
+            Statement::Create(create) => self.create(create, statement),
+            Statement::Alter(alter) => self.alter(alter),
+            Statement::Refresh { tables, if_exists, copy_session } => {
+                self.refresh_manually(tables, *if_exists, *copy_session)
+            }
+            Statement::AlterSession(settings) => self.alter_session(settings),
+            Statement::AlterAccount(settings) => self.alter_account(settings),
+            Statement::Drop { object, if_exists, restrict } => {
+                self.drop(object, *if_exists, *restrict)
+            }
+            Statement::Undrop(object) => self.undrop(object),
+            Statement::Use { kind, name } => self.use_object(*kind, name),
+            Statement::UseRole(name) => self.use_role(name),
+            Statement::Show(show) => self.show(show),
+            Statement::Describe(object) => self.describe(object),
+            Statement::Comment { object, column, if_exists, text } => {
+                self.comment(object, column.as_ref(), *if_exists, text)
+            }
+            Statement::Set { names, values } => self.set_variables(names, &self.query(values)?),
+            Statement::Unset(names) => self.unset_variables(names),
+            Statement::Begin => {
+                self.begin();
+                Ok(result::executed())
+            }
+            Statement::Commit => self.commit_open_transaction().map(|()| result::executed()),
+            Statement::Rollback => {
+                self.session.transaction = None;
+                Ok(result::executed())
+            }
+            Statement::Call { procedure, query } if procedure.last().starts_with("SYSTEM$") => {
+                let mut rows = self.query(query)?;
+                rows.columns.iter_mut().for_each(|column| column.name = procedure.last().into());
+                Ok(rows)
+            }
+            Statement::Call { procedure, .. } => {
+                Err(Diagnostic::not_simulated("stored procedures").at(procedure.span))
+            }
+            Statement::Explain(explained) => self.explain(explained),
+            Statement::ExplainChanges(explained) => self.explain_changes(explained),
+        }
+    }
+
+    fn explain(&self, statement: &Parsed<Statement>) -> Result<Rows> {
+        let (scope, namespace) = (Scope::of_session(self), self.namespace());
+        let query = match &*statement.ast {
+            Statement::Dml(dml) => return Dml::bind(dml, &scope, &namespace)?.explain(&scope),
+            Statement::Query(query) => Some(query),
+            Statement::Create(create) => match &create.definition {
+                Definition::TableAs { query, .. } => Some(query),
+                _ => None,
+            },
+            _ => None,
+        };
+        let unknown = || Diagnostic::not_simulated("EXPLAIN of this statement").at(statement.span);
+        Query::bind(query.ok_or_else(unknown)?, &scope, &namespace)?.explain(&scope)
+    }
+}
+
+/// DDL commits the open transaction before it runs, even if it then fails.
+fn is_ddl(statement: &Statement) -> bool {
+    matches!(
+        statement,
+        Statement::Create(_)
+            | Statement::Alter(_)
+            | Statement::AlterAccount(_)
+            | Statement::Drop { .. }
+            | Statement::Undrop(_)
+            | Statement::Comment { .. }
+    )
+}
+
+/// Whether its queries are run, and not merely checked, so that a SYSTEM$WAIT in them counts.
+fn reads_rows(statement: &Statement) -> bool {
+    match statement {
+        Statement::Create(create) => matches!(create.definition, Definition::TableAs { .. }),
+        Statement::Query(_)
+        | Statement::Dml(_)
+        | Statement::Set { .. }
+        | Statement::Call { .. } => true,
+        _ => false,
+    }
+}
