@@ -69,3 +69,14 @@ fn adding_a_column_rewrites_no_row() {
     assert!(memory.bytes_total < 20_000, "{memory:?}");
     assert_eq!(*fixture.snapshot().get(RowId(7)).unwrap(), [Value::I64(7), Value::Bool(true)]);
 }
+
+#[test]
+fn each_partition_has_statistics_of_its_own_rows() {
+    let mut fixture = Fixture::new(2_000);
+    let update = vec![(RowId(1_500), [Value::Null].into())];
+    fixture.commit(2, Writes { update, ..Writes::default() });
+    let snapshot = fixture.snapshot();
+    let known: Vec<_> = snapshot.partitions().map(|p| (p.bounds(0), p.may_hold_null(0))).collect();
+    let [a, b, c, d] = &[0, 1_023, 1_024, 1_999].map(Value::I64);
+    assert_eq!(known, [(Some((a, b)), false), (Some((c, d)), true)]);
+}
