@@ -7,13 +7,20 @@ use lagline_value::{Row, Value, compare};
 /// Longer text is not worth a copy in every version of a partition.
 const LONGEST_BOUND: usize = 256;
 
-/// What is known of each column: its non-NULL values, and whether it has held a NULL. Writes only
-/// widen it.
+/// What is known of each column's values. Writes only widen it.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Bounds(Rc<[(Extent, bool)]>);
+pub(crate) struct Bounds(Rc<[Column]>);
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
+struct Column {
+    /// Of the values that are not NULL.
+    extent: Extent,
+    has_null: bool,
+}
+
+#[derive(Debug, Clone, Default)]
 enum Extent {
+    #[default]
     Empty,
     Between(Value, Value),
     Unknown,
@@ -21,30 +28,29 @@ enum Extent {
 
 impl Bounds {
     pub(crate) fn get(&self, column: usize) -> Option<(&Value, &Value)> {
-        match &self.0.get(column)?.0 {
+        match &self.0.get(column)?.extent {
             Extent::Between(min, max) => Some((min, max)),
             Extent::Empty | Extent::Unknown => None,
         }
     }
 
     pub(crate) fn may_hold_null(&self, column: usize) -> bool {
-        self.0.get(column).is_none_or(|&(_, nulls)| nulls)
+        self.0.get(column).is_none_or(|column| column.has_null)
     }
 
     /// Widens to cover `rows`. Stays shared with earlier versions if they are covered already.
     pub(crate) fn cover<'a>(&mut self, rows: impl Iterator<Item = &'a Row> + Clone) {
         let width = rows.clone().next().map_or(0, |row| row.len());
         if self.0.len() < width {
-            let extent = |column| self.0.get(column).cloned().unwrap_or((Extent::Empty, false));
-            self.0 = (0..width).map(extent).collect();
+            self.0 = (0..width).map(|i| self.0.get(i).cloned().unwrap_or_default()).collect();
         }
         for column in 0..width {
             let values = rows.clone().filter_map(|row| row.get(column));
-            if !self.0[column].1 && values.clone().any(Value::is_null) {
-                Rc::make_mut(&mut self.0)[column].1 = true;
+            if !self.0[column].has_null && values.clone().any(Value::is_null) {
+                Rc::make_mut(&mut self.0)[column].has_null = true;
             }
-            if let Some(wider) = self.0[column].0.widened(values) {
-                Rc::make_mut(&mut self.0)[column].0 = wider;
+            if let Some(wider) = self.0[column].extent.widened(values) {
+                Rc::make_mut(&mut self.0)[column].extent = wider;
             }
         }
     }

@@ -48,6 +48,11 @@ impl Layout {
         layout
     }
 
+    pub(crate) fn has_columns_of(&self, other: &Self) -> bool {
+        // Two forks may give one id to different columns, but never one fill.
+        self.ids == other.ids && self.fills.iter().zip(&other.fills).all(|(a, b)| Rc::ptr_eq(a, b))
+    }
+
     pub(crate) fn descends_from(&self, other: &Self) -> bool {
         self.ancestors.get(other.ancestors.len()) == Some(&other.identity)
     }

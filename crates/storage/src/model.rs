@@ -236,7 +236,11 @@ fn check_snapshot(snapshot: &Snapshot, model: &Plain) {
     for partition in snapshot.partitions() {
         assert!((1..=PARTITION_ROWS).contains(&partition.row_count()));
         for (_, row) in partition.rows() {
-            for (column, value) in row.iter().enumerate().filter(|(_, value)| !value.is_null()) {
+            for (column, value) in row.iter().enumerate() {
+                if value.is_null() {
+                    assert!(partition.may_hold_null(column));
+                    continue;
+                }
                 let (min, max) = partition.bounds(column).unwrap();
                 assert!(compare(min, value).is_le() && compare(value, max).is_le());
             }
@@ -273,6 +277,8 @@ proptest! {
                 let changes = new.0.changes_since(&old.0).into_iter();
                 let changes = changes.map(|c| (c.id, c.old.map(plain), c.new.map(plain)));
                 itertools::assert_equal(changes, new.1.changes_since(&old.1));
+                let kept = old.0.with_columns_of(&new.0).version() == old.0.version();
+                assert_eq!(kept, old.1.columns == new.1.columns);
                 assert!(new.0.version() != old.0.version() || new.1.rows == old.1.rows);
             }
         }

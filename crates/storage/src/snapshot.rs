@@ -128,14 +128,15 @@ impl Snapshot {
         self.partitions.get_prev(&id)?.1.get(id)
     }
 
-    /// These rows under the columns of `newer`, matched by id. It copies no row.
+    /// These rows under the columns of `newer`, matched by id. It copies no row, and keeps
+    /// its version exactly if the two have the same columns.
     #[must_use]
     pub fn with_columns_of(&self, newer: &Self) -> Self {
         newer.layout.as_ref().map_or_else(|| self.clone(), |layout| self.with_layout(layout))
     }
 
     pub(crate) fn with_layout(&self, new: &Rc<Layout>) -> Self {
-        let Some(old) = self.layout.as_ref().filter(|old| old.identity != new.identity) else {
+        let Some(old) = self.layout.as_ref().filter(|old| !old.has_columns_of(new)) else {
             return self.clone();
         };
         let projection = new.projection_from(old);
