@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Millis, ObjectId, Range, Refresh};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Overview {
     pub now: Millis,
     /// When the account's clock began.
@@ -16,6 +17,7 @@ pub struct Overview {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct NextEvent {
     pub at: Millis,
     /// Such as "clean refreshes" or "revenue finishes".
@@ -23,6 +25,7 @@ pub struct NextEvent {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Node {
     pub id: ObjectId,
     /// As a person would write it: in lower case, unless it needs quotes.
@@ -42,6 +45,7 @@ pub struct Node {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum NodeKind {
     Table,
@@ -51,6 +55,7 @@ pub enum NodeKind {
 
 /// What only a dynamic table has.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Dynamic {
     pub state: NodeState,
     /// One sentence on why it is suspended, failed or never refreshed.
@@ -77,6 +82,7 @@ pub struct Dynamic {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum NodeState {
     Initializing,
@@ -92,6 +98,7 @@ pub enum NodeState {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Edge {
     pub from: ObjectId,
     pub to: ObjectId,

@@ -5,19 +5,24 @@ use serde::{Deserialize, Serialize};
 use crate::Cell;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Outcome {
     pub ok: bool,
     /// Present when `ok`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub columns: Option<Vec<Column>>,
     /// Present when `ok`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub rows: Option<Vec<Vec<Cell>>>,
     /// How many rows there were, when `rows` was cut short at the caller's wish.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub total_rows: Option<u64>,
     /// Present unless `ok`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub error: Option<Error>,
     pub notices: Vec<Notice>,
     /// Where the statement stands in the script.
@@ -25,6 +30,7 @@ pub struct Outcome {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Column {
     pub name: String,
     /// As DESCRIBE shows it, such as `NUMBER(38,0)`.
@@ -33,6 +39,7 @@ pub struct Column {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Error {
     pub kind: ErrorKind,
     /// Snowflake's code, where one is documented.
@@ -46,6 +53,7 @@ pub struct Error {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorKind {
     Rejected,
@@ -55,6 +63,7 @@ pub enum ErrorKind {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Notice {
     pub rule: String,
     pub message: String,
@@ -65,6 +74,7 @@ pub struct Notice {
 
 /// A place in the script. `line` and `column` count characters from 1, for people.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Position {
     pub line: u32,
     pub column: u32,
@@ -73,12 +83,14 @@ pub struct Position {
 
 /// UTF-16 offsets, the end excluded.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Range {
     pub start: u32,
     pub end: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Fix {
     pub title: String,
     pub edits: Vec<Edit>,
@@ -86,6 +98,7 @@ pub struct Fix {
 
 /// Replaces a range of the script with `text`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Edit {
     pub range: Range,
     pub text: String,

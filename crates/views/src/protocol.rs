@@ -9,17 +9,20 @@ use crate::{
 
 /// How a fresh account starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 #[serde(default)]
 pub struct Options {
     /// Seeds every random function. The default is 0.
     pub seed: Option<u64>,
     /// The clock's first reading, as a timestamp in UTC. The default is 2026-01-05 00:00:00.
     pub start: Option<String>,
+    #[cfg_attr(feature = "typescript", ts(as = "Option<LimitOptions>", optional))]
     pub limits: LimitOptions,
 }
 
 /// Replaces the default of each limit that is given.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 #[serde(default)]
 pub struct LimitOptions {
     pub statement_bytes: Option<u64>,
@@ -33,6 +36,7 @@ pub struct LimitOptions {
 
 /// Only `Create`, `Open`, `Run` and the clock's moves change anything.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Request {
     /// Replaces the account with a fresh one. Gives `Done`.
@@ -67,6 +71,7 @@ pub enum Request {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Response {
     Done,
@@ -87,6 +92,7 @@ pub enum Response {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Progress {
     pub now: Millis,
     /// False if the move stopped early.

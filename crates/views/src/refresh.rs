@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Millis, ObjectId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Refresh {
     /// With `data_timestamp`, this names the refresh.
     pub table_id: ObjectId,
@@ -26,6 +27,7 @@ pub struct Refresh {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum RefreshState {
     Scheduled,
@@ -38,6 +40,7 @@ pub enum RefreshState {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum RefreshAction {
     NoData,
@@ -48,6 +51,7 @@ pub enum RefreshAction {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum RefreshTrigger {
     Scheduled,
@@ -56,6 +60,7 @@ pub enum RefreshTrigger {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Timeline {
     pub from: Millis,
     pub to: Millis,
@@ -64,6 +69,7 @@ pub struct Timeline {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Lane {
     pub table_id: ObjectId,
     /// The data timestamp in force at `from`, where the sawtooth begins.

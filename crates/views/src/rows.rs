@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Cell, Column, Millis, ObjectId};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Grid {
     /// What the rows are, such as "In", "Out" or a table's name.
     pub label: String,
@@ -16,6 +17,7 @@ pub struct Grid {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct GridRow {
     pub mark: Mark,
     /// For a removed row, what it held.
@@ -26,6 +28,7 @@ pub struct GridRow {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Mark {
     Same,
@@ -35,6 +38,7 @@ pub enum Mark {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RowsRequest {
     pub table_id: ObjectId,
     /// `None` is the latest.
@@ -46,6 +50,7 @@ pub struct RowsRequest {
 
 /// One version of a table, marked against the version before it. Removed rows stand in place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct TableRows {
     pub table_id: ObjectId,
     pub grid: Grid,
@@ -58,6 +63,7 @@ pub struct TableRows {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct VersionInfo {
     pub number: u32,
     pub committed: Millis,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Grid, Range, Refresh};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct StepThrough {
     pub refresh: Refresh,
     /// The CREATE statement that the refresh ran under, which the steps' ranges point into.
@@ -14,6 +15,7 @@ pub struct StepThrough {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Step {
     pub kind: StepKind,
     /// A word or two, such as "Filter" or "Read orders".
@@ -26,6 +28,7 @@ pub struct Step {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum StepKind {
     Why,

@@ -1,0 +1,58 @@
+/** @file Loads the engine's WebAssembly into the calling thread, in a browser or in Node. */
+
+/** @import { Request, Response } from "./views.js" */
+import bindings from "./engine.js";
+
+/** @typedef {{ response: Response } | { crashed: string }} Reply */
+
+/**
+ * Code is all that instances share.
+ * @type {Promise<WebAssembly.Module> | undefined}
+ */
+let compiled;
+
+async function compile() {
+  const url = new URL("./engine_bg.wasm", import.meta.url);
+  if (url.protocol === "file:" && globalThis.process) {
+    const { readFile } = globalThis.process.getBuiltinModule("node:fs/promises");
+    return WebAssembly.compile(await readFile(url));
+  }
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  // Streaming insists on this type, which not every static host sends.
+  return response.headers.get("Content-Type") === "application/wasm"
+    ? WebAssembly.compileStreaming(response)
+    : WebAssembly.compile(await response.arrayBuffer());
+}
+
+/** @param {unknown} error */
+const describe = (error) => (error instanceof Error ? error.message : String(error));
+
+/**
+ * Starts an engine with a default account, and gives the function that puts a request to it.
+ * Neither throws: an engine that failed to load, or has trapped, answers `crashed` from then on.
+ * @returns {Promise<(request: Request) => Reply>}
+ */
+export async function startEngine() {
+  /** @type {{ handle(request: Request): Response } | undefined} */
+  let engine;
+  let crashed = "";
+  try {
+    const instance = bindings();
+    await instance({ module_or_path: await (compiled ??= compile()) });
+    engine = new instance.Engine();
+  } catch (error) {
+    compiled = undefined;
+    crashed = `the engine could not be loaded: ${describe(error)}`;
+  }
+  return (request) => {
+    try {
+      if (engine) return { response: engine.handle(request) };
+    } catch (error) {
+      // A trap unwinds nothing, so the engine's memory cannot be trusted again.
+      engine = undefined;
+      crashed = describe(error);
+    }
+    return { crashed };
+  };
+}

@@ -1,0 +1,281 @@
+/** @file The package `lagline`: a simulated Snowflake account, for browsers and Node. */
+
+/** @import { Channel } from "./channel.js" */
+/** @import { Error as Failure, Request, Response } from "./views.js" */
+import { inThisThread, inWorker } from "./channel.js";
+
+/**
+ * @typedef {import("./views.js").Column} Column
+ * @typedef {import("./views.js").ErrorKind} ErrorKind
+ * @typedef {import("./views.js").Fix} Fix
+ * @typedef {import("./views.js").LimitOptions} Limits
+ * @typedef {import("./views.js").Notice} Notice
+ * @typedef {import("./views.js").Outcome} Outcome
+ * @typedef {import("./views.js").Refresh} Refresh
+ */
+
+/**
+ * @typedef {object} Options
+ * @property {number} [seed] Seeds every random function. The default is 0.
+ * @property {string | Date} [start] The clock's first reading. The default is 2026-01-05 00:00:00 UTC.
+ * @property {Limits} [limits] Replaces the default of each limit that is given.
+ * @property {boolean} [worker] Runs the engine in a worker instead of the calling thread.
+ */
+
+/**
+ * @typedef {object} QueryResult
+ * @property {Column[]} columns
+ * @property {(string | null)[][]} rows Cells are text, so that no digit is lost.
+ * @property {Notice[]} notices
+ */
+
+/** @satisfies {Record<keyof Limits, true>} */
+const LIMITS = {
+  statement_bytes: true,
+  script_bytes: true,
+  memory_bytes: true,
+  rows: true,
+  wait_events: true,
+  wait_days: true,
+  dynamic_tables: true,
+};
+
+/** An error from the engine, with the same fields as the `error` of an outcome. */
+export class LaglineError extends Error {
+  /** @param {Pick<Failure, "kind" | "message"> & Partial<Failure>} failure */
+  constructor({ kind, message, code = null, help = null, line, column, range, fixes = [] }) {
+    super(message);
+    this.name = "LaglineError";
+    this.kind = kind;
+    /** Snowflake's code, where one is documented. */
+    this.code = code;
+    this.help = help;
+    this.line = line;
+    this.column = column;
+    /** UTF-16 offsets into the script. */
+    this.range = range;
+    this.fixes = fixes;
+  }
+}
+
+/** One simulated account. Calls run in the order in which they are made. */
+export class Lagline {
+  /** @type {Channel | undefined} */
+  #channel;
+
+  /** @type {Set<{ listener: (refresh: Refresh) => void }>} */
+  #subscriptions = new Set();
+
+  /**
+   * After `Lagline.open`, a sentence for each step that replayed differently than it first ran.
+   * @type {string[]}
+   */
+  divergences = [];
+
+  /**
+   * Starts a fresh account.
+   * @param {Options} [options]
+   * @returns {Promise<Lagline>}
+   */
+  static async create(options = {}) {
+    expectKeys(options, ["seed", "start", "limits", "worker"], "option");
+    const { seed, start, limits = {}, worker } = options;
+    expectKeys(limits, Object.keys(LIMITS), "limit");
+    for (const [name, value] of Object.entries({ seed, ...limits })) {
+      const whole = value === undefined || (Number.isSafeInteger(value) && value >= 0);
+      expect(whole, `${name} must be a whole number, 0 or more`);
+    }
+    const text = start instanceof Date ? start.toISOString().replace("T", " ").slice(0, -1) : start;
+    expect(text === undefined || typeof text === "string", "start must be a string or a Date");
+    return Lagline.#start({ create: { seed, start: text, limits } }, worker);
+  }
+
+  /**
+   * Restores an account by replaying what `save` gave.
+   * @param {string} saved
+   * @param {Pick<Options, "worker">} [options]
+   * @returns {Promise<Lagline>}
+   */
+  static async open(saved, options = {}) {
+    expect(typeof saved === "string", "saved must be the string that save() gave");
+    expectKeys(options, ["worker"], "option");
+    return Lagline.#start({ open: { saved } }, options.worker);
+  }
+
+  /**
+   * @param {Request} request
+   * @param {boolean | undefined} worker
+   */
+  static async #start(request, worker) {
+    const db = new Lagline();
+    db.#channel = worker ? inWorker() : await inThisThread();
+    try {
+      const response = await db.#ask(request);
+      if (response !== "done") db.divergences = payload(response, "opened").divergences;
+      return db;
+    } catch (error) {
+      await db.close();
+      throw error;
+    }
+  }
+
+  /**
+   * Runs a script, and gives an outcome for each statement. A failure is an outcome, not an
+   * exception, and is the last one unless `keepGoing` is set.
+   * @param {string} script
+   * @param {{ keepGoing?: boolean }} [options]
+   * @returns {Promise<Outcome[]>}
+   */
+  async run(script, options = {}) {
+    expect(typeof script === "string", "the SQL must be a string");
+    expectKeys(options, ["keepGoing"], "option");
+    const run = { script, keep_going: Boolean(options.keepGoing), max_rows: null };
+    return payload(await this.#change({ run }), "ran");
+  }
+
+  /**
+   * Runs a script, and gives the result of its last statement.
+   * @param {string} sql
+   * @returns {Promise<QueryResult>}
+   * @throws {LaglineError} If a statement fails. Those before it have taken effect.
+   */
+  async query(sql) {
+    const last = (await this.run(sql)).at(-1);
+    if (last?.error) throw new LaglineError(last.error);
+    return { columns: last?.columns ?? [], rows: last?.rows ?? [], notices: last?.notices ?? [] };
+  }
+
+  /**
+   * Moves the clock, runs everything that falls due on the way, and gives the clock's new reading.
+   * @param {string} duration Such as "5 minutes".
+   * @returns {Promise<Date>}
+   */
+  async advance(duration) {
+    expect(typeof duration === "string", 'the duration must be a string such as "5 minutes"');
+    return new Date(payload(await this.#change({ advance_by: { duration } }), "moved").now);
+  }
+
+  /**
+   * Calls `listener` with each refresh that finishes, before the call that caused it resolves.
+   * @param {"refresh"} event
+   * @param {(refresh: Refresh) => void} listener
+   * @returns {() => void} Stops listening.
+   */
+  on(event, listener) {
+    expect(event === "refresh", `unknown event "${event}"; the only one is "refresh"`);
+    expect(typeof listener === "function", "the listener must be a function");
+    const subscription = { listener };
+    this.#open().send({ watch: { on: true } });
+    this.#subscriptions.add(subscription);
+    return () => {
+      if (this.#subscriptions.delete(subscription) && this.#subscriptions.size === 0) {
+        this.#channel?.send({ watch: { on: false } });
+      }
+    };
+  }
+
+  /**
+   * Gives the account's journal as text, for `Lagline.open`.
+   * @returns {Promise<string>}
+   */
+  async save() {
+    return payload(await this.#ask("save"), "saved");
+  }
+
+  /**
+   * Lets go of the engine and its memory. Calls that are still pending are rejected, so in a worker
+   * this also stops a long one. Closing twice does nothing.
+   * @returns {Promise<void>}
+   */
+  async close() {
+    const channel = this.#channel;
+    this.#channel = undefined;
+    this.#subscriptions.clear();
+    await channel?.close();
+  }
+
+  #open() {
+    if (this.#channel) return this.#channel;
+    throw new Error("This Lagline is closed. Get another from Lagline.create() or Lagline.open().");
+  }
+
+  /** @param {Request} request */
+  async #ask(request) {
+    const reply = await this.#open().send(request);
+    if ("crashed" in reply) {
+      // Closing is what ended a worker, if it has been closed meanwhile.
+      this.#open();
+      const help = "This instance cannot go on. Restore saved work with Lagline.open().";
+      throw new LaglineError({ kind: "internal", message: `Lagline stopped: ${reply.crashed}`, help });
+    }
+    const { response } = reply;
+    if (response !== "done" && "failed" in response) throw new LaglineError(response.failed);
+    return response;
+  }
+
+  /**
+   * Asks for something that can move the clock, and tells the listeners what finished.
+   * @param {Request} request
+   */
+  async #change(request) {
+    const subscriptions = [...this.#subscriptions];
+    // Sent together, so that no other call comes between the two.
+    const [response, finished] = await Promise.all([
+      this.#ask(request),
+      subscriptions.length > 0 && this.#ask("take_finished"),
+    ]);
+    for (const refresh of finished ? payload(finished, "refreshes") : []) {
+      for (const subscription of subscriptions) {
+        if (this.#subscriptions.has(subscription)) notify(subscription.listener, refresh);
+      }
+    }
+    return response;
+  }
+}
+
+/**
+ * As with the DOM's events, an error in a listener is uncaught, and harms no other listener or call.
+ * @param {(refresh: Refresh) => void} listener
+ * @param {Refresh} refresh
+ */
+function notify(listener, refresh) {
+  try {
+    listener(refresh);
+  } catch (error) {
+    setTimeout(() => {
+      throw error;
+    });
+  }
+}
+
+/**
+ * What a response of the kind `name` carries.
+ * @template {string} Name
+ * @param {Response} response
+ * @param {Name} name
+ * @returns {Extract<Response, Record<Name, unknown>>[Name]}
+ */
+function payload(response, name) {
+  return /** @type {Extract<Response, Record<Name, unknown>>} */ (response)[name];
+}
+
+/**
+ * @param {boolean} condition
+ * @param {string} message
+ */
+function expect(condition, message) {
+  if (!condition) throw new TypeError(`Lagline: ${message}`);
+}
+
+/**
+ * A misspelt option would otherwise be ignored.
+ * @param {object} object
+ * @param {string[]} known
+ * @param {string} noun
+ */
+function expectKeys(object, known, noun) {
+  expect(typeof object === "object" && object !== null, `${noun}s must be an object`);
+  for (const key of Object.keys(object)) {
+    expect(known.includes(key), `unknown ${noun} "${key}"; expected ${known.join(", ")}`);
+  }
+}
