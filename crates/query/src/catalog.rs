@@ -48,6 +48,11 @@ pub trait Catalog: Runtime {
     /// `name` is in upper case, without the `$`.
     fn variable(&self, name: &str) -> Option<Datum>;
 
+    /// A variable of the running procedure or block: `:name`, or a bare name that is no column.
+    fn bound_variable(&self, _name: &str) -> Option<Datum> {
+        None
+    }
+
     /// The result `steps` back in a `->>` pipe, counting from 1.
     fn piped(&self, steps: usize) -> Option<Rc<Rows>>;
 }

@@ -27,10 +27,12 @@
 mod bind;
 mod catalog;
 mod dml;
+mod draft;
 mod eval;
 mod explain;
 mod frozen;
 mod keys;
+mod materialized;
 mod operators;
 mod optimize;
 mod plan;
@@ -46,6 +48,7 @@ pub use catalog::{
     Returns, Runtime, Source, Table, Travel, UserFunction, View,
 };
 pub use dml::{Dml, DmlOptions, Modified};
+pub use draft::missing_table_columns;
 pub use frozen::FrozenRegion;
 pub use query::{Query, check_expression, check_function, evaluate};
 pub use refresh::{Job, Maintainer, Previous, Refreshed};

@@ -10,9 +10,9 @@ use lagline_value::Type;
 use sqlparser::ast;
 
 use crate::{
-    Catalog, Column, Datum, Namespace, Rows, Source, UserFunction, Verdict, View, Work,
+    Catalog, Column, Datum, Namespace, Obstacle, Rows, Source, UserFunction, Verdict, View, Work,
     bind::{Binder, Mentions},
-    explain, keys, operators,
+    explain, keys, materialized, operators,
     optimize::optimize,
     plan::{Op, Plan, Traits},
     run::Run,
@@ -25,6 +25,7 @@ pub struct Query {
     columns: Vec<Column>,
     mentions: Mentions,
     verdict: Verdict,
+    materialized: Option<Obstacle>,
 }
 
 impl Query {
@@ -51,9 +52,10 @@ impl Query {
         let columns = bound.columns.iter().map(|c| Column::new(&c.name, storable(c.ty))).collect();
 
         let mut verdict = verdict::of_bound(&bound);
+        let materialized = materialized::obstacle(&bound);
         let plan = optimize(bound, catalog);
         verdict.incremental = verdict.incremental.or_else(|| verdict::of_optimized(&plan));
-        Ok(Self { columns, mentions: binder.finish(&plan), plan, verdict })
+        Ok(Self { columns, mentions: binder.finish(&plan), plan, verdict, materialized })
     }
 
     pub fn columns(&self) -> &[Column] {
@@ -94,6 +96,11 @@ impl Query {
     /// Whether this query, as a dynamic table's definition, can be refreshed incrementally.
     pub fn verdict(&self) -> &Verdict {
         &self.verdict
+    }
+
+    /// Why this query cannot define a materialized view, if it cannot.
+    pub fn materialized_view_obstacle(&self) -> Option<&Obstacle> {
+        self.materialized.as_ref()
     }
 
     /// Columns that identify a row: from GROUP BY, from `QUALIFY ROW_NUMBER() .. = 1`, or from a

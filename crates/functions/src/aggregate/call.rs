@@ -103,6 +103,10 @@ impl AggregateCall {
         &self.0.parameters
     }
 
+    pub fn is_distinct(&self) -> bool {
+        self.0.distinct
+    }
+
     pub fn returns(&self) -> Type {
         self.0.returns
     }

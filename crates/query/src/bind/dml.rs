@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeSet, rc::Rc};
 
-use lagline_diagnostic::{Diagnostic, Edit, Result, Span, nearest};
-use lagline_syntax::{Deleting, Dml, fold, quote};
+use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_syntax::{Deleting, Dml, fold};
 use lagline_value::Type;
 use sqlparser::ast::{self, JoinConstraint, MergeAction, MergeClauseKind, TableFactor};
 
@@ -410,15 +410,14 @@ impl Binder<'_> {
             let name = self.name(name)?;
             let Some(column) = table.columns.iter().position(|column| column.name == name.last())
             else {
-                let scope = std::mem::take(&mut self.scope);
-                let error = self.invalid_identifier(&name.parts, name.span, name.span);
-                self.scope = scope;
-                let near =
-                    nearest(name.last(), table.columns.iter().map(|column| column.name.as_str()))
-                        .map(quote);
-                return Err(near.into_iter().fold(error, |error, near| {
-                    error.fix(format!("Use {near}"), Edit::replace(name.span, near))
-                }));
+                let invalid = |binder: &mut Self| {
+                    Ok(binder.invalid_identifier(
+                        &name.parts[name.parts.len() - 1..],
+                        name.span,
+                        name.span,
+                    ))
+                };
+                return Err(self.in_scope(Scope::of_row(&table.columns), invalid)?.0);
             };
             if columns.contains(&column) {
                 return Err(Diagnostic::compilation(format_args!(

@@ -7,7 +7,10 @@ use lagline_value::{Type, Value};
 use sqlparser::ast::{self, BinaryOperator as Operator};
 
 use super::{Binder, check_depth, foreign, refuse_foreign, scope::position_in, spans};
-use crate::plan::{Expr, Kind, Traits};
+use crate::{
+    Datum,
+    plan::{Expr, Kind, Traits},
+};
 
 impl Binder<'_> {
     pub(super) fn expr(&mut self, ast: &ast::Expr) -> Result<Expr> {
@@ -106,9 +109,6 @@ impl Binder<'_> {
             }
             ast::Expr::UnaryOp { op, expr } => self.unary(*op, expr, span),
             ast::Expr::JsonAccess { value, path } => self.json_path(value, path, span),
-            ast::Expr::CompoundFieldAccess { root, access_chain } => {
-                self.access(root, access_chain, span)
-            }
             ast::Expr::Interval(_) => Err(Diagnostic::compilation(
                 "An INTERVAL can only be added to or subtracted from a date, a time or a timestamp.",
             )),
@@ -137,7 +137,11 @@ impl Binder<'_> {
                 _ if name.starts_with('$') && position_in(name).is_none() => {
                     return self.dollar(name, span);
                 }
-                _ => {}
+                _ => {
+                    if let Some(Datum { value, ty }) = self.catalog.bound_variable(name) {
+                        return Ok(Expr::literal(value, ty).at(span));
+                    }
+                }
             },
             _ => {}
         }
@@ -164,9 +168,14 @@ impl Binder<'_> {
             ast::Value::Placeholder(name) if name.starts_with('$') => {
                 return self.dollar(&name.to_uppercase(), span);
             }
-            ast::Value::Placeholder(_) => {
-                return Err(Diagnostic::compilation("Bind variable not set.")
-                    .help("Write the value itself, or SET a variable and use it as $name."));
+            ast::Value::Placeholder(name) => {
+                let variable =
+                    self.catalog.bound_variable(&name.trim_start_matches(':').to_uppercase());
+                let Datum { value, ty } = variable.ok_or_else(|| {
+                    Diagnostic::compilation(format_args!("Bind variable {name} not set."))
+                        .help("Outside a procedure, SET a variable and use it as $name.")
+                })?;
+                Expr::literal(value, ty)
             }
             _ => return Err(foreign("This kind of literal", span)),
         };
@@ -290,42 +299,9 @@ impl Binder<'_> {
                     self.expr(key)?
                 }
             };
-            self.element(value, key, span)
+            check_depth(value.depth, span)?;
+            self.builtin("GET", vec![value, key], span)
         })
-    }
-
-    /// `t.v[0].key`: the dots before the first bracket are part of the column's name.
-    fn access(&mut self, root: &ast::Expr, chain: &[ast::AccessExpr], span: Span) -> Result<Expr> {
-        fn field(step: &ast::AccessExpr) -> Option<&ast::Ident> {
-            if let ast::AccessExpr::Dot(ast::Expr::Identifier(ident)) = step {
-                Some(ident)
-            } else {
-                None
-            }
-        }
-        let (value, steps) = match root {
-            ast::Expr::Identifier(first) => {
-                let name: Vec<_> =
-                    [first].into_iter().chain(chain.iter().map_while(field)).cloned().collect();
-                (self.identifier(&name, span)?, &chain[name.len() - 1..])
-            }
-            _ => (self.expr(root)?, chain),
-        };
-        steps.iter().try_fold(value, |value, step| {
-            let key = match (step, field(step)) {
-                (_, Some(ident)) => Expr::text(&ident.value),
-                (ast::AccessExpr::Subscript(ast::Subscript::Index { index }), _) => {
-                    self.expr(index)?
-                }
-                _ => return Err(foreign("This kind of subscript", span)),
-            };
-            self.element(value, key, span)
-        })
-    }
-
-    fn element(&self, container: Expr, key: Expr, span: Span) -> Result<Expr> {
-        check_depth(container.depth, span)?;
-        self.builtin("GET", vec![container, key], span)
     }
 
     /// The value of an argument that has to be known before any row is read.

@@ -168,6 +168,7 @@ impl Binder<'_> {
         kind: JoinKind,
         constraint: &JoinConstraint,
     ) -> Result<(Option<Expr>, Vec<Named>)> {
+        check_aliases(left, right)?;
         let mut columns = left.names_with(&right.columns);
         let visible = |named: &&Named| named.is_listed() && !named.merged;
         let shared: Vec<(String, Span)> = match constraint {
@@ -388,4 +389,17 @@ fn unsupported_lateral(span: Span) -> Diagnostic {
     Diagnostic::compilation(format_args!("Unsupported feature '{feature}'."))
         .help("Join it with a comma and filter in WHERE. FLATTEN keeps empty rows with OUTER => TRUE.")
         .at(span)
+}
+
+fn check_aliases(left: &From, right: &From) -> Result<()> {
+    let alias = right.columns.last().map(|named| &named.relation).filter(|alias| !alias.is_empty());
+    match alias.filter(|&alias| left.columns.iter().any(|named| named.relation == *alias)) {
+        Some(alias) => Err(Diagnostic::compilation(format_args!(
+            "duplicate alias '{}'",
+            alias[alias.len() - 1]
+        ))
+        .help("Give each mention of the table an alias of its own.")
+        .at(right.span)),
+        None => Ok(()),
+    }
 }

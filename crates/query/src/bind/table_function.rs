@@ -72,7 +72,7 @@ impl Binder<'_> {
     }
 
     fn table_call(&mut self, name: &Name, args: &[ast::FunctionArg], span: Span) -> Result<Factor> {
-        let relation: Rc<[String]> = [name.last().to_owned()].into();
+        let relation = Rc::default();
         let op = match (&name.parts[..], name.last()) {
             ([_], "FLATTEN") => self.flatten(args, span)?,
             ([_], "SPLIT_TO_TABLE") => self.split_to_table(args, span)?,

@@ -20,9 +20,7 @@ pub fn check(predicate: &Expr, query: &Query) -> Result<()> {
         ),
     ];
     for (traits, what) in forbidden {
-        let is_origin =
-            |part: &Expr| part.has(traits) && !part.args.iter().any(|arg| arg.has(traits));
-        if let Some(part) = predicate.find(&is_origin) {
+        if let Some(part) = predicate.origin_of(traits) {
             return Err(refusal(what, part.span));
         }
     }

@@ -321,6 +321,12 @@ impl Expr {
         if test(self) { Some(self) } else { self.args.iter().find_map(|arg| arg.find(test)) }
     }
 
+    /// The innermost subexpression that one of `traits` comes from.
+    pub fn origin_of(&self, traits: Traits) -> Option<&Self> {
+        let inner = || self.args.iter().find_map(|arg| arg.origin_of(traits));
+        self.has(traits).then(|| inner().unwrap_or(self))
+    }
+
     pub fn columns(&self) -> BTreeSet<usize> {
         let mut columns = BTreeSet::new();
         self.add_columns(&mut columns);

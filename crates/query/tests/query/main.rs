@@ -3,6 +3,7 @@
 //! What queries *answer* is tested through the whole engine, in the workspace's `tests` package.
 
 mod database;
+mod drafts;
 mod frozen;
 mod plans;
 mod verdicts;

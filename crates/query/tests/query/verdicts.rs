@@ -83,3 +83,26 @@ fn keys_come_from_grouping_from_row_number_and_from_sources() {
         assert_eq!(database.bind(sql).key().as_deref(), key, "{sql}");
     }
 }
+
+#[test]
+fn a_materialized_view_is_one_table_filtered_and_grouped() {
+    let database = shop(100);
+    for (sql, refusal) in [
+        ("SELECT day, MIN(amount), COUNT(*) + 1 FROM orders WHERE id > 1 GROUP BY day", None),
+        ("SELECT DISTINCT day FROM orders", None),
+        ("SELECT MIN(amount) FROM orders GROUP BY day", Some("does not select")),
+        ("SELECT day FROM orders GROUP BY day HAVING COUNT(*) > 1", Some("HAVING")),
+        ("SELECT COUNT(DISTINCT day) FROM orders", Some("DISTINCT")),
+        ("SELECT MEDIAN(day) FROM orders", Some("MEDIAN")),
+        ("SELECT 1 FROM orders, customers", Some("a join")),
+        ("SELECT id FROM orders WHERE placed < CURRENT_DATE()", Some("non-deterministic")),
+    ] {
+        let reason =
+            database.bind(sql).materialized_view_obstacle().map(|obstacle| obstacle.reason.clone());
+        assert_eq!(reason.is_some(), refusal.is_some(), "{sql}: {reason:?}");
+        assert!(
+            reason.zip(refusal).is_none_or(|(reason, refusal)| reason.contains(refusal)),
+            "{sql}"
+        );
+    }
+}
