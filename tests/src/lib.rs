@@ -1,1 +1,20 @@
-//! Tests of the whole engine.
+//! What the tests of the whole engine share, natively and in WebAssembly.
+
+pub mod generator;
+mod scenario;
+mod simulator;
+
+pub use scenario::{check_scenario, run_scenario};
+pub use simulator::{Rows, Simulator};
+
+include!(concat!(env!("OUT_DIR"), "/scenarios.rs"));
+
+/// Runs `test` with room for deeply nested SQL, which a test thread lacks in an unoptimized build.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn on_large_stack<T: Send>(test: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().stack_size(256 << 20);
+        let thread = builder.spawn_scoped(scope, test).expect("a thread starts");
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

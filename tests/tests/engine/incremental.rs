@@ -1,0 +1,136 @@
+//! Incremental refresh equals recomputation, on random pipelines under random changes.
+//!
+//! `LAGLINE_CASES` sets how many cases run, and `LAGLINE_SEED` the seed of the first.
+
+use lagline_tests::{
+    Rows, Simulator,
+    generator::{Case, Dialect, DynamicTable},
+    on_large_stack,
+};
+use lagline_views::{RefreshAction, Request, Response, StepThrough};
+
+#[test]
+fn incremental_equals_recomputed_with_operator_state_kept_or_dropped() {
+    let setting =
+        |name, default| std::env::var(name).map_or(default, |n| n.parse::<u64>().unwrap());
+    let (first, cases) = (setting("LAGLINE_SEED", 0), setting("LAGLINE_CASES", 200));
+    let wrote: u64 = on_large_stack(|| (first..first + cases).map(check).sum());
+    assert!(cases < 100 || wrote > cases, "only {wrote} incremental refreshes wrote any rows");
+}
+
+/// The same account twice over. One of them forgets its operators' state before each statement.
+#[derive(Default)]
+struct Twins {
+    kept: Simulator,
+    dropped: Simulator,
+    seed: u64,
+}
+
+impl Twins {
+    fn try_run(&mut self, sql: &str) -> Result<Rows, String> {
+        self.dropped.0.drop_caches();
+        let result = self.kept.try_run(sql);
+        assert_eq!(result, self.dropped.try_run(sql), "seed {}: state shows in {sql}", self.seed);
+        result.map_err(|error| error.message)
+    }
+
+    fn sorted(&mut self, sql: &str) -> Rows {
+        let mut rows = self
+            .try_run(sql)
+            .unwrap_or_else(|error| panic!("seed {}: {error}\nin: {sql}", self.seed));
+        rows.sort();
+        rows
+    }
+
+    /// The step-through of each table's latest refresh.
+    fn latest_refreshes(&mut self) -> Vec<StepThrough> {
+        let [kept, dropped] = [&mut self.kept, &mut self.dropped].map(|Simulator(engine)| {
+            let Response::Overview(overview) = engine.handle(Request::Overview) else {
+                panic!("no overview")
+            };
+            let latest = overview
+                .nodes
+                .iter()
+                .filter_map(|node| Some((node.id, node.dynamic.as_ref()?.data_timestamp?)));
+            let steps = |(table_id, data_timestamp)| match engine
+                .handle(Request::Steps { table_id, data_timestamp })
+            {
+                Response::Steps(steps) => steps,
+                other => panic!("no step-through: {other:?}"),
+            };
+            latest.map(steps).collect::<Vec<_>>()
+        });
+        assert_eq!(kept, dropped, "seed {}: state shows in a trace", self.seed);
+        kept
+    }
+}
+
+/// Counts the incremental refreshes that wrote rows.
+fn check(seed: u64) -> u64 {
+    let case = Case::generate(seed, Dialect::Snowflake);
+    let mut twins = Twins { seed, ..Twins::default() };
+    for statement in &case.setup {
+        twins.sorted(&statement.sql);
+    }
+    let regions: Vec<_> =
+        case.dynamic_tables.iter().map(|table| create(&mut twins, table)).collect();
+    let names: Vec<_> = case.dynamic_tables.iter().map(|table| table.name.as_str()).collect();
+
+    let mut wrote = 0;
+    for round in &case.rounds {
+        // A frozen region's clock is that of the refresh before, and it is still that day.
+        let today = twins.sorted("SELECT CURRENT_DATE()")[0][0].clone().unwrap();
+        let at_last_refresh =
+            |region: &str| region.replace("CURRENT_DATE()", &format!("'{today}'::DATE"));
+        let regions: Vec<_> = regions.iter().map(|region| at_last_refresh(region)).collect();
+        let frozen = |(name, region)| twins.sorted(&format!("SELECT * FROM {name} WHERE {region}"));
+        let frozen: Vec<_> = names.iter().zip(&regions).map(frozen).collect();
+
+        for change in &round.changes {
+            twins.sorted(&change.sql);
+        }
+        twins.sorted(&format!("SELECT SYSTEM$WAIT({}, 'DAYS')", round.wait_days));
+        twins.sorted(&format!("ALTER DYNAMIC TABLE {} REFRESH", names.join(", ")));
+
+        for ((table, region), mut expected) in case.dynamic_tables.iter().zip(&regions).zip(frozen)
+        {
+            let DynamicTable { name, query, .. } = table;
+            // LIMIT keeps the optimizer from pushing the region down, as a refresh does.
+            let whole = format!("SELECT * FROM ({query}) LIMIT 1000000");
+            expected.extend(
+                twins.sorted(&format!(
+                    "SELECT * FROM ({whole}) WHERE NOT COALESCE({region}, FALSE)"
+                )),
+            );
+            expected.sort();
+            let stored = twins.sorted(&format!("SELECT * FROM {name}"));
+            assert_eq!(stored, expected, "seed {seed}: {name} AS {query}, frozen where {region}");
+        }
+        for (table, StepThrough { refresh, .. }) in
+            case.dynamic_tables.iter().zip(twins.latest_refreshes())
+        {
+            let recomputed =
+                !matches!(refresh.action, RefreshAction::Incremental | RefreshAction::NoData);
+            assert!(!recomputed || table.refresh_mode == "ADAPTIVE", "seed {seed}: {refresh:?}");
+            wrote += u64::from(!recomputed && refresh.inserted + refresh.deleted > 0);
+        }
+    }
+    wrote
+}
+
+/// Creates the table, and gives the predicate of the region that it was allowed to have.
+fn create<'a>(twins: &mut Twins, table: &'a DynamicTable) -> &'a str {
+    match twins.try_run(&table.create(true)) {
+        Ok(_) => table.frozen_where.as_deref().unwrap_or("FALSE"),
+        Err(error) => {
+            assert!(
+                error.contains("FROZEN WHERE predicate cannot"),
+                "seed {}: {error}\nin: {}",
+                twins.seed,
+                table.query
+            );
+            twins.sorted(&table.create(false));
+            "FALSE"
+        }
+    }
+}
