@@ -19,6 +19,7 @@ test("a first visit shows a paused pipeline with its history", async ({ lab }) =
   await expect(lab.node("revenue")).toContainText(/of 1m.*Fresh/);
   await expect(lab.button("Play")).toBeVisible();
   await expect(lab.results).toContainText("8 statements ran");
+  await expect(lab.results).not.toContainText("Notice");
   await expect(lab.row(/added 2026-01-05 1 120.00/)).toBeVisible();
   const marks = lab.timeline.getByRole("group", { name: "revenue" }).getByRole("button");
   await expect(marks).toHaveCount(6);

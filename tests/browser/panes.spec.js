@@ -26,6 +26,9 @@ test("the clock plays until the tab is hidden", async ({ lab, page }) => {
 });
 
 test("a long jump shows its progress and can be stopped", async ({ lab, page }) => {
+  // Reading the clock gives every refresh work to do, so the day cannot pass in one slice.
+  await lab.add(`CREATE DYNAMIC TABLE stamped TARGET_LAG = '1 minute' WAREHOUSE = compute_wh
+AS SELECT id, CURRENT_TIMESTAMP() AS seen FROM orders;`);
   // The worker holds its answers back, so that the jump lasts as long as the test needs.
   const [worker] = page.workers();
   const release = await worker.evaluateHandle(() => {

@@ -9,6 +9,7 @@ use crate::{format, text};
 
 const ALREADY_EXISTS: &str = "002002";
 const DOES_NOT_EXIST: &str = "002003";
+const NO_CONSUMER: &str = "downstream_without_consumer";
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Run {
@@ -19,7 +20,7 @@ pub struct Run {
     pub remainder: Option<Range>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Statement {
     pub range: Range,
     pub line: u32,
@@ -29,7 +30,7 @@ pub struct Statement {
     pub findings: Vec<Rc<Finding>>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Answer {
     /// A status or a count of rows, which needs no grid.
     Sentence(String),
@@ -38,15 +39,15 @@ pub enum Answer {
         rows: Vec<Vec<Cell>>,
         total: u64,
     },
-    Failed {
-        code: Option<String>,
-    },
+    Failed,
 }
 
 /// An error or a notice, in the shape that the editor underlines.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Finding {
     pub severity: Severity,
+    /// A notice's rule, or Snowflake's code for an error.
+    pub code: Option<String>,
     pub message: String,
     pub help: Option<String>,
     pub range: Range,
@@ -82,6 +83,19 @@ impl Run {
         }
     }
 
+    /// A DOWNSTREAM table has no consumer until a later statement makes one. By the end of the run
+    /// the notice that said so is untrue of the tables with these definitions.
+    pub fn withdraw_notices_of(&mut self, consumed: &[&str]) {
+        let is_stale = |finding: &Rc<Finding>| finding.code.as_deref() == Some(NO_CONSUMER);
+        for statement in &mut self.statements {
+            if statement.findings.iter().any(is_stale)
+                && consumed.contains(&text::slice(&self.script, statement.range))
+            {
+                Rc::make_mut(statement).findings.retain(|finding| !is_stale(finding));
+            }
+        }
+    }
+
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.statements.iter().flat_map(|statement| &statement.findings).map(Rc::as_ref)
     }
@@ -106,13 +120,17 @@ impl Run {
         })
     }
 
-    /// `12 statements ran, 1 failed`
+    /// `12 statements ran`, or `12 statements, 1 failed, 2 notices`
     pub fn summary(&self) -> String {
-        let ran = format::count(self.statements.len() as u64, "statement");
-        match (self.statements.len(), self.failures()) {
-            (_, 0) => format!("{ran} ran"),
-            (all, failed) if all == failed => format!("{ran} failed"),
-            (_, failed) => format!("{ran}, {failed} failed"),
+        let all = format::count(self.statements.len() as u64, "statement");
+        let outcome = match self.failures() {
+            0 => format!("{all} ran"),
+            failed if failed == self.statements.len() => format!("{all} failed"),
+            failed => format!("{all}, {failed} failed"),
+        };
+        match self.findings().filter(|finding| finding.severity == Severity::Notice).count() {
+            0 => outcome,
+            notices => format!("{outcome}, {}", format::count(notices as u64, "notice")),
         }
     }
 }
@@ -121,11 +139,19 @@ impl Statement {
     fn new(outcome: Outcome, sql: &str, offset: u32, lines: u32) -> Self {
         let shift = |range: Range| Range { start: range.start + offset, end: range.end + offset };
         let statement = shift(outcome.statement.range);
-        let finding = |severity, message, help, at: Position, mut fixes: Vec<Fix>| {
+        let finding = |severity, code, message, help, at: Position, mut fixes: Vec<Fix>| {
             for edit in fixes.iter_mut().flat_map(|fix| &mut fix.edits) {
                 edit.range = shift(edit.range);
             }
-            Rc::new(Finding { severity, message, help, range: shift(at.range), statement, fixes })
+            Rc::new(Finding {
+                severity,
+                code,
+                message,
+                help,
+                range: shift(at.range),
+                statement,
+                fixes,
+            })
         };
         let mut findings = Vec::new();
         let answer = match outcome.error {
@@ -136,12 +162,13 @@ impl Statement {
                 };
                 findings.push(finding(
                     severity,
+                    error.code,
                     error.message,
                     error.help,
                     error.position,
                     error.fixes,
                 ));
-                Answer::Failed { code: error.code }
+                Answer::Failed
             }
             None => Answer::of_rows(
                 outcome.columns.unwrap_or_default(),
@@ -150,18 +177,25 @@ impl Statement {
             ),
         };
         findings.extend(outcome.notices.into_iter().map(|notice| {
-            finding(Severity::Notice, notice.message, None, notice.position, notice.fixes)
+            finding(
+                Severity::Notice,
+                Some(notice.rule),
+                notice.message,
+                None,
+                notice.position,
+                notice.fixes,
+            )
         }));
         let line = outcome.statement.line + lines;
         Self { range: statement, line, headline: text::headline(sql), answer, findings }
     }
 
     pub fn failed(&self) -> bool {
-        matches!(self.answer, Answer::Failed { .. })
+        self.answer == Answer::Failed
     }
 
     fn failed_with(&self, wanted: &str) -> bool {
-        matches!(&self.answer, Answer::Failed { code: Some(code) } if code == wanted)
+        self.failed() && self.findings[0].code.as_deref() == Some(wanted)
     }
 }
 

@@ -124,6 +124,14 @@ pub struct Sizes {
     pub timeline: f64,
 }
 
+impl Sizes {
+    /// For a window of this height.
+    pub fn fitting(height: f64) -> Self {
+        let share = |share: f64| (height * share).clamp(150.0, 280.0).round();
+        Self { script: 480.0, results: share(0.213), graph: None, timeline: share(0.222) }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct RefreshKey {
     pub table_id: ObjectId,
@@ -208,7 +216,7 @@ impl Default for State {
             banner: None,
             unsaved: false,
             pane: Pane::Graph,
-            sizes: Sizes { script: 480.0, results: 192.0, graph: None, timeline: 200.0 },
+            sizes: Sizes::fitting(900.0),
             theme: Theme::System,
         }
     }

@@ -26,8 +26,6 @@ use crate::work;
 
 /// Above this speed a change crosses its edge too fast to watch.
 const FASTEST_ANIMATED_SPEED: u32 = 60;
-/// The step-through takes the rest of the graph's room.
-const GRAPH_WHILE_STEPPING: f64 = 132.0;
 
 #[component]
 pub fn App() -> Html {
@@ -94,7 +92,7 @@ fn Page(PageProps { state }: &PageProps) -> Html {
         graph::lay_out(*count, edges, *narrow)
     });
     let graph_height = match state.stepping {
-        Some(_) => GRAPH_WHILE_STEPPING,
+        Some(_) => graph::shrunken_height(&layout),
         None => sizes.graph.unwrap_or(graph::fitting_height(&layout)),
     };
     let Sizes { script, results, timeline, .. } = *sizes;

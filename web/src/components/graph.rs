@@ -34,6 +34,11 @@ pub fn fitting_height(layout: &Layout) -> f64 {
     (layout.height + 2.0 * MARGIN).clamp(184.0, 300.0)
 }
 
+/// Leaves the most room for the step-through.
+pub fn shrunken_height(layout: &Layout) -> f64 {
+    (layout.height * SMALLEST_SCALE + 2.0 * MARGIN).clamp(132.0, 184.0)
+}
+
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub graph: Rc<Graph>,

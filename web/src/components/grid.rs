@@ -6,8 +6,9 @@ use yew::prelude::{Html, classes, html};
 use super::icon::Icon;
 use crate::format;
 
-/// A longer value is cut, so that one huge cell cannot stall the page.
-const LONGEST_CELL: usize = 4000;
+/// In characters. A value that has the grid to itself, such as a plan or DDL, is shown at length.
+const LONGEST_ALONE: usize = 50_000;
+const LONGEST_AMONG_OTHERS: usize = 80;
 
 pub fn result(columns: &[Column], rows: &[Vec<Cell>], total: u64) -> Html {
     html! {
@@ -19,7 +20,7 @@ pub fn result(columns: &[Column], rows: &[Vec<Cell>], total: u64) -> Html {
                         for row in rows {
                             <tr>
                                 for (column, cell) in columns.iter().zip(row) {
-                                    <td class={alignment(column)}>{ value(cell) }</td>
+                                    <td class={alignment(column)}>{ value(cell, columns) }</td>
                                 }
                             </tr>
                         }
@@ -45,7 +46,7 @@ pub fn marked(grid: &Grid) -> Html {
     }
 }
 
-/// `3 rows`, or `the first 200 of 5,000 rows`
+/// `3 rows`, or `200 of 5,000 rows`
 pub fn extent(shown: usize, total: u64) -> String {
     match format::count(total, "row") {
         all if shown as u64 >= total => all,
@@ -65,11 +66,11 @@ fn marked_row(columns: &[Column], row: &GridRow) -> Html {
         html! {
             <td class={alignment(column)}>
                 if let Some(before) = before.filter(|before| *before != cell) {
-                    <del>{ value(before) }</del>
+                    <del>{ value(before, columns) }</del>
                     { " → " }
-                    <ins>{ value(cell) }</ins>
+                    <ins>{ value(cell, columns) }</ins>
                 } else {
-                    { value(cell) }
+                    { value(cell, columns) }
                 }
             </td>
         }
@@ -96,10 +97,17 @@ fn alignment(column: &Column) -> Option<&'static str> {
     (column.ty.starts_with("NUMBER") || column.ty == "FLOAT").then_some("number")
 }
 
-fn value(cell: &Cell) -> Html {
+fn value(cell: &Cell, columns: &[Column]) -> Html {
     let Some(text) = cell else { return html! { <i class="null">{ "NULL" }</i> } };
-    match text.char_indices().nth(LONGEST_CELL) {
-        Some((cut, _)) => html! { <>{ &text[..cut] }<i class="null">{ " (cut short)" }</i></> },
-        None => text.into(),
+    let cut = |limit| text.char_indices().nth(limit).map_or(&**text, |(end, _)| &text[..end]);
+    let shown = match columns {
+        [_] => cut(LONGEST_ALONE),
+        _ => cut(LONGEST_AMONG_OTHERS).split('\n').next().unwrap_or(""),
+    };
+    if shown.len() == text.len() {
+        return text.into();
+    }
+    html! {
+        <span title={cut(LONGEST_ALONE).to_owned()}>{ shown }<i class="null">{ "…" }</i></span>
     }
 }

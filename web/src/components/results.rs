@@ -118,7 +118,7 @@ fn Outcome(OutcomeProps { statement, script, open }: &OutcomeProps) -> Html {
                 { format::count(*total, "row") }
             </button>
         },
-        Answer::Failed { .. } => Html::default(),
+        Answer::Failed => Html::default(),
     };
     html! {
         <li class={classes!("outcome", statement.failed().then_some("failed"))}>

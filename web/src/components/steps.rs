@@ -5,8 +5,10 @@ use std::rc::Rc;
 use gloo_utils::document;
 use lagline_views::{Grid, Node, Request, Response, Step, StepKind, StepThrough};
 use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
-use yew::prelude::{Html, KeyboardEvent, Properties, UseStateHandle, classes, component, html};
+use web_sys::{HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
+use yew::prelude::{
+    Html, KeyboardEvent, NodeRef, Properties, UseStateHandle, classes, component, html,
+};
 use yew::prelude::{use_effect_with, use_node_ref, use_state};
 
 use super::controls::{empty, excerpt, icon_button};
@@ -55,6 +57,8 @@ pub fn Steps(Props { refresh, node }: &Props) -> Html {
         move || _ = opener.map(|opener| opener.focus())
     });
 
+    use_effect_with((pane.clone(), index), |(pane, _)| _ = reveal_current_stop(pane));
+
     let onkeydown = {
         let (session, position) = (session.clone(), position.setter());
         move |event: KeyboardEvent| match event.key().as_str() {
@@ -99,6 +103,15 @@ pub fn Steps(Props { refresh, node }: &Props) -> Html {
             }
         </div>
     }
+}
+
+/// A long rail scrolls: down on a wide screen, sideways on a narrow one.
+fn reveal_current_stop(pane: &NodeRef) -> Option<()> {
+    let stop = pane.cast::<HtmlElement>()?.query_selector(".rail [aria-current]").ok()??;
+    let nearest = ScrollIntoViewOptions::new();
+    nearest.set_block(ScrollLogicalPosition::Nearest);
+    stop.scroll_into_view_with_scroll_into_view_options(&nearest);
+    Some(())
 }
 
 fn rail(steps: &[Step], current: usize, position: &UseStateHandle<usize>) -> Html {

@@ -136,19 +136,30 @@ fn place(slots: &mut [Slot], count: usize, node_breadth: f64) -> f64 {
             edge = f64::max(edge, slot.position + slot.breadth / 2.0 + GAP);
         }
     }
-    // Tables that nothing reads go after the last layer while they fit there, else in rows below.
-    let depth = slots.iter().map(|slot| slot.layer + 1).max().unwrap_or(0);
+    // Tables that stand alone join the sources while there is room, and then form rows.
+    let mut loners = loners.into_iter().flatten().peekable();
+    let mut sources: Vec<_> =
+        pipelines.into_iter().flatten().filter(|&slot| slots[slot].layer == 0).collect();
     let pitch = node_breadth + GAP;
-    let beside = loners.len() as f64 * pitch <= edge && depth < 3;
-    let columns = depth.max(3);
-    for (index, loner) in loners.iter().enumerate() {
-        let slot = &mut slots[loner[0]];
-        (slot.layer, slot.position) = match beside {
-            true => (depth, index as f64 * pitch + node_breadth / 2.0),
-            false => {
-                (index % columns, edge + (index / columns) as f64 * pitch + node_breadth / 2.0)
-            }
+    while let Some(&loner) = loners.peek() {
+        let positions = || sources.iter().map(|&slot| slots[slot].position);
+        let (Some(first), Some(last)) =
+            (positions().reduce(f64::min), positions().reduce(f64::max))
+        else {
+            break;
         };
+        let overflow = (last + pitch + node_breadth / 2.0 + GAP - edge).max(0.0);
+        if first - overflow < node_breadth / 2.0 {
+            break;
+        }
+        slots[loner].position = last + pitch;
+        sources.extend(loners.next());
+        sources.iter().for_each(|&slot| slots[slot].position -= overflow);
+    }
+    let columns = slots.iter().map(|slot| slot.layer + 1).fold(3, usize::max);
+    for (index, loner) in loners.enumerate() {
+        slots[loner].layer = index % columns;
+        slots[loner].position = edge + (index / columns) as f64 * pitch + node_breadth / 2.0;
     }
     slots.iter().map(|slot| slot.position + slot.breadth / 2.0).fold(0.0, f64::max)
 }
@@ -235,6 +246,12 @@ mod tests {
     fn a_source_sits_between_its_readers() {
         let nodes = layout(3, &[(0, 1), (0, 2)], Flow::Rightward).nodes;
         assert_eq!(nodes[0].y, (nodes[1].y + nodes[2].y) / 2.0);
+    }
+
+    #[test]
+    fn a_table_that_stands_alone_joins_the_sources_if_that_takes_no_room() {
+        let layout = layout(4, &[(0, 2), (0, 3)], Flow::Rightward);
+        assert_eq!((layout.nodes[1].x, layout.nodes[1].y), (0.0, layout.nodes[3].y));
     }
 
     #[test]

@@ -15,7 +15,27 @@ const FRAME: u32 = 50;
 /// A slow frame slows the clock down rather than making it leap.
 const LONGEST_FRAME: f64 = 250.0;
 const FRAMES_BETWEEN_CHECKPOINTS: u32 = 30;
-const EVENTS_IN_A_SLICE: u32 = 2000;
+
+/// How many events to ask for at once. Their cost is unknown, so it starts small, doubles while
+/// answers come within a frame, and halves when they do not.
+struct Stride(u32);
+
+impl Stride {
+    const SHORTEST: Self = Self(16);
+    const MOST_EVENTS: u32 = 1 << 16;
+
+    fn adapt(&mut self, took: f64, cut_short: bool) {
+        if took > f64::from(FRAME) {
+            self.0 = (self.0 / 2).max(Self::SHORTEST.0);
+        } else if cut_short {
+            self.0 = (self.0 * 2).min(Self::MOST_EVENTS);
+        }
+    }
+}
+
+fn real_time() -> f64 {
+    window().performance().map_or(0.0, |performance| performance.now())
+}
 
 impl Session {
     pub fn play_or_pause(&self) {
@@ -48,7 +68,12 @@ impl Session {
             let from = session.state().clock.now;
             let jumping = Activity::Jumping { from, to: from + by };
             session.dispatch(Action::Doing(jumping));
-            while session.state().activity == jumping && !session.slice(from + by).await?.arrived {}
+            let mut stride = Stride::SHORTEST;
+            while session.state().activity == jumping {
+                if session.slice(from + by, &mut stride).await?.arrived {
+                    break;
+                }
+            }
             session.checkpoint().await
         });
     }
@@ -61,7 +86,7 @@ impl Session {
     }
 
     async fn tick_while_playing(&self) {
-        let real_time = || window().performance().map_or(0.0, |performance| performance.now());
+        let mut stride = Stride::SHORTEST;
         let mut last = real_time();
         for frame in 1_u32.. {
             TimeoutFuture::new(FRAME).await;
@@ -70,7 +95,8 @@ impl Session {
             self.take_turn(async |session| {
                 let clock = session.state().clock.clone();
                 if clock.playing {
-                    session.slice(clock.now + (elapsed * f64::from(clock.speed)) as Millis).await?;
+                    let to = clock.now + (elapsed * f64::from(clock.speed)) as Millis;
+                    session.slice(to, &mut stride).await?;
                 }
                 match frame % FRAMES_BETWEEN_CHECKPOINTS {
                     0 => session.checkpoint().await,
@@ -84,9 +110,11 @@ impl Session {
         }
     }
 
-    async fn slice(&self, to: Millis) -> Outcome<Progress> {
-        let request = Request::AdvanceTo { to, max_events: Some(EVENTS_IN_A_SLICE) };
-        let progress = payload!(self.ask(&request).await?, Response::Moved(progress) => progress)?;
+    async fn slice(&self, to: Millis, stride: &mut Stride) -> Outcome<Progress> {
+        let began = real_time();
+        let moved = self.ask(&Request::AdvanceTo { to, max_events: Some(stride.0) }).await?;
+        let progress = payload!(moved, Response::Moved(progress) => progress)?;
+        stride.adapt(real_time() - began, !progress.arrived);
         self.look().await?;
         Ok(progress)
     }

@@ -20,7 +20,7 @@ use yew::Callback;
 use crate::browser::editor::{Editor, EditorEvent};
 use crate::browser::storage;
 use crate::browser::worker::{Ending, Worker};
-use crate::state::{Action, Activity, Banner, State};
+use crate::state::{Action, Activity, Banner, Sizes, State};
 use keeping::Kept;
 
 /// After this many milliseconds without an answer, the page offers to stop the engine.
@@ -72,6 +72,7 @@ impl Session {
     /// `render` hears of every new state.
     pub fn new(render: Callback<()>) -> Self {
         Self(Rc::new_cyclic(|shared: &Weak<Shared>| {
+            let sizes = Sizes::fitting(gloo_utils::document_element().client_height().into());
             let shared = shared.clone();
             let editor = Editor::new(move |event| {
                 if let Some(shared) = shared.upgrade() {
@@ -79,7 +80,11 @@ impl Session {
                 }
             });
             Shared {
-                state: RefCell::new(Rc::new(State { theme: storage::theme(), ..State::default() })),
+                state: RefCell::new(Rc::new(State {
+                    theme: storage::theme(),
+                    sizes,
+                    ..State::default()
+                })),
                 render,
                 editor,
                 worker: RefCell::new(Worker::spawn()),

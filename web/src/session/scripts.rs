@@ -158,9 +158,15 @@ impl Session {
     }
 
     /// Saves before it shows, so that whatever the visitor has seen survives a reload.
-    async fn finish(&self, run: Run) -> Outcome {
+    async fn finish(&self, mut run: Run) -> Outcome {
         self.checkpoint().await?;
         self.look().await?;
+        let graph = self.state().graph.clone();
+        let paced = graph
+            .nodes
+            .iter()
+            .filter(|node| node.dynamic.as_ref().is_some_and(|dynamic| dynamic.paced_by.is_some()));
+        run.withdraw_notices_of(&paced.map(|node| &*node.definition).collect::<Vec<_>>());
         self.editor().show(&run.findings().take(FINDINGS_UNDERLINED).collect::<Vec<_>>());
         self.dispatch(Action::Ran(run));
         Ok(())
