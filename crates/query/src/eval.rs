@@ -123,6 +123,8 @@ impl Expr {
         let args = &self.args;
         let value = match &self.kind {
             &Kind::Parameter(index) => return Ok(Cow::Borrowed(&env.parameters[index])),
+            Kind::Previous => return Ok(Cow::Borrowed(env.previous_stage)),
+            Kind::Stages => self.stages(input, env)?,
             Kind::Call(call) => {
                 call.invoke(&borrowed(&values_of(args, input, env)?), env.context)?
             }
@@ -157,6 +159,13 @@ impl Expr {
             _ => self.compute_rare(input, env)?,
         };
         Ok(Cow::Owned(value))
+    }
+
+    #[inline(never)]
+    fn stages(&self, input: Input, env: &Env) -> Result<Value> {
+        self.args.iter().try_fold(Value::Null, |previous, stage| {
+            Ok(stage.eval_on(input, &Env { previous_stage: &previous, ..*env })?.into_owned())
+        })
     }
 
     /// Apart from [`compute`](Self::compute), whose stack frame is on the path of every row.

@@ -157,6 +157,8 @@ fn show(expr: &Expr, columns: &[&Column]) -> String {
         Kind::Not => call("NOT"),
         Kind::And => infix("AND"),
         Kind::Or => infix("OR"),
+        Kind::Stages => infix("->"),
+        Kind::Previous => "_".to_owned(),
         Kind::Case => call("CASE"),
         Kind::Coalesce => call("COALESCE"),
         Kind::Subquery(subquery) => call(match subquery.test {

@@ -60,6 +60,8 @@ pub struct Env<'a> {
     pub run: &'a Run<'a>,
     pub context: &'a Context,
     pub parameters: &'a [Value],
+    /// The value of the stage before, in a long chain of operators.
+    pub previous_stage: &'a Value,
     /// The last round of the enclosing recursive CTE.
     pub working_table: &'a [Change],
 }
@@ -100,7 +102,13 @@ impl<'a> Run<'a> {
     }
 
     pub fn env(&self) -> Env<'_> {
-        Env { run: self, context: self.context, parameters: &[], working_table: &[] }
+        Env {
+            run: self,
+            context: self.context,
+            parameters: &[],
+            previous_stage: &Value::Null,
+            working_table: &[],
+        }
     }
 
     pub fn context(&self) -> &Context {

@@ -12,6 +12,9 @@ use crate::{
     plan::{Expr, Kind, Traits},
 };
 
+/// How deep a chain of operators gets before it is cut into stages.
+const STAGE_DEPTH: usize = 32;
+
 impl Binder<'_> {
     pub(super) fn expr(&mut self, ast: &ast::Expr) -> Result<Expr> {
         let expr = self.recurse(|binder| match ast {
@@ -223,13 +226,19 @@ impl Binder<'_> {
             std::mem::swap(&mut ast, right);
             span = span.to(self.span(ast));
         }
-        let mut result = self.expr(ast)?;
+        let (mut result, mut stages) = (self.expr(ast)?, Vec::new());
         for (op, right) in links.into_iter().rev() {
+            if matches!(op, Operator::And | Operator::Or) {
+                // These stay flat by themselves, and the optimizer has to see their operands.
+                result = staged(std::mem::take(&mut stages), result);
+            } else if result.depth >= STAGE_DEPTH {
+                let previous = Expr::leaf(Kind::Previous, result.ty).at(span);
+                stages.push(std::mem::replace(&mut result, previous));
+            }
             span = span.to(self.span(right));
             result = self.binary(result, op, right, span).map_err(|error| error.at(span))?;
-            check_depth(result.depth, span)?;
         }
-        Ok(result)
+        Ok(staged(stages, result))
     }
 
     fn binary(&mut self, left: Expr, op: &Operator, right: &ast::Expr, span: Span) -> Result<Expr> {
@@ -324,4 +333,13 @@ impl Binder<'_> {
             count => Ok(count.map(|count| u64::try_from(count).unwrap_or(u64::MAX))),
         }
     }
+}
+
+fn staged(mut stages: Vec<Expr>, last: Expr) -> Expr {
+    if stages.is_empty() {
+        return last;
+    }
+    let (ty, span) = (last.ty, last.span);
+    stages.push(last);
+    Expr::new(Kind::Stages, stages, ty, span)
 }

@@ -42,9 +42,11 @@ use crate::{
     run::Run,
 };
 
-/// Bounds on what inlining can multiply. The depth protects the stack, and the rest the clock.
-const MAX_DEPTH: usize = 2 * Limits::OPERATOR_CHAIN;
-const MAX_RECURSION: usize = 5 * Limits::NESTING;
+/// Every pass over a plan recurses, and in a browser's worker it has half a megabyte of stack to do
+/// it in, whatever size the module asks for. These two keep within that.
+const MAX_DEPTH: usize = Limits::RELATION_CHAIN + 2 * Limits::NESTING;
+const MAX_RECURSION: usize = 3 * Limits::NESTING + 10;
+/// Bounds what inlining can multiply.
 const MAX_COPIED_NODES: usize = 1_000_000;
 
 pub struct Binder<'a> {

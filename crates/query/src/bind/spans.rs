@@ -37,8 +37,14 @@ pub fn expr(source: &Source, ast: &Expr) -> Span {
         Expr::Interval(interval) => prefixed(of(&interval.value)),
         Expr::Function(function) => call(source, function),
         Expr::Case { case_token, end_token, .. } => token(case_token).to(token(end_token)),
-        Expr::BinaryOp { left, right, .. }
-        | Expr::IsDistinctFrom(left, right)
+        Expr::BinaryOp { left, right, .. } => {
+            let mut first = &**left;
+            while let Expr::BinaryOp { left, .. } = first {
+                first = left;
+            }
+            of(first).to(of(right))
+        }
+        Expr::IsDistinctFrom(left, right)
         | Expr::IsNotDistinctFrom(left, right)
         | Expr::Between { expr: left, high: right, .. }
         | Expr::RLike { expr: left, pattern: right, .. } => of(left).to(of(right)),

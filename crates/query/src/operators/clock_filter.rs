@@ -166,7 +166,9 @@ fn collect_terms(expr: &Expr, terms: &mut Vec<Term>) {
         rows: BTreeMap::new(),
     };
     match expr.as_bound() {
-        Some((subject, _, bound)) if bound.is_clock_term() && !subject.has(Traits::CLOCK) => {
+        Some((subject, _, bound))
+            if bound.is_clock_term() && !subject.has(Traits::CLOCK | Traits::PREVIOUS) =>
+        {
             terms.push(term(bound, Some(subject)));
         }
         _ if expr.is_clock_term() || expr.body().is_some_and(|body| body.has(Traits::CLOCK)) => {

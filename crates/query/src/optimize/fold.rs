@@ -10,7 +10,7 @@ use crate::{
 };
 
 pub fn plan(mut plan: Plan, runtime: &dyn Runtime) -> Plan {
-    plan.inputs = plan.inputs.into_iter().map(|input| self::plan(input, runtime)).collect();
+    plan = plan.map_inputs(|_, input| self::plan(input, runtime));
     plan.op.rewrite_exprs(|expr| fold(expr, runtime));
     if matches!(plan.op, Op::Marked(_)) { plan.inputs.remove(0) } else { plan }
 }

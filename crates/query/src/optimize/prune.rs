@@ -45,10 +45,9 @@ fn narrow(mut plan: Plan, needed: &Needed) -> (Plan, Positions) {
     match &mut plan.op {
         Op::Scan(scan) => scan.used = needed.iter().copied().collect(),
         Op::Rows(_) | Op::Values(_) | Op::Generate(_) | Op::WorkingTable => {}
-        Op::Recursive => plan.inputs = plan.inputs.into_iter().map(prune).collect(),
+        Op::Recursive => plan = plan.map_inputs(|_, input| prune(input)),
         Op::Union => {
-            plan.inputs = plan.inputs.into_iter().map(|input| exactly(input, needed)).collect();
-            return builds(plan, needed);
+            return builds(plan.map_inputs(|_, input| exactly(input, needed)), needed);
         }
         Op::Project(_) => return projection(plan, needed),
         Op::Join(_) | Op::AsOf(_) => return join(plan, needed),

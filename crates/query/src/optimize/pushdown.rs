@@ -36,8 +36,7 @@ pub fn push(mut plan: Plan, conditions: Vec<Expr>) -> Plan {
         }
         lowered.into_iter().for_each(|(input, condition)| below[input].push(condition));
     }
-    plan.inputs = plan.inputs.into_iter().zip(below).map(|(input, c)| push(input, c)).collect();
-    filter(plan, above)
+    filter(plan.map_inputs(|index, input| push(input, std::mem::take(&mut below[index]))), above)
 }
 
 /// Conditions on a subquery's parameters stay where they are, so that everything below them is the

@@ -40,6 +40,10 @@ pub enum Kind {
     /// Conditions alternate with results, and the last argument is the ELSE.
     Case,
     Coalesce,
+    /// A long chain of operators, cut into stages so that it is wide rather than deep. Each stage
+    /// after the first starts from [`Previous`](Self::Previous), and the last gives the value.
+    Stages,
+    Previous,
     /// The arguments are the test's operands, then the subquery's parameters.
     Subquery(Rc<Subquery>),
     /// A user's function, with the arguments as its parameters.
@@ -157,6 +161,9 @@ impl Traits {
     /// Fails on some data, and so is often guarded by another condition.
     pub const FALLIBLE: Self = Self(1 << 9);
 
+    /// Is part of a stage, and means nothing apart from the stage before.
+    pub const PREVIOUS: Self = Self(1 << 10);
+
     /// Whatever can differ from one row to the next.
     pub const PER_ROW: Self = Self(
         Self::COLUMN.0
@@ -164,7 +171,8 @@ impl Traits {
             | Self::VOLATILE.0
             | Self::SUBQUERY.0
             | Self::AGGREGATE.0
-            | Self::WINDOW.0,
+            | Self::WINDOW.0
+            | Self::PREVIOUS.0,
     );
 
     pub fn any(self, traits: Self) -> bool {
@@ -205,6 +213,9 @@ impl Expr {
         };
         for arg in &args {
             (traits, size, depth) = (traits | arg.traits, size + arg.size, depth.max(arg.depth));
+        }
+        if matches!(kind, Kind::Stages) {
+            traits.0 &= !Traits::PREVIOUS.0;
         }
         let traits = traits | own_traits(&kind, &args, ty);
         Self { kind, args, ty, span, traits, size: size + 1, depth: depth + 1 }
@@ -348,16 +359,25 @@ impl Expr {
     }
 
     #[must_use]
-    pub fn map_args(self, map: impl FnMut(Self) -> Self) -> Self {
+    pub fn map_args(mut self, mut map: impl FnMut(Self) -> Self) -> Self {
         if self.args.is_empty() {
             return self;
         }
-        Self::new(self.kind, self.args.into_iter().map(map).collect(), self.ty, self.span)
+        // A plain loop, since this recurses, and an iterator's adapters would each add a frame.
+        for arg in &mut self.args {
+            *arg = map(std::mem::take(arg));
+        }
+        Self::new(self.kind, self.args, self.ty, self.span)
     }
 
-    pub fn try_map_args<E>(self, map: impl FnMut(Self) -> Result<Self, E>) -> Result<Self, E> {
-        let args = self.args.into_iter().map(map).collect::<Result<_, E>>()?;
-        Ok(Self::new(self.kind, args, self.ty, self.span))
+    pub fn try_map_args<E>(
+        mut self,
+        mut map: impl FnMut(Self) -> Result<Self, E>,
+    ) -> Result<Self, E> {
+        for arg in &mut self.args {
+            *arg = map(std::mem::take(arg))?;
+        }
+        Ok(Self::new(self.kind, self.args, self.ty, self.span))
     }
 
     /// Puts an expression in place of each column.
@@ -439,6 +459,7 @@ fn own_traits(kind: &Kind, args: &[Expr], ty: Type) -> Traits {
         Kind::NextValue(_) | Kind::Counter => Traits::VOLATILE,
         Kind::Aggregate(_) | Kind::Grouping => Traits::AGGREGATE,
         Kind::Window(_) => Traits::WINDOW,
+        Kind::Previous => Traits::PREVIOUS,
         _ => Traits::NONE,
     }
 }

@@ -5,7 +5,7 @@ use lagline_value::{Type, Zoning};
 use super::{Expr, Op, Plan, Traits};
 
 /// Substitution can double an expression at every projection, so it stops at this size.
-const MAX_SUBSTITUTED_SIZE: usize = 400;
+const MAX_SUBSTITUTED_SIZE: usize = 64;
 
 impl Plan {
     /// Restates a condition on this operator's output as conditions on its inputs, such that

@@ -16,9 +16,6 @@ pub use self::{
 };
 use crate::{Column, Obstacle};
 
-/// An operator takes about as much stack as this many levels of an expression.
-const OPERATOR_DEPTH: usize = 3;
-
 #[derive(Debug, Clone)]
 pub struct Plan {
     pub op: Op,
@@ -286,7 +283,7 @@ impl Plan {
         for expr in op.exprs() {
             (size, depth) = (size + expr.size, depth.max(expr.depth));
         }
-        Self { op, inputs, columns: columns.into(), span, size, depth: depth + OPERATOR_DEPTH }
+        Self { op, inputs, columns: columns.into(), span, size, depth: depth + 1 }
     }
 
     /// One row of no columns: what a SELECT without FROM reads.
@@ -344,6 +341,15 @@ impl Plan {
     #[must_use]
     pub fn untrackable(self, construct: &str, span: Span, hint: Option<&'static str>) -> Self {
         self.then(Op::Marked(Rc::new(Obstacle::untrackable(construct, span, hint))), span)
+    }
+
+    /// Rewrites each input, given its index.
+    #[must_use]
+    pub fn map_inputs(mut self, mut map: impl FnMut(usize, Self) -> Self) -> Self {
+        for (index, input) in std::mem::take(&mut self.inputs).into_iter().enumerate() {
+            self.inputs.push(map(index, input));
+        }
+        self
     }
 
     pub fn width(&self) -> usize {
