@@ -52,7 +52,9 @@ fn pipeline(rows: u64) -> Vec<(String, Duration)> {
         steps.push((format!("{name}: first refresh"), time(&mut lagline, &create)));
         let mut change = || {
             round += 1;
-            let ids = |first: u64| (0..10).map(|n| (n * rows / 10 + first).to_string()).collect::<Vec<_>>().join(", ");
+            let ids = |first: u64| {
+                (0..10).map(|n| (n * rows / 10 + first).to_string()).collect::<Vec<_>>().join(", ")
+            };
             let script = format!(
                 "INSERT INTO orders {}; UPDATE orders SET amount = 1 WHERE id IN ({}); DELETE FROM orders WHERE id IN ({});
                  ALTER DYNAMIC TABLE d REFRESH",

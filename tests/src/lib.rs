@@ -18,3 +18,8 @@ pub fn on_large_stack<T: Send>(test: impl FnOnce() -> T + Send) -> T {
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
+
+/// A number from the environment, by which a seeded test can be run longer or from another seed.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |number| number.parse().expect("a whole number"))
+}

@@ -5,14 +5,12 @@
 use lagline_tests::{
     Rows, Simulator,
     generator::{Case, Dialect, DynamicTable},
-    on_large_stack,
+    on_large_stack, setting,
 };
 use lagline_views::{RefreshAction, Request, Response, StepThrough};
 
 #[test]
 fn incremental_equals_recomputed_with_operator_state_kept_or_dropped() {
-    let setting =
-        |name, default| std::env::var(name).map_or(default, |n| n.parse::<u64>().unwrap());
     let (first, cases) = (setting("LAGLINE_SEED", 0), setting("LAGLINE_CASES", 200));
     let wrote: u64 = on_large_stack(|| (first..first + cases).map(check).sum());
     assert!(cases < 100 || wrote > cases, "only {wrote} incremental refreshes wrote any rows");

@@ -1,0 +1,9 @@
+//! Tests of the whole engine, through SQL. They are one binary, because linking is slow.
+
+mod chains;
+mod incremental;
+mod manual;
+mod mutations;
+mod runner;
+mod scenarios;
+mod simulation;
