@@ -25,6 +25,8 @@ pub struct Account {
     pub session: Session,
     /// Queries draw from sequences while they only borrow the account.
     pub counters: RefCell<Counters>,
+    /// This fork only tries a statement out, so CREATE leaves the first refresh to be predicted.
+    pub is_trial: bool,
     /// What the running statement has to say so far.
     pub notices: RefCell<Vec<Notice>>,
     /// Shared with every fork, and no part of the state: nothing observable depends on them.
@@ -43,6 +45,7 @@ impl Account {
             scheduler: Scheduler::default(),
             session: Session::default(),
             counters: RefCell::default(),
+            is_trial: false,
             notices: RefCell::default(),
             caches: Rc::default(),
         };
@@ -100,6 +103,16 @@ impl Account {
         self.storage.bytes() + self.session.bytes(&self.storage)
     }
 
+    /// A table frees old versions when it is written to. Short of memory, the others do so too.
+    pub fn reclaim_memory(&mut self) -> Result<()> {
+        if self.memory() <= self.limits.memory_bytes / 2 {
+            return Ok(());
+        }
+        self.purge_expired();
+        let ids: Vec<_> = self.catalog.within(None).iter().map(|object| object.id).collect();
+        ids.into_iter().try_for_each(|id| self.free_old_versions(id))
+    }
+
     /// The limits on one run, which may use only the memory that is left.
     pub fn run_limits(&self) -> Limits {
         Limits {
@@ -115,8 +128,8 @@ impl Account {
             return Ok(());
         }
         Err(Diagnostic::limit(format!("The memory held is limited to {limit} bytes.")).help(
-            "Old versions count until they leave Time Travel: \
-             set DATA_RETENTION_TIME_IN_DAYS = 0 on large tables, or drop them.",
+            "Old versions count until they leave Time Travel: set DATA_RETENTION_TIME_IN_DAYS = 0 \
+             on large tables, or drop them.",
         ))
     }
 }

@@ -10,8 +10,8 @@
 //!    timestamp, and it starts when its inputs' jobs for the same timestamp have ended.
 //! 3. `refresh::binding` finds the definition's names again, if the catalog has changed.
 //! 4. `refresh::plan` compares the inputs with what the last refresh read, and picks the action.
-//! 5. `refresh::work` has the query crate compute the writes, and `refresh::cost` says how long that
-//!    takes. Readers see the old rows until the job ends and its writes commit.
+//! 5. `refresh::work` has the query crate compute the writes, and `refresh::cost` says how long
+//!    that takes. Readers see the old rows until the job ends and its writes commit.
 //! 6. `refresh::history` keeps the record, for `monitoring` to report and `page` to step through.
 //!
 //! # Invariants

@@ -13,6 +13,10 @@ use crate::{
     clock::{self, DAY, Millis},
     scope::Scope,
     session::QueryId,
+    statement::{
+        lifecycle::can_undrop,
+        settings::{Setting, find},
+    },
 };
 
 /// Versions are freed in batches of this fraction of their retention, as looking costs something.
@@ -98,7 +102,31 @@ impl Account {
     }
 
     pub fn is_retained(&self, object: &Object, moment: Millis) -> bool {
-        moment >= self.now - self.catalog.retention_days(object) * DAY
+        let sealed = object.table().map_or(0, |table| table.sealed_before);
+        moment >= sealed.max(self.now - self.catalog.retention_days(object) * DAY)
+    }
+
+    /// Before `settings` change the retention within `root`: raising it revives nothing, even a
+    /// version that has yet to be freed.
+    pub fn seal_expired_versions(
+        &mut self,
+        root: Option<ObjectId>,
+        settings: &[Setting],
+    ) -> Result<()> {
+        if find(settings, ast::Key::DataRetentionTimeInDays).is_none() {
+            return Ok(());
+        }
+        let oldest = |object: &Object| {
+            let horizon = self.now - self.catalog.retention_days(object) * DAY;
+            Some((object.id, self.stored(object.id).ok()?.commit_at(horizon)?.stamp.time))
+        };
+        for (id, time) in
+            self.catalog.within(root).into_iter().filter_map(oldest).collect::<Vec<_>>()
+        {
+            let sealed = &mut self.catalog.table_mut(id)?.sealed_before;
+            *sealed = time.max(*sealed);
+        }
+        Ok(())
     }
 
     /// Frees the versions of a table that neither Time Travel nor a dynamic table can still want.
@@ -126,7 +154,7 @@ impl Account {
     pub fn purge_expired(&mut self) {
         let is_expired = |object: &&Object| {
             let retention = self.catalog.retention_days(object) * DAY;
-            !crate::statement::lifecycle::can_undrop(object.kind())
+            !can_undrop(object.kind())
                 || object.dropped.is_some_and(|dropped| dropped + retention <= self.now)
         };
         let expired: Vec<_> = self.catalog.dropped().filter(is_expired).map(|o| o.id).collect();

@@ -81,6 +81,8 @@ pub struct Catalog {
     names: OrdMap<Key, ObjectId>,
     /// Those dropped themselves, not with their container, and not yet purged.
     dropped: OrdSet<ObjectId>,
+    /// Each unqualified name that a definition has ever read, with the object that it defines.
+    mentions: OrdSet<(Rc<str>, ObjectId)>,
     parameters: Parameters,
     next_id: u32,
     generation: u64,
@@ -116,7 +118,8 @@ impl Catalog {
         self.get(id).ok_or_else(|| lost(id))
     }
 
-    /// Its name and parent may be changed only while it is [unpublished](Self::unpublish).
+    /// Its name and parent may be changed only while it is [unpublished](Self::unpublish), and what
+    /// it reads only through [`insert`](Self::insert).
     pub fn object_mut(&mut self, id: ObjectId) -> Result<&mut Object> {
         let object = Rc::make_mut(self.objects.get_mut(&id).ok_or_else(|| lost(id))?);
         self.generation += 1;
@@ -147,11 +150,12 @@ impl Catalog {
         }
     }
 
-    /// Adds an object, which no name finds until it is published.
+    /// Adds an object, which no name finds until it is published, or replaces the one with its id.
     pub fn insert(&mut self, mut object: Object) -> ObjectId {
         self.generation += 1;
         object.generation = self.generation;
         let id = object.id;
+        self.mentions.extend(object.reads().iter().map(|read| (read.name.clone(), id)));
         self.objects.insert(id, Rc::new(object));
         id
     }
@@ -287,6 +291,16 @@ impl Catalog {
             .reads()
             .iter()
             .filter_map(move |read| Some((read, self.relation(&read.path(&home))?)))
+    }
+
+    /// The dynamic tables that name `path`, whether or not anything is there, oldest first.
+    pub fn consumers<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a Object, &'a Read)> {
+        let all = (path.name.clone(), ObjectId(0))..=(path.name.clone(), ObjectId(u32::MAX));
+        let readers = self.mentions.range(all).filter_map(|&(_, id)| self.live(id));
+        readers.filter(|reader| reader.dynamic_table().is_some()).filter_map(move |reader| {
+            let home = self.path(reader);
+            Some((reader, reader.reads().iter().find(|read| read.path(&home) == *path)?))
+        })
     }
 
     pub fn retention_days(&self, object: &Object) -> i64 {

@@ -152,7 +152,8 @@ fn warn_if_truncated(account: &Account, track: &Track, start: Millis) {
         && track.history.oldest().is_some_and(|oldest| oldest.data_timestamp > start)
     {
         let message = format!(
-            "Lagline keeps a table's latest {RUNS_KEPT} refreshes, counting an idle stretch as one. Older ones are missing here."
+            "Lagline keeps a table's latest {RUNS_KEPT} refreshes, counting an idle stretch as \
+             one. Older ones are missing here."
         );
         account.notify(Notice::new("history_capped", message));
     }

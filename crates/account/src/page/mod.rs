@@ -1,4 +1,5 @@
-//! Answers the page's questions, as the plain data of `lagline_views`. Nothing here changes anything.
+//! Answers the page's questions, as the plain data of `lagline_views`. Nothing here changes
+//! anything.
 
 mod overview;
 mod rows;
@@ -7,6 +8,7 @@ mod timeline;
 
 use lagline_functions::{Zone, display};
 use lagline_query::Column;
+use lagline_storage::Commit;
 use lagline_value::Value;
 use lagline_views::{self as views, Cell};
 
@@ -18,7 +20,7 @@ pub use self::{
 };
 use crate::{
     account::Account,
-    catalog::{Body, Object},
+    catalog::{Body, Object, ObjectId},
 };
 
 pub fn columns(columns: &[Column]) -> Vec<views::Column> {
@@ -27,6 +29,13 @@ pub fn columns(columns: &[Column]) -> Vec<views::Column> {
 
 pub fn cells(row: &[Value], columns: &[Column], zone: &Zone) -> Vec<Cell> {
     row.iter().zip(columns).map(|(value, column)| display(value, column.ty, zone)).collect()
+}
+
+/// Whether `commit` is a dynamic table's first refresh. Nobody could read a backfill before it, so
+/// all its rows count as added.
+fn is_first_refresh(account: &Account, id: ObjectId, commit: &Commit) -> bool {
+    let initialized = account.scheduler.track(id).and_then(|track| track.initialized);
+    commit.stamp.statement == 0 && initialized == Some(commit.stamp.time)
 }
 
 /// Every table, view and dynamic table, in order of creation.

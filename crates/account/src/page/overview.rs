@@ -9,7 +9,7 @@ use crate::{
     catalog::{Body, Object, ObjectId, spoken},
     engine::position::Locator,
     objects::dynamic_table::{DynamicTable, TargetLag},
-    page::relations,
+    page::{is_first_refresh, relations},
     refresh::{graph::Pace, history::Record, track::Track},
 };
 
@@ -50,6 +50,13 @@ fn next_event(account: &Account) -> Option<NextEvent> {
 fn node(account: &Account, object: &Object) -> Node {
     let stored = account.stored(object.id).ok();
     let latest = stored.map(|table| table.latest());
+    let (added, removed) = match latest {
+        Some(commit) if is_first_refresh(account, object.id, commit) => {
+            (commit.snapshot.row_count(), 0)
+        }
+        Some(commit) => (commit.statistics.inserted, commit.statistics.deleted),
+        None => (0, 0),
+    };
     let dynamic = object.dynamic_table().zip(account.scheduler.track(object.id));
     Node {
         id: object.id.0,
@@ -61,8 +68,8 @@ fn node(account: &Account, object: &Object) -> Node {
             _ => NodeKind::Table,
         },
         rows: stored.map_or(0, |table| table.snapshot().row_count()),
-        added: latest.map_or(0, |commit| commit.statistics.inserted),
-        removed: latest.map_or(0, |commit| commit.statistics.deleted),
+        added,
+        removed,
         version: latest.map_or(0, |commit| commit.number),
         definition: object.text.to_string(),
         dynamic: dynamic.map(|(table, track)| describe(account, object.id, table, track)),
@@ -146,7 +153,8 @@ fn edges_into<'a>(account: &'a Account, object: &'a Object) -> impl Iterator<Ite
     })
 }
 
-/// The rows added to and removed from `input`, or the tables behind it, since `reader` last read it.
+/// The rows added to and removed from `input`, or the tables behind it, since `reader` last read
+/// it.
 fn pending(account: &Account, reader: ObjectId, input: &Object) -> (u64, u64) {
     let Some(track) = account.scheduler.track(reader) else { return (0, 0) };
     let Some(frontier) = &track.frontier else {

@@ -10,7 +10,7 @@ use lagline_views::{Grid, GridRow, Mark, RowsRequest, TableRows, VersionInfo};
 use crate::{
     account::Account,
     catalog::{Object, ObjectId, spoken},
-    page::{cells, columns},
+    page::{cells, columns, is_first_refresh},
 };
 
 /// A row as it is, or was if it has been removed, and what it held before a change.
@@ -29,7 +29,13 @@ pub fn rows(account: &Account, request: &RowsRequest) -> Result<TableRows> {
     let (commit, snapshot) =
         table.commit(number).zip(table.snapshot_of(number)).ok_or_else(gone)?;
     let earlier = number.checked_sub(1).and_then(|number| table.snapshot_of(number));
-    let changes = earlier.map(|earlier| snapshot.changes_since(&earlier)).unwrap_or_default();
+    let changes = match earlier {
+        _ if is_first_refresh(account, object.id, commit) => {
+            snapshot.rows().map(|(id, row)| RowChange { id, old: None, new: Some(row) }).collect()
+        }
+        Some(earlier) => snapshot.changes_since(&earlier),
+        None => vec![],
+    };
 
     let track = account.scheduler.track(object.id).filter(|_| commit.stamp.statement == 0);
     let refresh = track.and_then(|track| {

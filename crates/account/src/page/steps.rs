@@ -44,7 +44,8 @@ pub fn steps(account: &Account, id: ObjectId, data_timestamp: Millis) -> Result<
         None if record.state == RefreshState::Succeeded => {
             let (inserted, deleted) = (record.statistics().inserted, record.statistics().deleted);
             let sentence = format!(
-                "It inserted {} and deleted {deleted}. Its rows are no longer kept, to save memory.",
+                "It inserted {} and deleted {deleted}. Its rows are no longer kept, to save \
+                 memory.",
                 rows(inserted)
             );
             steps.push(plain(StepKind::Merge, "Merge", sentence));
@@ -143,7 +144,8 @@ fn unchanged(record: &Record) -> String {
     let names: Vec<_> = record.revision.table.reads.iter().map(|read| spoken(&read.name)).collect();
     let names = if names.is_empty() { "its sources".into() } else { names.join(" or ") };
     format!(
-        "Nothing changed in {names} since the last refresh. The data timestamp moves on, and no warehouse runs."
+        "Nothing changed in {names} since the last refresh. The data timestamp moves on, and no \
+         warehouse runs."
     )
 }
 

@@ -39,7 +39,7 @@ pub struct Binding {
 pub enum Program {
     Query(Rc<Query>),
     /// REFRESH USING
-    Custom(Dml),
+    Custom(Box<Dml>),
 }
 
 /// A stored table that a definition reads, as it was at binding.
@@ -140,7 +140,7 @@ impl Account {
             DynamicBody::RefreshUsing(sql) => {
                 let dml = Dml::bind(sql, &scope, &home).map_err(explain)?;
                 check_custom(&dml, &sql.ast, subject.id).map_err(|error| error.at(sql.span))?;
-                (Program::Custom(dml), None)
+                (Program::Custom(Box::new(dml)), None)
             }
         };
         let sources = program.sources();
@@ -188,7 +188,11 @@ impl Account {
                 }
                 Some(_) if is_self => return refuse("CHANGES cannot be used on SELF.".into()),
                 Some(changes) if source.travel.is_some() || changes.end.is_some() => {
-                    return refuse("CHANGES in REFRESH USING takes no AT, BEFORE or END: it covers the time since the last refresh.".into());
+                    return refuse(
+                        "CHANGES in REFRESH USING takes no AT, BEFORE or END: it covers the time \
+                         since the last refresh."
+                            .into(),
+                    );
                 }
                 _ if source.travel.is_some() => {
                     return refuse(
@@ -209,8 +213,8 @@ impl Account {
             if let Some(view) = source.views.first().filter(|_| is_dynamic && !source.boundary) {
                 let view = spoken(&view.name);
                 return refuse(format!(
-                    "The view {view} reads the dynamic table {name}, so a dynamic table can only read it as \
-                     DYNAMIC_TABLE_REFRESH_BOUNDARY({view})."
+                    "The view {view} reads the dynamic table {name}, so a dynamic table can only \
+                     read it as DYNAMIC_TABLE_REFRESH_BOUNDARY({view})."
                 ));
             }
             if is_dynamic
@@ -225,7 +229,8 @@ impl Account {
         Ok(())
     }
 
-    /// Brings the table's kept binding up to date with the catalog. Costs nothing if that is unchanged.
+    /// Brings the table's kept binding up to date with the catalog. Costs nothing if that is
+    /// unchanged.
     pub fn rebind(&mut self, id: ObjectId) -> Result<Bound> {
         let generation = self.catalog.generation();
         let kept = self.scheduler.track(id).and_then(|track| track.bound.as_ref());

@@ -160,7 +160,8 @@ impl Account {
     }
 
     /// Whether the new query, over the old inputs, gives the stored rows under their new columns.
-    /// A `*` inside DISTINCT or a function can make it not. The check is ours, so it is not counted.
+    /// A `*` inside DISTINCT or a function can make it not. The check is ours, so it is not
+    /// counted.
     fn rows_still_hold(
         &self,
         dynamic: &DynamicTable,

@@ -206,8 +206,8 @@ impl Account {
         };
         let (path, days) = (self.catalog.path(self.catalog.object(input)?), patience / clock::DAY);
         Err(Diagnostic::rejected(format!(
-            "The dynamic table is stale: its last refresh is outside the data retention period of {path} \
-             ({days} days, with its extension)."
+            "The dynamic table is stale: its last refresh is outside the data retention period of \
+             {path} ({days} days, with its extension)."
         ))
         .code("002841")
         .help("Recreate it with CREATE OR REPLACE."))
@@ -273,17 +273,23 @@ impl Account {
             let mut commits = commits.take_while(|commit| Some(commit.number) <= after.version);
             if !feed.is_dynamic && table.key.is_none() && commits.any(|commit| commit.overwrite) {
                 return Some(format!(
-                    "{} was overwritten or truncated and has no RELY primary key, so rebuilding is cheaper.",
+                    "{} was overwritten or truncated and has no RELY primary key, so rebuilding \
+                     is cheaper.",
                     spoken(&table.name)
                 ));
             }
             let rows = before.snapshot.row_count();
             let is_most = |count: u64| count * 2 > rows;
-            let may_be_mass = rows >= MASS_CHANGE_MIN_ROWS && is_most(after.totals.1 - before.totals.1);
-            let changed = (may_be_mass && query.combines_rows()).then(|| rows_gone(before, after))?;
+            let may_be_mass =
+                rows >= MASS_CHANGE_MIN_ROWS && is_most(after.totals.1 - before.totals.1);
+            let changed =
+                (may_be_mass && query.combines_rows()).then(|| rows_gone(before, after))?;
             is_most(changed).then(|| {
                 let name = spoken(&table.name);
-                format!("{changed} of the {rows} rows in {name} were updated or deleted, so rebuilding is cheaper.")
+                format!(
+                    "{changed} of the {rows} rows in {name} were updated or deleted, so \
+                     rebuilding is cheaper."
+                )
             })
         })
     }

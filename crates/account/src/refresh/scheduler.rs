@@ -199,7 +199,8 @@ impl Account {
 
     /// Moves the clock until `id` has no refresh under way, as a statement waits for a lock.
     pub fn wait_until_free(&mut self, id: ObjectId) {
-        // A refresh that ends exactly on a slot is followed at once by the next, and can be forever.
+        // A refresh that ends exactly on a slot is followed at once by the next, and can be
+        // forever.
         self.wait_for_jobs(id, self.now);
         self.cancel_jobs(id, "The dynamic table was changed while this refresh was under way.");
     }
@@ -230,12 +231,15 @@ impl Account {
 
     fn run_slot(&mut self) {
         let (graph, slot) = (self.graph(), self.now);
-        let (mut queued, mut skipped) = (BTreeSet::new(), BTreeSet::new());
+        let mut queued = BTreeSet::new();
         for node in &graph.nodes {
             let (Some(period), Some(track)) = (node.period(), self.scheduler.track(node.id)) else {
                 continue;
             };
-            let (is_due, is_busy) = (slot % period == 0, !track.jobs.is_empty());
+            // A slot waits for a manual refresh: skipping it could cost a consumer a whole period.
+            let is_busy =
+                track.jobs.iter().any(|job| job.record.trigger == RefreshTrigger::Scheduled);
+            let is_due = slot % period == 0;
             if !is_due && !track.is_owed {
                 continue;
             }
@@ -243,11 +247,10 @@ impl Account {
                 queued.insert(node.id);
                 self.enqueue(node.id, &node.upstream, RefreshTrigger::Scheduled);
             } else if is_due {
-                let reason = match node.upstream.iter().any(|input| skipped.contains(input)) {
-                    true if !is_busy => "A dynamic table that it reads was still refreshing.",
-                    _ => "Its previous refresh was still running.",
+                let reason = match is_busy {
+                    true => "Its previous refresh was still running.",
+                    false => "A dynamic table that it reads was still refreshing.",
                 };
-                skipped.insert(node.id);
                 let record = track.new_record(slot, RefreshTrigger::Scheduled);
                 self.conclude(without_work(record, RefreshState::Skipped, reason), &[]);
                 if let Some(track) = self.scheduler.track_mut(node.id) {

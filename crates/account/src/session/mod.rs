@@ -16,6 +16,8 @@ use lagline_syntax::{
     parse_name,
 };
 
+use lagline_value::Value;
+
 pub use self::{
     parameters::{Level, Parameters},
     past::{Past, QueryId},
@@ -24,6 +26,7 @@ use crate::{
     account::Account,
     catalog::{ObjectId, Shelf, missing},
     clock::Millis,
+    objects::table::family,
     result::{self, Instant, Report},
 };
 
@@ -116,8 +119,7 @@ impl Account {
             return Err(Diagnostic::compilation(message));
         }
         for (i, (name, column)) in names.iter().zip(&values.columns).enumerate() {
-            let value =
-                values.rows.first().map_or(lagline_value::Value::Null, |row| row[i].clone());
+            let value = values.rows.first().map_or(Value::Null, |row| row[i].clone());
             let created = self.variable(name).map_or(self.now, |old| old.created);
             let datum = Datum { value, ty: column.ty };
             let variable = Variable { datum, created, updated: self.now };
@@ -144,7 +146,7 @@ impl Account {
             .column("updated_on", |(_, v)| Instant(v.updated))
             .column("name", |(name, _)| name.as_str())
             .column("value", |(_, v)| display(&v.datum.value, v.datum.ty, &zone))
-            .column("type", |(_, v)| crate::objects::table::family(v.datum.ty).to_lowercase())
+            .column("type", |(_, v)| family(v.datum.ty).to_lowercase())
             .constant("comment", "")
             .finish()
     }

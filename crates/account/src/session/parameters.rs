@@ -120,7 +120,9 @@ impl Account {
     }
 
     pub fn alter_account(&mut self, settings: &Settings) -> Result<Rows> {
-        for setting in self.settings(settings)? {
+        let settings = self.settings(settings)?;
+        self.seal_expired_versions(None, &settings)?;
+        for setting in settings {
             self.catalog.parameters_mut().apply(&setting)?;
         }
         Ok(result::executed())

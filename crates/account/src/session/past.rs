@@ -126,8 +126,8 @@ impl Past {
             Some((rows, _)) => Ok(rows.clone()),
             None if matches!(id, QueryId::Statement(n) if n <= self.forgotten as u64) => {
                 Err(Diagnostic::limit(format!(
-                    "The result of query {id} was forgotten: \
-                     past results may hold only an eighth of the memory limit."
+                    "The result of query {id} was forgotten: past results may hold only an eighth \
+                     of the memory limit."
                 )))
             }
             None => {

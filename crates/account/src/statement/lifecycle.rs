@@ -20,6 +20,11 @@ pub fn can_undrop(kind: ObjectKind) -> bool {
     matches!(kind, Database | Schema | Table | DynamicTable)
 }
 
+/// TABLE may stand for a dynamic table, as it does on Snowflake.
+fn answers_for(object: &Object, kind: ObjectKind) -> bool {
+    object.kind() == kind || (kind, object.kind()) == (ObjectKind::Table, ObjectKind::DynamicTable)
+}
+
 pub fn wrong_kind(object: &Object, expected: ObjectKind) -> Diagnostic {
     let word = |kind: ObjectKind| kind.to_string().replace(' ', "_");
     Diagnostic::compilation(format_args!(
@@ -38,7 +43,6 @@ impl Account {
         }
     }
 
-    /// TABLE may stand for a dynamic table, as it does on Snowflake.
     pub fn require(&self, named: &ast::Object) -> Result<&Object> {
         let (name, namespace) = (self.name(&named.name)?, self.namespace());
         if named.kind == ObjectKind::Function {
@@ -48,10 +52,9 @@ impl Account {
             return self.catalog.find(&key).ok_or_else(|| missing("Function", &name).at(name.span));
         }
         let object = self.catalog.lookup(named.kind, &name, &namespace, true)?;
-        match (named.kind, object.kind()) {
-            (ObjectKind::Table, ObjectKind::DynamicTable) => Ok(object),
-            (expected, found) if expected == found => Ok(object),
-            (expected, _) => Err(wrong_kind(object, expected).at(name.span)),
+        match answers_for(object, named.kind) {
+            true => Ok(object),
+            false => Err(wrong_kind(object, named.kind).at(name.span)),
         }
     }
 
@@ -68,8 +71,10 @@ impl Account {
             (AlterAction::RenameTo(name), _) => self.rename(id, name)?,
             (AlterAction::SwapWith(name), _) => self.swap(id, name)?,
             (AlterAction::Settings(settings), _) => {
-                let mut object = object.clone();
-                let others = self.apply_common(&mut object, self.settings(settings)?)?;
+                let settings = self.settings(settings)?;
+                self.seal_expired_versions(Some(id), &settings)?;
+                let mut object = self.catalog.object(id)?.clone();
+                let others = self.apply_common(&mut object, settings)?;
                 self.catalog.insert(object);
                 self.apply_own(id, &others)?;
                 self.free_old_versions(id)?;
@@ -195,13 +200,19 @@ impl Account {
 
     /// Snowflake allows an input to be taken away, and says nothing until a refresh fails.
     fn warn_of_consumers(&self, id: ObjectId) {
-        let reads_it = |object| self.catalog.inputs(object).any(|(_, input)| input.id == id);
-        let mut consumers = self.catalog.dynamic_tables().filter(|(object, _)| reads_it(object));
-        if let (Some((consumer, _)), Some(input)) = (consumers.next(), self.catalog.get(id)) {
+        let Some(input) = self.catalog.get(id).filter(|o| Key::of(o).shelf == Shelf::Relation)
+        else {
+            return;
+        };
+        let path = self.catalog.path(input);
+        if let Some((consumer, _)) = self.catalog.consumers(&path).next() {
             let (consumer, input) = (spoken(&consumer.name), spoken(&input.name));
             self.notify(Notice::new(
                 "input_removed",
-                format!("{consumer} reads {input} by name. Its refreshes fail until something has that name again."),
+                format!(
+                    "{consumer} reads {input} by name. Its refreshes fail until something has \
+                     that name again."
+                ),
             ));
         }
     }
@@ -209,8 +220,9 @@ impl Account {
     pub fn undrop(&mut self, named: &ast::Object) -> Result<Rows> {
         let name = self.name(&named.name)?;
         let parent = self.catalog.parent_for(named.kind, &name, &self.namespace())?;
-        let is_it =
-            |o: &&Object| o.parent == parent && *o.name == *name.last() && o.kind() == named.kind;
+        let is_it = |o: &&Object| {
+            o.parent == parent && *o.name == *name.last() && answers_for(o, named.kind)
+        };
         let latest = self.catalog.dropped().filter(is_it).max_by_key(|object| object.dropped);
         let Some(id) = latest.map(|object| object.id) else {
             let error = match self.catalog.lookup(named.kind, &name, &self.namespace(), true) {

@@ -15,7 +15,7 @@ use lagline_syntax::{
     ast::{Definition, Statement},
 };
 
-use crate::{account::Account, result, scope::Scope};
+use crate::{account::Account, clock::Millis, result, scope::Scope};
 
 /// Past results may hold this fraction of the memory limit, beside it.
 const RESULTS_SHARE: u64 = 8;
@@ -53,6 +53,7 @@ impl Account {
     }
 
     fn attempt(&mut self, statement: &Parsed<Statement>) -> Result<Rows> {
+        self.reclaim_memory()?;
         if is_ddl(&statement.ast) {
             self.commit_open_transaction()?;
             self.purge_expired();
@@ -79,7 +80,7 @@ impl Account {
     }
 
     /// Lets the statement's millisecond pass, and whatever it waits for.
-    fn finish(&mut self, started: i64, outcome: Result<Rows>) -> Result<Rc<Rows>> {
+    fn finish(&mut self, started: Millis, outcome: Result<Rows>) -> Result<Rc<Rows>> {
         let wait = self.session.wait.take();
         self.advance_to(self.now.saturating_add(wait.max(1)), None)?;
         let outcome = outcome.map(Rc::new);

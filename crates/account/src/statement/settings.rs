@@ -76,7 +76,8 @@ impl Account {
                     let days = setting.integer();
                     if object.persistence != Persistence::Permanent && days > Some(1) {
                         return Err(Diagnostic::compilation(
-                            "DATA_RETENTION_TIME_IN_DAYS is at most 1 for a transient or temporary object.",
+                            "DATA_RETENTION_TIME_IN_DAYS is at most 1 for a transient or \
+                             temporary object.",
                         )
                         .at(setting.value_span));
                     }

@@ -82,6 +82,11 @@ impl Account {
             Shown::Kind(kind) => &[kind],
         };
         let mut listed = self.in_scope(show, kinds)?;
+        let built_in = container::information_schemas(&listed);
+        if show.what == Shown::Kind(Schema) {
+            listed.extend(built_in.iter().map(|schema| self.listed(schema)));
+            listed.sort_by(|a, b| a.path.cmp(&b.path));
+        }
         if show.what == Shown::Columns {
             return Ok(table::show::columns(self, &listed, matches));
         }

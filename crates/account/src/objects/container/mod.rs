@@ -43,6 +43,22 @@ impl Account {
     }
 }
 
+/// A stand-in for the INFORMATION_SCHEMA of each database that has a schema in `listed`.
+pub fn information_schemas(listed: &[Listed]) -> Vec<Object> {
+    let schemas = listed.iter().filter(|object| object.kind() == ObjectKind::Schema);
+    let mut stand_ins: Vec<_> = schemas
+        .map(|schema| Object {
+            id: ObjectId(0),
+            name: INFORMATION_SCHEMA.into(),
+            dropped: None,
+            comment: Some("Views that describe this database".into()),
+            ..schema.object.clone()
+        })
+        .collect();
+    stand_ins.dedup_by_key(|schema| schema.parent);
+    stand_ins
+}
+
 fn options(object: &Listed) -> &'static str {
     if object.persistence == Persistence::Permanent { "" } else { "TRANSIENT" }
 }

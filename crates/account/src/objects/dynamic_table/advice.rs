@@ -5,7 +5,7 @@ use lagline_syntax::ast::Key;
 
 use crate::{
     account::Account,
-    catalog::{ObjectId, spoken},
+    catalog::{Object, ObjectId, spoken},
     clock::{self, MINUTE},
     objects::dynamic_table::{RefreshMode, TargetLag},
     statement::settings::{Setting, find},
@@ -25,6 +25,12 @@ impl Account {
             );
             self.notify(Notice::new("auto_chose_full", message.trim_end()).at(obstacle.span));
         }
+        if self.zone() != table.definition.zone {
+            let zone = table.definition.zone.name();
+            let message =
+                format!("Refreshes use the account's time zone, {zone}, not this session's.");
+            self.notify(Notice::new("session_time_zone", message));
+        }
         if let Some(lag) = find(settings, Key::TargetLag) {
             self.advise_on_lag(id, lag);
         }
@@ -41,13 +47,9 @@ impl Account {
         }
         // By name, because a new table does not have its own yet.
         let path = self.catalog.path(object);
-        let is_read = self.catalog.dynamic_tables().any(|(consumer, table)| {
-            let mut bare =
-                table.reads.iter().filter(|read| !read.boundary && read.name == path.name);
-            table.target_lag.is_some()
-                && bare.any(|read| read.path(&self.catalog.path(consumer)) == path)
-        });
-        if is_read {
+        let is_scheduled = |o: &Object| o.dynamic_table().is_some_and(|t| t.target_lag.is_some());
+        if self.catalog.consumers(&path).any(|(other, read)| !read.boundary && is_scheduled(other))
+        {
             return;
         }
         let bare = self.catalog.inputs(object).filter(|(read, _)| !read.boundary);

@@ -114,7 +114,8 @@ impl Account {
                 let (lag, floor, input) =
                     (clock::describe(lag), clock::describe(floor), spoken(&input.name));
                 let error = Diagnostic::compilation(format_args!(
-                    "The target lag of {lag} is shorter than the {floor} of {input}, which this table reads."
+                    "The target lag of {lag} is shorter than the {floor} of {input}, which this \
+                     table reads."
                 ));
                 Err((
                     error.at(span).help("Lengthen this lag, or set that table's to DOWNSTREAM."),
@@ -164,7 +165,8 @@ impl Account {
                 .iter()
                 .map(|c| &c.name))
             {
-                let message = "The columns of its sources have changed. Refresh the table before setting FROZEN WHERE.";
+                let message = "The columns of its sources have changed. Refresh the table before \
+                               setting FROZEN WHERE.";
                 return Err(Diagnostic::compilation(message).at(span));
             }
             definition = with(frozen);
@@ -199,7 +201,8 @@ impl Account {
         }
     }
 
-    /// A row could otherwise keep its key while it crosses into the frozen region, and be there twice.
+    /// A row could otherwise keep its key while it crosses into the frozen region, and be there
+    /// twice.
     pub fn check_frozen_keys(&self, id: ObjectId) -> Result<()> {
         let Some(DynamicTable { table, region: Some(region), .. }) = self.catalog.dynamic_table(id)
         else {

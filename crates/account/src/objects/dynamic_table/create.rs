@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use lagline_diagnostic::{Diagnostic, Edit, Result, Span};
 use lagline_functions::{cast, cast_is_noop};
-use lagline_query::Obstacle;
+
 use lagline_storage::Writes;
 use lagline_syntax::{
     Parsed,
     ast::{self, Create, DynamicBody, Key, ObjectKind, PropertyValue, Statement, Versioned},
 };
-use lagline_value::{Row, Type, identical_rows};
+use lagline_value::{Row, Type};
 use lagline_views::RefreshTrigger;
 
 use crate::{
@@ -159,7 +159,7 @@ impl Account {
         }
         self.scheduler.tracks.insert(id, Rc::new(track));
 
-        if !stated.on_schedule {
+        if !stated.on_schedule && !self.is_trial {
             let data_timestamp = self.refresh_now(&[id], RefreshTrigger::Creation)?;
             self.check_refreshed(id, data_timestamp, None)?;
         }
@@ -190,7 +190,7 @@ impl Account {
         Ok(())
     }
 
-    /// Starts the table as a zero-copy clone of `source`. Only rows whose type must change are written.
+    /// Starts the table as a zero-copy clone of `source`. Rows are copied only to convert them.
     fn backfill(&mut self, id: ObjectId, source: &Versioned) -> Result<()> {
         let refuse =
             |why: String| Diagnostic::compilation(format_args!("Invalid BACKFILL FROM: {why}"));
@@ -235,19 +235,20 @@ impl Account {
         let dynamic = self.catalog.dynamic_mut(id)?;
         (dynamic.table.stored, dynamic.backfill_from) = (stored, Some(path));
 
-        let mut writes = Writes::default();
-        let needs_casts = pairs.iter().any(|(from, to)| !cast_is_noop(from.ty, to.ty));
-        for (row_id, row) in needs_casts.then(|| rows.rows()).into_iter().flatten() {
-            let values = row
-                .iter()
-                .zip(&pairs)
-                .map(|(value, (from, to))| cast(value, from.ty, to.ty, &context));
-            let converted: Row = values.collect::<Result<_>>()?;
-            writes
-                .update
-                .extend((!identical_rows(&row, &converted)).then_some((row_id, converted)));
+        if pairs.iter().all(|(from, to)| cast_is_noop(from.ty, to.ty)) {
+            return Ok(());
         }
-        self.write(id, writes, self.stamp()).map(drop)
+        let convert = |(_, row): (_, Row)| {
+            let values = row.iter().zip(&pairs);
+            values.map(|(value, (from, to))| cast(value, from.ty, to.ty, &context)).collect()
+        };
+        let insert = rows.rows().map(convert).collect::<Result<_>>()?;
+        // Values that fit a narrower type of the same scale stay as they are stored.
+        if pairs.iter().all(|(a, b)| cast_is_noop(a.ty, b.ty) || cast_is_noop(b.ty, a.ty)) {
+            return Ok(());
+        }
+        self.write(id, Writes { overwrite: true, insert, ..Writes::default() }, self.stamp())
+            .map(drop)
     }
 
     /// CREATE OR ALTER: takes the new definition at once, and leaves the rows to the next refresh.
@@ -269,10 +270,9 @@ impl Account {
             || names(&old.table.columns) != names(&stated.columns);
         let (mode, mode_reason) = match (stated.binding.query(), stated.configured_mode) {
             (None, _) => (RefreshMode::CustomIncremental, None),
-            (Some(_), None) if old.mode == RefreshMode::Full => {
-                let reason =
-                    old.mode_reason.clone().map(|o| Obstacle { span: Span::default(), ..o });
-                (old.mode, reason)
+            // AUTO was settled at creation, and stands for as long as that mode can work.
+            (Some(query), None) if old.mode == RefreshMode::Full => {
+                (old.mode, self.settle_mode(None, query)?.1)
             }
             (Some(query), None) if self.obstacle(query).is_none() => (old.mode, None),
             (Some(query), configured) => self.settle_mode(configured, query)?,
@@ -291,7 +291,7 @@ impl Account {
         reshape(&mut self.storage, &mut table, stated.binding.columns())?;
         (table.columns, table.constraints, table.cluster_by) =
             (stated.columns.clone(), vec![], vec![]);
-        *self.catalog.dynamic_mut(id)? = DynamicTable {
+        let new = DynamicTable {
             table,
             definition: stated.definition.clone(),
             reads: stated.binding.reads.clone(),
@@ -305,6 +305,8 @@ impl Account {
             mode_reason,
             ..old.clone()
         };
+        let object = self.catalog.object(id)?.clone();
+        self.catalog.insert(Object { body: Body::DynamicTable(Box::new(new)), ..object });
         self.check_no_cycle(id)?;
         self.finish_definition(id, &stated)?;
         self.require_rebuild(id, reason);

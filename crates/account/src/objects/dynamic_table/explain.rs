@@ -1,6 +1,7 @@
 //! EXPLAIN CHANGES: what the next refresh would do after a statement.
 //!
-//! The statement really runs, in a fork of the account, so the prediction cannot drift from the rules.
+//! The statement really runs, in a fork of the account, so the prediction cannot drift from the
+//! rules.
 
 use std::rc::Rc;
 
@@ -8,7 +9,7 @@ use lagline_diagnostic::{Diagnostic, Result};
 use lagline_query::Rows;
 use lagline_syntax::{
     Parsed,
-    ast::{Existing, ObjectKind, Statement},
+    ast::{ObjectKind, Statement},
 };
 use lagline_views::{RefreshAction, RefreshTrigger};
 
@@ -27,7 +28,7 @@ struct Change {
 
 impl Account {
     pub fn explain_changes(&self, statement: &Parsed<Statement>) -> Result<Rows> {
-        let mut fork = Self { caches: Rc::default(), ..self.clone() };
+        let mut fork = Self { is_trial: true, caches: Rc::default(), ..self.clone() };
         fork.commit_open_transaction()?;
         let changes = fork.try_out(statement)?;
         Ok(Report::of(&changes)
@@ -67,14 +68,7 @@ impl Account {
                     self.require_named(create.kind, &create.name).ok().map(|object| object.id);
                 self.execute(statement)?;
                 let id = self.require_named(create.kind, &create.name)?.id;
-                (
-                    if old == Some(id) && create.existing == Existing::Alter {
-                        "ALTER"
-                    } else {
-                        "CREATE"
-                    },
-                    vec![id],
-                )
+                (if old == Some(id) { "ALTER" } else { "CREATE" }, vec![id])
             }
             Statement::Drop { object, if_exists, .. } if is_dynamic(object.kind) => {
                 let dropped =
@@ -91,15 +85,15 @@ impl Account {
             }
         };
         let predict = |id| {
-            let effect = Some(self.clone().predict(id, operation == "CREATE")?);
+            let effect = Some(self.clone().predict(id)?);
             Ok(Change { operation, path: self.catalog.path(self.catalog.object(id)?), effect })
         };
         ids.into_iter().map(predict).collect()
     }
 
-    fn predict(mut self, id: ObjectId, is_created: bool) -> Result<Json> {
+    fn predict(mut self, id: ObjectId) -> Result<Json> {
         let table = self.catalog.dynamic(id)?;
-        let is_first = is_created && !table.is_clone || self.data_timestamp(id).is_none();
+        let is_first = self.data_timestamp(id).is_none();
         let mode = Json::default().with("refresh_mode", table.mode.name()).with(
             "refresh_mode_reason",
             table.mode_reason.as_ref().map(|obstacle| obstacle.reason.as_str()),

@@ -55,7 +55,8 @@ impl Account {
             return Ok(result::executed());
         }
         if copy_session {
-            let message = "COPY SESSION has no effect here: the refresh uses the table's own warehouse and time zone.";
+            let message = "COPY SESSION has no effect here: the refresh uses the table's own \
+                           warehouse and time zone.";
             self.notify(Notice::new("no_effect", message));
         }
         let ids: Vec<_> = tables.iter().map(|&(id, _)| id).collect();
@@ -85,8 +86,8 @@ impl Account {
             .finish())
     }
 
-    /// The record of a refresh that has ended, or its failure as an error. That points at `mention`,
-    /// if the running statement is not the table's definition.
+    /// The record of a refresh that has ended, or its failure as an error. That points at
+    /// `mention`, if the running statement is not the table's definition.
     pub(super) fn check_refreshed(
         &self,
         id: ObjectId,

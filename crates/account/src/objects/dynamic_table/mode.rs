@@ -87,11 +87,17 @@ impl Account {
             let hint = match is_trackable {
                 _ if input.mode != RefreshMode::Full => return None,
                 true if allow_trackable => return None,
-                true => "That table has a key or a frozen region, so REFRESH_MODE = INCREMENTAL would be accepted.",
+                true => {
+                    "That table has a key or a frozen region, so REFRESH_MODE = INCREMENTAL would \
+                     be accepted."
+                }
                 false => "Make that table incremental, or give it a key with GROUP BY.",
             };
             let name = spoken(&source.table.name);
-            let reason = format!("Change tracking is not supported on dynamic tables with FULL refresh mode, such as {name}.");
+            let reason = format!(
+                "Change tracking is not supported on dynamic tables with FULL refresh mode, such \
+                 as {name}."
+            );
             Some(Obstacle { reason, span: source.span, hint: Some(hint) })
         })
     }

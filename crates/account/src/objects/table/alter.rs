@@ -1,7 +1,7 @@
 //! ALTER TABLE: columns and constraints. No change of columns rewrites a row.
 
 use lagline_diagnostic::{Diagnostic, Result, Span};
-use lagline_functions::cast_is_noop;
+use lagline_functions::{cast, cast_is_noop};
 use lagline_query::{ColumnDefault, Runtime, evaluate};
 use lagline_storage::ColumnId;
 use lagline_syntax::ast::{self, AlterAction, ColumnChange, ConstraintRef, Word};
@@ -191,7 +191,14 @@ impl Account {
         }
         table.columns.remove(position);
         table.constraints.retain(|constraint| !constraint.columns.contains(&name.text));
-        self.storage.drop_column(table.stored, column)
+        self.storage.drop_column(table.stored, column)?;
+        self.check_expressions(id).map_err(|_| {
+            let message = format!(
+                "cannot drop column '{}': a CHECK constraint or the clustering key uses it",
+                name.text
+            );
+            Diagnostic::compilation(message).at(name.span)
+        })
     }
 
     fn rename_column(&mut self, id: ObjectId, from: &Word, to: &Word) -> Result<()> {
@@ -204,11 +211,12 @@ impl Account {
             .filter(|name| **name == from.text)
             .for_each(|name| name.clone_from(&to.text));
         table.columns[position].name.clone_from(&to.text);
-        self.storage.redefine_column(
-            table.stored,
-            column,
-            (to.text.clone(), table.columns[position].ty),
-        )
+        let (stored, ty) = (table.stored, table.columns[position].ty);
+        if self.check_expressions(id).is_err() {
+            let what = "renaming a column that a CHECK constraint or the clustering key uses";
+            return Err(Diagnostic::not_simulated(what).at(from.span));
+        }
+        self.storage.redefine_column(stored, column, (to.text.clone(), ty))
     }
 
     fn change_column(&mut self, id: ObjectId, name: &Word, change: &ColumnChange) -> Result<()> {
@@ -240,8 +248,7 @@ impl Account {
                 let scope = Scope::of_session(self);
                 let mut rows = self.stored(id)?.snapshot().rows();
                 rows.try_for_each(|(_, row)| {
-                    lagline_functions::cast(&row[position], column.ty, to, scope.context())
-                        .map(drop)
+                    cast(&row[position], column.ty, to, scope.context()).map(drop)
                 })
             }
             (from, _) if from == to || from.is_text() && to.is_text() && cast_is_noop(from, to) => {

@@ -39,6 +39,8 @@ pub struct Table {
     pub change_tracking: bool,
     /// How often change tracking has been turned off, each time breaking the record of changes.
     pub tracking_breaks: u32,
+    /// Time Travel cannot reach before this, whatever the retention now is.
+    pub sealed_before: Millis,
 }
 
 #[derive(Debug, Clone)]
@@ -160,6 +162,7 @@ impl Account {
             cluster_by: vec![],
             change_tracking: false,
             tracking_breaks: 0,
+            sealed_before: 0,
         }
     }
 
@@ -268,7 +271,8 @@ impl Account {
             let ty = check_expression(expr, columns, &scope, &home)?;
             match wanted.filter(|&wanted| !can_cast(ty, wanted, Coercion::Implicit)) {
                 Some(wanted) => Err(Diagnostic::compilation(format_args!(
-                    "Expression type does not match column data type, expecting {wanted} but got {ty}"
+                    "Expression type does not match column data type, expecting {wanted} but got \
+                     {ty}"
                 ))
                 .at(expr.span)),
                 None => Ok(()),
@@ -301,7 +305,8 @@ impl Account {
                         check_expression(key, &columns, &scope, &self.namespace())?;
                     }
                     self.catalog.table_mut(id)?.cluster_by.clone_from(keys);
-                    let message = "CLUSTER BY has no effect here: rows stay in the order in which they were written.";
+                    let message = "CLUSTER BY has no effect here: rows stay in the order in which \
+                                   they were written.";
                     self.notify_no_effect(message, setting.span);
                 }
                 (Key::ClusterBy, _) => self.catalog.table_mut(id)?.cluster_by.clear(),

@@ -132,7 +132,10 @@ impl Account {
         let names: Vec<_> = idle.iter().map(|setting| setting.key.to_string()).collect();
         let (names, verb) = (names.join(" and "), if idle.len() == 1 { "has" } else { "have" });
         self.notify_no_effect(
-            format!("{names} {verb} no effect here: a warehouse is always ready, and only its size counts."),
+            format!(
+                "{names} {verb} no effect here: a warehouse is always ready, and only its size \
+                 counts."
+            ),
             span,
         );
     }
