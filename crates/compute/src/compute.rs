@@ -1,0 +1,190 @@
+//! All of an account's warehouses, and the ledger that they and the serverless services write to.
+
+use std::rc::Rc;
+
+use imbl::OrdMap;
+use lagline_diagnostic::{Diagnostic, Result};
+
+use crate::{
+    credits::Credits,
+    job::{Hardware, Job, Placement, Timeouts},
+    ledger::{Charge, Entity, Ledger, Payer, Service},
+    queue::Booking,
+    settings::{Change, Settings},
+    size::Size,
+    time::Millis,
+    warehouse::Warehouse,
+};
+
+/// Cloning it costs the same at any size. Warehouses are known by the caller's number for them.
+#[derive(Debug, Clone, Default)]
+pub struct Compute {
+    /// Those that were dropped too, for their history.
+    pub(crate) warehouses: OrdMap<u64, Rc<Warehouse>>,
+    pub(crate) ledger: Ledger,
+}
+
+impl Compute {
+    /// Unless it is initially suspended or adaptive, it starts, and so bills, at once.
+    pub fn create(&mut self, id: u64, name: &str, settings: Settings, now: Millis) {
+        self.warehouses.insert(id, Rc::new(Warehouse::create(name, settings, now)));
+    }
+
+    /// Jobs that have been placed keep their times.
+    pub fn alter(&mut self, id: u64, now: Millis, changes: &[Change]) -> Result<()> {
+        self.with(id, now, |warehouse| {
+            warehouse.alter(warehouse.settings.changed(changes)?, now);
+            Ok(())
+        })
+    }
+
+    pub fn rename(&mut self, id: u64, name: &str) {
+        if let Some(warehouse) = self.warehouses.get_mut(&id) {
+            Rc::make_mut(warehouse).name = name.into();
+        }
+    }
+
+    /// DROP. Like a suspension, it lets the jobs that have been placed finish.
+    pub fn remove(&mut self, id: u64, now: Millis) -> Result<()> {
+        self.with(id, now, |warehouse| {
+            warehouse.remove(now);
+            Ok(())
+        })
+    }
+
+    pub fn suspend(&mut self, id: u64, now: Millis) -> Result<()> {
+        self.with(id, now, |warehouse| warehouse.suspend(now))
+    }
+
+    pub fn resume(&mut self, id: u64, now: Millis, if_suspended: bool) -> Result<()> {
+        self.with(id, now, |warehouse| warehouse.resume(if_suspended, now))
+    }
+
+    /// ENABLE or DISABLE.
+    pub fn set_enabled(&mut self, id: u64, now: Millis, is_enabled: bool) -> Result<()> {
+        self.with(id, now, |warehouse| warehouse.set_enabled(is_enabled, now))
+    }
+
+    /// Fails as [`Compute::submit`] would, for a caller that must know before it does the work.
+    pub fn check_usable(&self, id: u64, now: Millis) -> Result<()> {
+        let warehouse = self.warehouses.get(&id).ok_or_else(unknown)?;
+        match warehouse.settings.standard.auto_resume {
+            true => warehouse.check_usable(),
+            false => settled(warehouse, now).check_usable(),
+        }
+    }
+
+    /// Gives the job its turn, resuming the warehouse or adding a cluster if need be.
+    ///
+    /// It fails if the warehouse takes no work. A job that will run out of time is still placed
+    /// and billed: see [`Placement::timeout`].
+    pub fn submit(&mut self, id: u64, now: Millis, job: &Job) -> Result<Placement> {
+        self.with(id, now, |warehouse| warehouse.submit(job, now))
+    }
+
+    /// Ends, on whichever warehouse, the jobs that were submitted [of](Job::of) `owner`.
+    pub fn cancel(&mut self, owner: u64, now: Millis) -> Result<()> {
+        let is_chosen = |booking: &Booking| booking.owner == Some(owner);
+        let busy = self.warehouses.iter().filter(|(_, w)| w.bookings().any(is_chosen));
+        for id in busy.map(|(&id, _)| id).collect::<Vec<_>>() {
+            self.with(id, now, |warehouse| {
+                warehouse.cut_short(now, is_chosen);
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Runs a job at once on Snowflake's own compute, which bills whole seconds and has no minimum.
+    /// Without a `size`, it gets one that fits.
+    pub fn run_serverless(
+        &mut self,
+        service: Service,
+        entity: Entity,
+        size: Option<Size>,
+        now: Millis,
+        job: &Job,
+    ) -> Placement {
+        let size = size.unwrap_or_else(|| job.fitting_size(Size::XLARGE, Hardware::Gen1));
+        let placement = job.place(now, now, (size, Hardware::Gen1), Timeouts::default());
+        let rate = service.rate() << size.doublings();
+        let booking = Booking { owner: None, submitted: now, start: now, end: placement.end, rate };
+        self.ledger.enter(Payer::Serverless(service, entity.id), Charge::Job(booking));
+        self.ledger.entities.insert(entity.id, Rc::new(entity));
+        self.ledger.forget_old(now);
+        placement
+    }
+
+    /// Bills cloud services for one look at whether anything has changed: a refresh's, or a task's
+    /// WHEN. A statement that needs no warehouse costs the same.
+    pub fn check_for_changes(&mut self, now: Millis) {
+        self.check_for_changes_every(now, 1, 1, 1);
+    }
+
+    /// As [`Compute::check_for_changes`] for each of `objects`, at `first` and then at every
+    /// `period`, `times` times in all. The ledger comes out the same as if they were made singly.
+    pub fn check_for_changes_every(
+        &mut self,
+        first: Millis,
+        period: Millis,
+        times: i64,
+        objects: u64,
+    ) {
+        if period > 0 && times > 0 {
+            self.ledger.enter_change_checks(first, period, times, objects);
+            self.ledger.forget_old(first);
+        }
+    }
+
+    /// Every credit used up to `now`, before the adjustment for cloud services.
+    pub fn credits(&self, now: Millis) -> f64 {
+        let unbilled = self.warehouses.values().flat_map(|warehouse| {
+            let mut warehouse = settled(warehouse, now);
+            warehouse.cut_short(now, |_| true);
+            warehouse.charges
+        });
+        (self.ledger.total + unbilled.map(|charge| charge.credits()).sum::<Credits>()).to_f64()
+    }
+
+    /// A copy in which everything up to `now` has been entered, even of jobs still under way.
+    pub(crate) fn closed(&self, now: Millis) -> Self {
+        let mut copy = self.clone();
+        for (&id, warehouse) in &self.warehouses {
+            let mut warehouse = settled(warehouse, now);
+            warehouse.cut_short(now, |_| true);
+            collect(&mut copy.ledger, id, &mut warehouse);
+            copy.warehouses.insert(id, Rc::new(warehouse));
+        }
+        copy.ledger.forget_old(now);
+        copy
+    }
+
+    /// Settles a warehouse, acts on it, and enters what it has run up.
+    fn with<T>(
+        &mut self,
+        id: u64,
+        now: Millis,
+        act: impl FnOnce(&mut Warehouse) -> Result<T>,
+    ) -> Result<T> {
+        let warehouse = Rc::make_mut(self.warehouses.get_mut(&id).ok_or_else(unknown)?);
+        warehouse.settle(now);
+        let outcome = act(warehouse);
+        collect(&mut self.ledger, id, warehouse);
+        self.ledger.forget_old(now);
+        outcome
+    }
+}
+
+pub(crate) fn settled(warehouse: &Warehouse, now: Millis) -> Warehouse {
+    let mut copy = warehouse.clone();
+    copy.settle(now);
+    copy
+}
+
+fn collect(ledger: &mut Ledger, id: u64, warehouse: &mut Warehouse) {
+    warehouse.charges.drain(..).for_each(|charge| ledger.enter(Payer::Warehouse(id), charge));
+}
+
+fn unknown() -> Diagnostic {
+    Diagnostic::internal("the warehouse was never created")
+}

@@ -1,0 +1,46 @@
+//! Warehouses on the simulated clock, how long work takes on them, and what it costs.
+//!
+//! This crate knows no catalog and no clock: objects are numbers, and time is an argument.
+//! `docs/cost-model.md` gives its formulas, and says which numbers are Snowflake's.
+//!
+//! A warehouse raises no events. [`Compute::submit`] says at once when a job will start and end,
+//! and whatever has happened since the warehouse was last used (jobs ending, clusters stopping,
+//! suspension) is worked out then. Idle time therefore costs the simulator nothing.
+//!
+//! # Invariants
+//!
+//! - The times given to the methods that change a [`Compute`] never go backwards.
+//! - Reading works on a copy, so it changes no later outcome.
+//! - Credits are integers, so sums do not depend on how time was sliced.
+//!
+//! ```
+//! use lagline_compute::{Compute, Job, Settings};
+//!
+//! let mut compute = Compute::default();
+//! compute.create(1, "COMPUTE_WH", Settings::default(), 0);
+//! let placement = compute.submit(1, 0, &Job::refresh(Default::default(), 1)).unwrap();
+//! assert_eq!((placement.start, placement.end), (0, 1_000));
+//! // It idles for ten minutes and until the next poll, at 1.35 credits an hour.
+//! assert_eq!(format!("{:.2}", compute.credits(86_400_000)), "0.24");
+//! ```
+
+mod cluster;
+mod compute;
+mod credits;
+mod job;
+mod ledger;
+mod queue;
+mod settings;
+mod size;
+mod storage;
+mod time;
+mod views;
+mod warehouse;
+
+pub use compute::Compute;
+pub use job::{COMPILATION, Job, Placement, Timeouts};
+pub use ledger::{Entity, Service};
+pub use settings::{Change, Settings};
+pub use size::Size;
+pub use storage::{Protection, StorageLedger, StoredTable};
+pub use views::Listing;

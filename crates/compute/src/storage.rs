@@ -1,0 +1,198 @@
+//! The bytes that an account pays to store: live, in Time Travel and in Fail-safe.
+//!
+//! From user-guide/data-cdp-storage-costs. Removed bytes are followed here and not in the tables'
+//! logs, because they are paid for a week after the engine has freed them.
+
+use std::rc::Rc;
+
+use imbl::OrdMap;
+use lagline_query::Rows;
+use lagline_value::{Type, Value};
+
+use crate::{
+    ledger::Entity,
+    time::{DAY, HOUR, Millis, YEAR, ceil, floor},
+    views::{date, instant, number, table, text},
+};
+
+const FAIL_SAFE: Millis = 7 * DAY;
+
+/// What becomes of the bytes that leave a table.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Protection {
+    pub time_travel_days: i64,
+    /// Transient and temporary tables have no Fail-safe.
+    pub is_transient: bool,
+}
+
+/// What the catalog knows of a table.
+#[derive(Debug, Clone, Default)]
+pub struct StoredTable {
+    pub entity: Entity,
+    pub protection: Protection,
+    pub created: Millis,
+}
+
+/// Bytes, or a change in them.
+#[derive(Debug, Clone, Copy, Default)]
+struct Bytes {
+    active: i64,
+    time_travel: i64,
+    fail_safe: i64,
+}
+
+impl Bytes {
+    fn add(&mut self, other: Self) {
+        self.active += other.active;
+        self.time_travel += other.time_travel;
+        self.fail_safe += other.fail_safe;
+    }
+}
+
+/// A level that changes over time, with the changes that are still to come.
+#[derive(Debug, Clone, Default)]
+struct Level {
+    /// The sum of the changes that have been forgotten.
+    base: Bytes,
+    changes: OrdMap<Millis, Bytes>,
+}
+
+impl Level {
+    fn at(&self, time: Millis) -> Bytes {
+        let mut level = self.base;
+        self.changes.range(..=time).for_each(|(_, &change)| level.add(change));
+        level
+    }
+
+    fn enter(&mut self, changes: &[(Millis, Bytes)], forget_until: Millis) {
+        for &(time, change) in changes {
+            self.changes.entry(time).or_default().add(change);
+        }
+        while let Some(&(time, change)) = self.changes.get_min().filter(|c| c.0 <= forget_until) {
+            self.base.add(change);
+            self.changes.remove(&time);
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+struct Dropped {
+    table: Rc<StoredTable>,
+    time: Millis,
+    bytes: i64,
+}
+
+/// Tables are known by the caller's number for them. A clone owns only the bytes written to it.
+#[derive(Debug, Clone, Default)]
+pub struct StorageLedger {
+    account: Level,
+    tables: OrdMap<u64, Level>,
+    dropped: OrdMap<u64, Dropped>,
+}
+
+impl StorageLedger {
+    /// Enters a commit.
+    pub fn write(&mut self, id: u64, now: Millis, added: u64, removed: u64, kept: Protection) {
+        let removed = removed.cast_signed().min(self.active(id));
+        let added = Bytes { active: added.cast_signed(), ..Bytes::default() };
+        self.enter(id, now, &[(floor(now, HOUR), added)]);
+        if removed > 0 {
+            self.enter(id, now, &removal(removed, now, kept));
+        }
+    }
+
+    pub fn drop_table(&mut self, table: StoredTable, now: Millis) {
+        let (id, bytes) = (table.entity.id, self.active(table.entity.id));
+        self.enter(id, now, &removal(bytes, now, table.protection));
+        self.dropped.insert(id, Dropped { table: Rc::new(table), time: now, bytes });
+    }
+
+    pub fn undrop_table(&mut self, id: u64, now: Millis) {
+        if let Some(Dropped { table, time, bytes }) = self.dropped.remove(&id) {
+            let reversal = removal(-bytes, time, table.protection);
+            self.enter(id, now, &reversal.map(|(at, change)| (at.max(floor(now, HOUR)), change)));
+        }
+    }
+
+    fn active(&self, id: u64) -> i64 {
+        self.tables.get(&id).map_or(0, |level| level.base.active)
+    }
+
+    fn enter(&mut self, id: u64, now: Millis, changes: &[(Millis, Bytes)]) {
+        self.account.enter(changes, now - YEAR - DAY);
+        self.tables.entry(id).or_default().enter(changes, now);
+    }
+
+    /// TABLE_STORAGE_METRICS, for the `live` tables and the dropped ones that are still paid for.
+    /// Each byte stands for `scale`.
+    pub fn table_storage_metrics(&self, live: &[StoredTable], now: Millis, scale: u64) -> Rows {
+        let bytes = |id| self.tables.get(&id).map(|level| level.at(now)).unwrap_or_default();
+        let dropped = self.dropped.values().filter(|dropped| {
+            let held = bytes(dropped.table.entity.id);
+            held.time_travel + held.fail_safe > 0
+        });
+        let dropped = dropped.map(|dropped| (&*dropped.table, Some(dropped.time)));
+        let tables = live.iter().map(|table| (table, None)).chain(dropped);
+        table((&StoredTable::default(), None), tables, |(table, dropped)| {
+            let (entity, bytes) = (&table.entity, bytes(table.entity.id));
+            vec![
+                ("ID", number(entity.id)),
+                ("TABLE_NAME", text(&*entity.name)),
+                ("TABLE_SCHEMA_ID", number(entity.schema.0)),
+                ("TABLE_SCHEMA", text(&*entity.schema.1)),
+                ("TABLE_CATALOG_ID", number(entity.database.0)),
+                ("TABLE_CATALOG", text(&*entity.database.1)),
+                ("IS_TRANSIENT", text(if table.protection.is_transient { "YES" } else { "NO" })),
+                ("ACTIVE_BYTES", scaled(bytes.active, scale)),
+                ("TIME_TRAVEL_BYTES", scaled(bytes.time_travel, scale)),
+                ("FAILSAFE_BYTES", scaled(bytes.fail_safe, scale)),
+                ("DELETED", (Type::Boolean, Value::Bool(dropped.is_some()))),
+                ("TABLE_CREATED", instant(table.created)),
+                ("TABLE_DROPPED", instant(dropped)),
+            ]
+        })
+    }
+
+    /// STORAGE_USAGE: for each day since `start`, the mean of its hours so far.
+    pub fn storage_usage(&self, start: Millis, now: Millis, scale: u64) -> Rows {
+        let first = floor(start.max(now - YEAR), DAY);
+        let mut level = self.account.at(first - 1);
+        let days = (0..=(now - first) / DAY).map(|index| {
+            let (day, mut sum) = (first + index * DAY, Bytes::default());
+            let hours = ((now - day) / HOUR + 1).min(24);
+            for hour in 0..hours {
+                level.add(
+                    self.account.changes.get(&(day + hour * HOUR)).copied().unwrap_or_default(),
+                );
+                sum.add(level);
+            }
+            (day, (sum.active + sum.time_travel) / hours, sum.fail_safe / hours)
+        });
+        table((0, 0, 0), days, |(day, stored, fail_safe)| {
+            vec![
+                ("USAGE_DATE", date(day)),
+                ("STORAGE_BYTES", scaled(stored, scale)),
+                ("FAILSAFE_BYTES", scaled(fail_safe, scale)),
+            ]
+        })
+    }
+}
+
+/// The way of `bytes` through Time Travel and Fail-safe. Times are whole hours, which bounds what
+/// is kept however often a table is written to.
+fn removal(bytes: i64, now: Millis, kept: Protection) -> [(Millis, Bytes); 3] {
+    let expiry = match kept.time_travel_days {
+        0 => floor(now, HOUR),
+        days => ceil(now + days * DAY, HOUR),
+    };
+    let fail_safe = if kept.is_transient { 0 } else { bytes };
+    [
+        (floor(now, HOUR), Bytes { active: -bytes, time_travel: bytes, fail_safe: 0 }),
+        (expiry, Bytes { active: 0, time_travel: -bytes, fail_safe }),
+        (expiry + FAIL_SAFE, Bytes { active: 0, time_travel: 0, fail_safe: -fail_safe }),
+    ]
+}
+
+fn scaled(bytes: i64, scale: u64) -> (Type, Value) {
+    (Type::INTEGER, lagline_value::integer(i128::from(bytes) * i128::from(scale)))
+}
