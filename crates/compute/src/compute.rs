@@ -25,14 +25,17 @@ pub struct Compute {
 }
 
 impl Compute {
-    /// Unless it is initially suspended or adaptive, it starts, and so bills, at once.
+    /// Unless it is initially suspended or adaptive, it starts, and so bills, at once. One that
+    /// exists already, as for CREATE OR ALTER, takes the settings and carries on.
     pub fn create(&mut self, id: u64, name: &str, settings: Settings, now: Millis) {
-        self.warehouses.insert(id, Rc::new(Warehouse::create(name, settings, now)));
+        if self.update(id, now, |warehouse| warehouse.alter(settings.clone(), now)).is_none() {
+            self.warehouses.insert(id, Rc::new(Warehouse::create(name, settings, now)));
+        }
     }
 
     /// Jobs that have been placed keep their times.
     pub fn alter(&mut self, id: u64, now: Millis, changes: &[Change]) -> Result<()> {
-        self.with(id, now, |warehouse| {
+        self.try_update(id, now, |warehouse| {
             warehouse.alter(warehouse.settings.changed(changes)?, now);
             Ok(())
         })
@@ -45,24 +48,21 @@ impl Compute {
     }
 
     /// DROP. Like a suspension, it lets the jobs that have been placed finish.
-    pub fn remove(&mut self, id: u64, now: Millis) -> Result<()> {
-        self.with(id, now, |warehouse| {
-            warehouse.remove(now);
-            Ok(())
-        })
+    pub fn remove(&mut self, id: u64, now: Millis) {
+        self.update(id, now, |warehouse| warehouse.remove(now));
     }
 
     pub fn suspend(&mut self, id: u64, now: Millis) -> Result<()> {
-        self.with(id, now, |warehouse| warehouse.suspend(now))
+        self.try_update(id, now, |warehouse| warehouse.suspend(now))
     }
 
     pub fn resume(&mut self, id: u64, now: Millis, if_suspended: bool) -> Result<()> {
-        self.with(id, now, |warehouse| warehouse.resume(if_suspended, now))
+        self.try_update(id, now, |warehouse| warehouse.resume(if_suspended, now))
     }
 
     /// ENABLE or DISABLE.
     pub fn set_enabled(&mut self, id: u64, now: Millis, is_enabled: bool) -> Result<()> {
-        self.with(id, now, |warehouse| warehouse.set_enabled(is_enabled, now))
+        self.try_update(id, now, |warehouse| warehouse.set_enabled(is_enabled, now))
     }
 
     /// Fails as [`Compute::submit`] would, for a caller that must know before it does the work.
@@ -79,20 +79,16 @@ impl Compute {
     /// It fails if the warehouse takes no work. A job that will run out of time is still placed
     /// and billed: see [`Placement::timeout`].
     pub fn submit(&mut self, id: u64, now: Millis, job: &Job) -> Result<Placement> {
-        self.with(id, now, |warehouse| warehouse.submit(job, now))
+        self.try_update(id, now, |warehouse| warehouse.submit(job, now))
     }
 
     /// Ends, on whichever warehouse, the jobs that were submitted [of](Job::of) `owner`.
-    pub fn cancel(&mut self, owner: u64, now: Millis) -> Result<()> {
+    pub fn cancel(&mut self, owner: u64, now: Millis) {
         let is_chosen = |booking: &Booking| booking.owner == Some(owner);
         let busy = self.warehouses.iter().filter(|(_, w)| w.bookings().any(is_chosen));
         for id in busy.map(|(&id, _)| id).collect::<Vec<_>>() {
-            self.with(id, now, |warehouse| {
-                warehouse.cut_short(now, is_chosen);
-                Ok(())
-            })?;
+            self.update(id, now, |warehouse| warehouse.cut_short(now, is_chosen));
         }
-        Ok(())
     }
 
     /// Runs a job at once on Snowflake's own compute, which bills whole seconds and has no minimum.
@@ -116,7 +112,7 @@ impl Compute {
     }
 
     /// Bills cloud services for one look at whether anything has changed: a refresh's, or a task's
-    /// WHEN. A statement that needs no warehouse costs the same.
+    /// WHEN.
     pub fn check_for_changes(&mut self, now: Millis) {
         self.check_for_changes_every(now, 1, 1, 1);
     }
@@ -159,19 +155,28 @@ impl Compute {
         copy
     }
 
-    /// Settles a warehouse, acts on it, and enters what it has run up.
-    fn with<T>(
+    /// Settles a warehouse, acts on it, and enters what it has run up. `None` if there is none.
+    fn update<T>(
+        &mut self,
+        id: u64,
+        now: Millis,
+        act: impl FnOnce(&mut Warehouse) -> T,
+    ) -> Option<T> {
+        let warehouse = Rc::make_mut(self.warehouses.get_mut(&id)?);
+        warehouse.settle(now);
+        let outcome = act(warehouse);
+        collect(&mut self.ledger, id, warehouse);
+        self.ledger.forget_old(now);
+        Some(outcome)
+    }
+
+    fn try_update<T>(
         &mut self,
         id: u64,
         now: Millis,
         act: impl FnOnce(&mut Warehouse) -> Result<T>,
     ) -> Result<T> {
-        let warehouse = Rc::make_mut(self.warehouses.get_mut(&id).ok_or_else(unknown)?);
-        warehouse.settle(now);
-        let outcome = act(warehouse);
-        collect(&mut self.ledger, id, warehouse);
-        self.ledger.forget_old(now);
-        outcome
+        self.update(id, now, act).ok_or_else(unknown)?
     }
 }
 

@@ -91,9 +91,9 @@ pub struct StorageLedger {
 }
 
 impl StorageLedger {
-    /// Enters a commit.
-    pub fn write(&mut self, id: u64, now: Millis, added: u64, removed: u64, kept: Protection) {
-        let removed = removed.cast_signed().min(self.active(id));
+    /// Enters a commit that wrote `added` bytes and left the table with `size`.
+    pub fn write(&mut self, id: u64, now: Millis, added: u64, size: u64, kept: Protection) {
+        let removed = self.active(id) + added.cast_signed() - size.cast_signed();
         let added = Bytes { active: added.cast_signed(), ..Bytes::default() };
         self.enter(id, now, &[(floor(now, HOUR), added)]);
         if removed > 0 {
