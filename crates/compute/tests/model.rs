@@ -188,7 +188,7 @@ fn a_job_that_times_out_in_the_queue_holds_nobody_up() {
 fn a_cancelled_job_stops_keeping_its_warehouse_up() {
     let mut compute = create(&[GEN_1]).unwrap();
     compute.submit(1, 0, &lasting(DAY).of(7)).unwrap();
-    compute.cancel(7, MINUTE).unwrap();
+    compute.cancel(7, MINUTE);
     assert_eq!(billed_seconds(&compute, DAY), 660.0);
 }
 
