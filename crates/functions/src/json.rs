@@ -22,6 +22,11 @@ pub fn parse_json(text: &str) -> Result<Value> {
     parse_json_with(text, Duplicates::Refuse)
 }
 
+/// Like [`parse_json`], but of a key that an object has twice, the last value counts.
+pub fn parse_json_keeping_last(text: &str) -> Result<Value> {
+    parse_json_with(text, Duplicates::KeepLast)
+}
+
 /// What to do with a key that an object has twice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Duplicates {

@@ -50,7 +50,7 @@ pub use coercion::{Coercion, can_cast, cast_is_noop, common_type};
 pub use context::Context;
 pub use display::{display, literal};
 pub use function::{Function, Kind, Volatility};
-pub use json::{follow_path, parse_json, to_json};
+pub use json::{follow_path, parse_json, parse_json_keeping_last, to_json};
 pub use number::number_literal;
 pub use registry::{all, lookup, names};
 pub use time::{Zone, parse_interval};
