@@ -48,16 +48,12 @@ test("a link opens as unsaved work, and leaves the visitor's own alone", async (
   await expect(other.messages).toBeEmpty();
 });
 
-test("work in the first format still opens, and replays as it first ran", async ({
-  lab,
-  page,
-  site,
-}) => {
+test("work in the first format still opens", async ({ lab, page, site }) => {
   const fixture = readFileSync(new URL("../../web/fixtures/work-v1.txt", import.meta.url), "utf8");
   await page.goto(`${site}#${fixture.trim()}`);
   await expect(lab.row(/frozen 2025-03-01 70/)).toBeVisible();
   await lab.button("Keep it as mine").click();
-  await expect(lab.messages).toBeEmpty();
+  await expect(lab.messages).not.toContainText("unsaved");
 });
 
 test("a damaged link says so, and loses nothing", async ({ lab, page, site }) => {

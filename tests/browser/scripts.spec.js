@@ -53,7 +53,7 @@ test("a second run stops at what exists, and offers a fresh account", async ({ l
   await expect(lab.results).toContainText("already exists");
   await expect(lab.node("loans")).toContainText("2 rows");
 
-  await lab.button("Run the rest here").click();
+  await lab.button("Skip it and run the rest").click();
   await expect(lab.node("loans")).toContainText("4 rows");
   await lab.button("Run in a fresh account").click();
   await expect(lab.results).toContainText("7 statements ran");

@@ -80,6 +80,11 @@ pub fn count(n: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(n), if n == 1 { "" } else { "s" })
 }
 
+/// `0.017 credits`, `12.50 credits`
+pub fn credits(credits: f64) -> String {
+    format!("{credits:.*} credits", if credits < 1.0 { 3 } else { 2 })
+}
+
 /// At most four characters, for where room is short: `999`, `12k`, `3.4M`.
 pub fn compact(n: u64) -> String {
     for (unit, name) in [(1_000_000_000, 'B'), (1_000_000, 'M'), (1000, 'k')] {

@@ -16,7 +16,7 @@ pub struct Run {
     /// The editor's whole text when the run began. Every range here points into it.
     pub script: Rc<str>,
     pub statements: Vec<Rc<Statement>>,
-    /// What was left unrun because a statement met an object that already exists.
+    /// What was left unrun: see [`Run::should_stop`].
     pub remainder: Option<Range>,
 }
 
@@ -107,6 +107,21 @@ impl Run {
     /// The sign of a script that is being run for the second time.
     pub fn met_existing_object(&self) -> bool {
         self.statements.iter().any(|statement| statement.failed_with(ALREADY_EXISTS))
+    }
+
+    /// The fix that creates or grants what the last statement failed for want of.
+    pub fn setup_fix(&self) -> Option<(&Fix, Range)> {
+        let last = self.statements.last().filter(|statement| statement.failed())?;
+        Some((last.findings[0].fixes.iter().find(|fix| fix.sets_up)?, last.range))
+    }
+
+    /// Whether going on past the last failure would do more harm than good. After something
+    /// missing that a fix can set up, the rest would fail for want of it too. And a script whose
+    /// first failure is on an object that exists has probably run before, so would insert twice.
+    pub fn should_stop(&self) -> bool {
+        self.setup_fix().is_some()
+            || (self.failures() == 1
+                && self.statements.last().is_some_and(|last| last.failed_with(ALREADY_EXISTS)))
     }
 
     /// Whether a statement failed for want of a table with this name.
@@ -259,7 +274,7 @@ mod tests {
             message: "Table 'DB.PUBLIC.ORDERS' does not exist".into(),
             help: None,
             position: at(5, 11),
-            fixes: vec![Fix { title: "Use t".into(), edits }],
+            fixes: vec![Fix { title: "Use t".into(), edits, sets_up: false }],
         };
         let mut run = Run::new("-- 😀\nDESC orders".into());
         run.extend(

@@ -14,6 +14,7 @@ pub fn table(id: ObjectId) -> Node {
         removed: 0,
         version: 0,
         definition: String::new(),
+        detail: None,
         dynamic: None,
     }
 }

@@ -6,7 +6,9 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use lagline_views::{Edge, Millis, NextEvent, Node, NodeState, ObjectId, Overview};
+use lagline_views::{
+    Context, Edge, Millis, NextEvent, Node, NodeKind, NodeState, ObjectId, Overview,
+};
 use lagline_views::{Refresh, RefreshState};
 
 use crate::examples::Example;
@@ -20,6 +22,7 @@ pub struct State {
     pub clock: Clock,
     /// Keeps its identity while only the clock moves, so that a frame redraws gauges, not grids.
     pub graph: Rc<Graph>,
+    pub context: Context,
     /// Counts the accounts that have been opened. Ids mean nothing from one to the next.
     pub account: u32,
     pub activity: Activity,
@@ -58,6 +61,11 @@ pub struct Graph {
     pub edges: Vec<Edge>,
 }
 
+/// Whether the engine keeps versions of its rows.
+pub fn has_rows(kind: NodeKind) -> bool {
+    matches!(kind, NodeKind::Table | NodeKind::DynamicTable)
+}
+
 impl Graph {
     pub fn node(&self, id: ObjectId) -> Option<&Rc<Node>> {
         self.nodes.iter().find(|node| node.id == id)
@@ -86,6 +94,8 @@ pub enum Pane {
     Graph,
     Rows,
     Time,
+    /// On a wide screen too, as a column of its own.
+    Account,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -167,6 +177,7 @@ pub enum Banner {
         link: String,
         copied: bool,
     },
+    Done(String),
     Trouble(String),
 }
 
@@ -203,6 +214,7 @@ impl Default for State {
         Self {
             clock: Clock { speed: GUIDED_SPEED, ..Clock::default() },
             graph: Rc::default(),
+            context: Context::default(),
             account: 0,
             activity: Activity::Starting,
             stalled: 0,
@@ -279,7 +291,8 @@ impl State {
     }
 
     fn receive(&mut self, overview: Overview) {
-        let Overview { now, start, next_event, nodes, mut edges } = overview;
+        let Overview { now, start, next_event, nodes, mut edges, context } = overview;
+        self.context = context;
         let ids: BTreeSet<_> = nodes.iter().map(|node| node.id).collect();
         edges.retain(|edge| ids.contains(&edge.from) && ids.contains(&edge.to));
         (self.clock.now, self.clock.start, self.clock.next_event) = (now, start, next_event);

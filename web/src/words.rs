@@ -6,10 +6,16 @@ use crate::format;
 
 pub const MODEL: &str = "Durations are Lagline’s model, not measurements of Snowflake.";
 
+pub const CREDITS_MODEL: &str = "Credits are Lagline’s model, not a Snowflake bill.";
+
 pub fn kind(kind: NodeKind) -> &'static str {
     match kind {
         NodeKind::Table => "Table",
         NodeKind::View => "View",
+        NodeKind::MaterializedView => "Materialized view",
+        NodeKind::Stream => "Stream",
+        NodeKind::Task => "Task",
+        NodeKind::Stage => "Stage",
         NodeKind::DynamicTable => "Dynamic table",
     }
 }

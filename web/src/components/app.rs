@@ -8,6 +8,7 @@ use lagline_views::NodeState;
 use yew::prelude::{Callback, ContextProvider, Html, Properties, component, html};
 use yew::prelude::{use_effect_with, use_force_update, use_memo};
 
+use super::account::Account;
 use super::banner::Banners;
 use super::clock::ClockBar;
 use super::graph::{self, GraphPane};
@@ -105,7 +106,12 @@ fn Page(PageProps { state }: &PageProps) -> Html {
     let next_event = clock.next_event.as_ref().map(|event| event.at);
     html! {
         <div class="page" data-pane={pane_name(state.pane)} {style}>
-            <Header theme={state.theme} />
+            <Header
+                theme={state.theme}
+                role={state.context.role.clone()}
+                outbox={state.context.outbox}
+                in_account={state.pane == Pane::Account}
+            />
             <Banners
                 banner={state.banner.clone()}
                 unsaved={state.unsaved}
@@ -143,7 +149,19 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                     stepping={state.stepping}
                     {next_event}
                 />
-                <ClockBar clock={clock.clone()} activity={state.activity} />
+                if state.pane == Pane::Account {
+                    <Account
+                        key={*account}
+                        context={state.context.clone()}
+                        {next_event}
+                        runs={state.runs}
+                    />
+                }
+                <ClockBar
+                    clock={clock.clone()}
+                    activity={state.activity}
+                    credits={state.context.credits}
+                />
                 <div class="timeline-pane">
                     <Splitter pane={Resizable::Timeline} size={timeline} />
                     <TimelinePane
@@ -159,7 +177,7 @@ fn Page(PageProps { state }: &PageProps) -> Html {
             </main>
             <nav class="panes" aria-label="Panes">
                 <div role="tablist">
-                    for pane in [Pane::Sql, Pane::Graph, Pane::Rows, Pane::Time] {
+                    for pane in [Pane::Sql, Pane::Graph, Pane::Rows, Pane::Time, Pane::Account] {
                         <button
                             role="tab"
                             aria-selected={(pane == state.pane).to_string()}
@@ -181,6 +199,7 @@ fn pane_name(pane: Pane) -> &'static str {
         Pane::Graph => "Graph",
         Pane::Rows => "Rows",
         Pane::Time => "Time",
+        Pane::Account => "Account",
     }
 }
 

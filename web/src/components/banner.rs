@@ -61,6 +61,7 @@ fn draw(banner: &Banner, session: &Session) -> Html {
                 </>
             }
         }
+        Banner::Done(sentence) => html! { <p>{ sentence }</p> },
         Banner::Trouble(sentence) => html! { <p class="remove" role="alert">{ sentence }</p> },
     };
     let session = session.clone();

@@ -9,6 +9,7 @@ use crate::format::{self, DAY, HOUR, MINUTE};
 use crate::hooks::use_session;
 use crate::session::Session;
 use crate::state::{Action, Activity, Clock};
+use crate::words;
 
 const JUMPS: [(Millis, &str, &str); 3] =
     [(MINUTE, "+1m", "Jump 1 minute"), (HOUR, "+1h", "Jump 1 hour"), (DAY, "+1d", "Jump 1 day")];
@@ -19,10 +20,11 @@ const SPEEDS: [(u32, &str); 5] =
 pub struct Props {
     pub clock: Clock,
     pub activity: Activity,
+    pub credits: f64,
 }
 
 #[component]
-pub fn ClockBar(Props { clock, activity }: &Props) -> Html {
+pub fn ClockBar(Props { clock, activity, credits }: &Props) -> Html {
     let session = use_session();
     let (icon, word) = if clock.playing { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
     let started = *activity != Activity::Starting;
@@ -60,7 +62,7 @@ pub fn ClockBar(Props { clock, activity }: &Props) -> Html {
                     </button>
                 }
             </span>
-            { select("Speed", &SPEEDS, clock.speed, set_speed) }
+            { select("Speed", &SPEEDS, &clock.speed, set_speed) }
             <span class="upcoming">
                 <span id="upcoming" class="muted">{ upcoming }</span>
                 if let Activity::Jumping { from, to } = *activity {
@@ -75,6 +77,10 @@ pub fn ClockBar(Props { clock, activity }: &Props) -> Html {
                 }
             </span>
             if started {
+                <p class="muted credits wide" title={words::CREDITS_MODEL}>
+                    <span>{ format::credits(*credits) }</span>
+                    <span>{ "by our model" }</span>
+                </p>
                 <p class="reading">
                     <span class="muted date">
                         <span>{ format::weekday_and_date(clock.now) }</span>

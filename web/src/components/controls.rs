@@ -7,27 +7,35 @@ use yew::prelude::{Callback, Event, Html, TargetCast, classes, html};
 use super::icon::Icon;
 use crate::{format, text};
 
-pub fn select<T: Copy + PartialEq + 'static>(
+/// Shows "None" while `current` is not among the options.
+pub fn select<T: Clone + PartialEq + 'static>(
     label: &'static str,
-    options: &'static [(T, &'static str)],
-    current: T,
+    options: &[(T, &str)],
+    current: &T,
     choose: impl Fn(T) + 'static,
 ) -> Html {
+    let values: Vec<T> = options.iter().map(|(value, _)| value.clone()).collect();
+    let chosen = values.iter().position(|value| value == current);
     let onchange = move |event: Event| {
-        let index = event.target_unchecked_into::<HtmlSelectElement>().selected_index();
-        if let Some((value, _)) = usize::try_from(index).ok().and_then(|index| options.get(index)) {
-            choose(*value);
+        let select: HtmlSelectElement = event.target_unchecked_into();
+        if let Some(value) = select.value().parse().ok().and_then(|index: usize| values.get(index))
+        {
+            choose(value.clone());
         }
     };
     // Browsers ignore `selected` on an option once it has been picked, so the keys renew them.
-    let chosen = options.iter().position(|(value, _)| *value == current).unwrap_or(0);
+    let option = |(index, (_, name)): (usize, &(T, &str))| {
+        let selected = Some(index) == chosen;
+        html! {
+            <option key={format!("{index} {selected}")} value={index.to_string()} {selected}>
+                { *name }
+            </option>
+        }
+    };
     html! {
         <select aria-label={label} {onchange}>
-            for (index, (_, name)) in options.iter().enumerate() {
-                <option key={format!("{index} {}", index == chosen)} selected={index == chosen}>
-                    { *name }
-                </option>
-            }
+            if chosen.is_none() { <option selected=true disabled=true>{ "None" }</option> }
+            { for options.iter().enumerate().map(option) }
         </select>
     }
 }

@@ -9,7 +9,10 @@ use crate::{format, text, words};
 pub fn definition(node: &Node) -> Html {
     let dynamic = node.dynamic.as_ref();
     let blame = dynamic.and_then(|dynamic| dynamic.refresh_mode_blame).unwrap_or_default();
-    let identity = [(words::kind(node.kind), Some(node.qualified_name.clone()))];
+    let identity = [
+        (words::kind(node.kind), Some(node.qualified_name.clone())),
+        ("State", node.detail.clone()),
+    ];
     let facts = identity.into_iter().chain(dynamic.into_iter().flat_map(settings));
     html! {
         <div class="definition scroller" tabindex="0">

@@ -4,19 +4,24 @@ use yew::prelude::{Callback, Html, MouseEvent, Properties, component, html};
 
 use super::icon::Icon;
 use super::keys;
-use crate::examples;
 use crate::hooks::use_session;
 use crate::session::Session;
-use crate::state::{Action, Theme};
+use crate::state::{Action, Pane, Theme};
+use crate::{examples, format};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub theme: Theme,
+    pub role: String,
+    /// How many messages the outbox holds.
+    pub outbox: u32,
+    pub in_account: bool,
 }
 
 #[component]
 pub fn Header(props: &Props) -> Html {
     let session = use_session();
+    let toggled = if props.in_account { Pane::Graph } else { Pane::Account };
     let example = |title, summary, onclick: Callback<MouseEvent>| {
         html! {
             <button popovertarget="examples" popovertargetaction="hide" {onclick}>
@@ -39,6 +44,17 @@ pub fn Header(props: &Props) -> Html {
                 { example("Blank", "An empty editor and account.", session.on(Session::load_blank)) }
             </div>
             <p class="tagline wide">{ "A flight simulator for Snowflake Dynamic Tables" }</p>
+            <button
+                class="quiet wide"
+                aria-expanded={props.in_account.to_string()}
+                onclick={session.send(move || Action::ShowPane(toggled))}
+            >
+                { "Account" }
+                <small class="muted">{ &props.role }</small>
+                if props.outbox > 0 {
+                    <small class="accent">{ format::count(props.outbox.into(), "message") }</small>
+                }
+            </button>
             <button class="quiet wide" popovertarget={keys::LIST_ID}>{ "Keys" }</button>
             <div id={keys::LIST_ID} class="menu" popover="auto">{ keys::list() }</div>
             <button class="quiet" onclick={session.on(Session::reset)}>{ "Reset" }</button>

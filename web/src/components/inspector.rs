@@ -5,6 +5,7 @@ use std::rc::Rc;
 use lagline_views::{Dynamic, Millis, Node, NodeKind, NodeState};
 use yew::prelude::{Html, Properties, component, html};
 
+use super::actions::actions;
 use super::controls::{empty, status};
 use super::definition::definition;
 use super::icon;
@@ -43,8 +44,8 @@ pub fn Inspector(props: &Props) -> Html {
 fn table(node: &Rc<Node>, props: &Props, session: &Session) -> Html {
     let tabs: &[Tab] = match node.kind {
         NodeKind::Table => &[Tab::Rows, Tab::Definition],
-        NodeKind::View => &[Tab::Definition],
         NodeKind::DynamicTable => &[Tab::Rows, Tab::Refreshes, Tab::Definition],
+        _ => &[Tab::Definition],
     };
     let shown = if tabs.contains(&props.tab) { props.tab } else { tabs[0] };
     let name = |tab| match tab {
@@ -75,11 +76,11 @@ fn table(node: &Rc<Node>, props: &Props, session: &Session) -> Html {
                         </button>
                     }
                 </div>
-                if let Some(dynamic) = &node.dynamic { { actions(node, dynamic, session) } }
+                { actions(node, session) }
             </div>
-            if let Some(Dynamic { state, state_reason: Some(reason), .. }) = &node.dynamic {
+            if let Some((state, reason)) = node.dynamic.as_ref().and_then(lasting_reason) {
                 <p class="reason">
-                    { status(icon::of_node(*state), words::node_state(*state)) }
+                    { status(icon::of_node(state), words::node_state(state)) }
                     { reason }
                 </p>
             }
@@ -94,33 +95,8 @@ fn table(node: &Rc<Node>, props: &Props, session: &Session) -> Html {
     }
 }
 
-fn actions(node: &Node, dynamic: &Dynamic, session: &Session) -> Html {
-    let alter = |label, verb| {
-        let sql = format!("ALTER DYNAMIC TABLE {} {verb};", node.qualified_name);
-        let title = sql.clone();
-        html! {
-            <button class="quiet" {title} onclick={session.on(move |s| s.write_and_run(&sql))}>
-                { label }
-            </button>
-        }
-    };
-    let last_work = dynamic.last_work.as_ref().map(RefreshKey::from);
-    html! {
-        <div class="actions">
-            if dynamic.state == NodeState::Suspended {
-                { alter("Resume", "RESUME") }
-            } else {
-                { alter("Suspend", "SUSPEND") }
-            }
-            { alter("Refresh now", "REFRESH") }
-            if let Some(refresh) = last_work {
-                <button
-                    title="The latest refresh that had work to do"
-                    onclick={session.send(move || Action::StepThrough(refresh))}
-                >
-                    { "Step through last refresh" }
-                </button>
-            }
-        </div>
-    }
+/// A reason that lasts only a moment would make the rows under it jump.
+fn lasting_reason(dynamic: &Dynamic) -> Option<(NodeState, &str)> {
+    let passing = matches!(dynamic.state, NodeState::Queued | NodeState::Refreshing);
+    Some((dynamic.state, dynamic.state_reason.as_deref().filter(|_| !passing)?))
 }

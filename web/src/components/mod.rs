@@ -1,5 +1,7 @@
 //! The page's components, a file each. They draw what they are given and call the session.
 
+mod account;
+mod actions;
 mod app;
 mod banner;
 mod clock;

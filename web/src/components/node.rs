@@ -10,7 +10,7 @@ use super::icon;
 use crate::geometry::Point;
 use crate::geometry::dag::{NODE_HEIGHT, NODE_WIDTH};
 use crate::hooks::{use_now, use_session};
-use crate::state::Action;
+use crate::state::{Action, has_rows};
 use crate::{format, words};
 
 /// Where the target's tick stands on a gauge, in percent. The rest is room to be late.
@@ -31,14 +31,21 @@ pub fn NodeCard(Props { node, at, selected }: &Props) -> Html {
         format!("left:{}px;top:{}px;width:{NODE_WIDTH}px;height:{NODE_HEIGHT}px", at.x, at.y);
     let dynamic = node.dynamic.as_ref();
     let border = match (node.kind, dynamic.map(|dynamic| dynamic.state)) {
-        (NodeKind::View, _) => Some("view"),
+        (NodeKind::View | NodeKind::MaterializedView, _) => Some("view"),
+        (NodeKind::Stream, _) => Some("stream"),
+        (NodeKind::Task, _) => Some("task"),
+        (NodeKind::Stage, _) => Some("stage"),
         (_, Some(NodeState::Initializing)) => Some("initializing"),
         (_, Some(NodeState::Failed)) => Some("failing"),
         _ => None,
     };
     let pace = dynamic.and_then(pace);
     let reason = dynamic.and_then(|dynamic| dynamic.state_reason.as_deref());
-    let title = format!("{}\n{}", node.qualified_name, reason.unwrap_or(words::kind(node.kind)));
+    let title = format!(
+        "{}\n{}",
+        node.qualified_name,
+        reason.or(node.detail.as_deref()).unwrap_or(words::kind(node.kind))
+    );
     let rows = match node.rows {
         1 => "1 row".to_owned(),
         rows => format!("{} rows", format::compact(rows)),
@@ -65,7 +72,7 @@ pub fn NodeCard(Props { node, at, selected }: &Props) -> Html {
                     Some(d) => status(icon::of_node(d.state), words::node_state(d.state)),
                     None => html! { <span class="muted">{words::kind(node.kind)}</span> },
                 } }
-                if node.kind != NodeKind::View {
+                if has_rows(node.kind) {
                     <span class="muted size">
                         { rows }
                         if roomy { { changes(node.added, node.removed) } }

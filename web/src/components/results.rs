@@ -31,7 +31,10 @@ pub struct Props {
 #[component]
 pub fn Results(Props { run, activity }: &Props) -> Html {
     let scroller = use_node_ref();
-    use_effect_with(scroller.clone(), |scroller| _ = scroller.cast().and_then(scroll_to_news));
+    let stopped = run.as_ref().is_some_and(|run| run.should_stop());
+    use_effect_with(scroller.clone(), move |scroller| {
+        _ = scroller.cast().and_then(|scroller| scroll_to_news(scroller, stopped))
+    });
     let session = use_session();
     let summary = match activity {
         Activity::Running => Some("Running…".to_owned()),
@@ -47,26 +50,42 @@ pub fn Results(Props { run, activity }: &Props) -> Html {
         <section class="results" aria-label="Results">
             <div class="bar"><h2>{ "Results" }</h2><span class="muted">{ summary }</span></div>
             <div class="scroller" tabindex="0" ref={scroller}>{ body }</div>
-            if let Some(run) = run.as_ref().filter(|run| run.met_existing_object()) {
-                <div class="offer">
-                    <p>{ "The account still holds what earlier runs created." }</p>
-                    <button class="primary" onclick={session.on(Session::run_in_fresh_account)}>
-                        { "Run in a fresh account" }
-                    </button>
-                    if run.remainder.is_some() {
-                        <button onclick={session.on(Session::run_remainder)}>
-                            { "Run the rest here" }
-                        </button>
-                    }
-                </div>
-            }
+            { run.as_ref().and_then(|run| offer(run, &session)) }
         </section>
     }
 }
 
-/// The first failure if there is one, else the last statement.
-fn scroll_to_news(scroller: Element) -> Option<()> {
-    let news = scroller.query_selector(".failed, .outcome:last-child").ok()??;
+/// The way forward from a missing object, or from one that exists already.
+fn offer(run: &Run, session: &Session) -> Option<Html> {
+    let (sentence, label, act): (_, _, fn(&Session)) = if run.setup_fix().is_some() {
+        (
+            "Lagline can add what is missing to the script.",
+            "Fix and continue",
+            Session::fix_and_continue,
+        )
+    } else if run.met_existing_object() {
+        let sentence = "The account still holds what earlier runs created.";
+        (sentence, "Run in a fresh account", Session::run_in_fresh_account)
+    } else {
+        return None;
+    };
+    Some(html! {
+        <div class="offer">
+            <p>{ sentence }</p>
+            <button class="primary" onclick={session.on(act)}>{ label }</button>
+            if run.remainder.is_some() {
+                <button onclick={session.on(Session::run_remainder)}>
+                    { "Skip it and run the rest" }
+                </button>
+            }
+        </div>
+    })
+}
+
+/// The failure that stopped the run, else the first failure, else the last statement.
+fn scroll_to_news(scroller: Element, stopped: bool) -> Option<()> {
+    let news = if stopped { ".outcome:last-child" } else { ".failed, .outcome:last-child" };
+    let news = scroller.query_selector(news).ok()??;
     scroller.set_scroll_top(news.dyn_ref::<HtmlElement>()?.offset_top());
     Some(())
 }

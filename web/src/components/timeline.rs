@@ -13,7 +13,7 @@ use super::lane::{self, Scene};
 use crate::format::{DAY, HOUR, MINUTE};
 use crate::geometry::axis::{self, Axis};
 use crate::hooks::{use_now, use_session, use_size, use_view};
-use crate::state::{Graph, RefreshKey};
+use crate::state::{Graph, RefreshKey, has_rows};
 
 const SPANS: [(Option<Millis>, &str); 6] = [
     (None, "Fit"),
@@ -107,6 +107,8 @@ pub fn TimelinePane(props: &Props) -> Html {
     let onscroll =
         move |e: Event| scrolled.set(e.target_unchecked_into::<Element>().scroll_top().into());
     let onkeydown = keys::handler(&session, &scroller, ".mark");
+    let setter = chosen_span.setter();
+    let choose_span = move |span| setter.set(span);
     let left = |x: f64| format!("left:{x:.1}px");
     html! {
         <section
@@ -116,7 +118,7 @@ pub fn TimelinePane(props: &Props) -> Html {
             {onkeydown}
         >
             <div class="axis">
-                { select("Time shown", &SPANS, *chosen_span, move |span| chosen_span.set(span)) }
+                { select("Time shown", &SPANS, &chosen_span, choose_span) }
                 <div class="plot" aria-hidden="true">
                     if !lanes.is_empty() {
                         for (x, label) in axis.ticks().filter(|(x, _)| *x < axis.width - 32.0) {
@@ -151,7 +153,7 @@ struct Row<'a> {
     height: f64,
 }
 
-/// Dynamic tables share the room that plain tables leave. Views have no history, so no lane.
+/// Dynamic tables share the room that plain tables leave. Nothing else has a lane.
 fn stack(graph: &Graph, room: f64) -> Vec<Row<'_>> {
     let count = |kind| graph.nodes.iter().filter(|node| node.kind == kind).count() as f64;
     let share =
@@ -164,5 +166,5 @@ fn stack(graph: &Graph, room: f64) -> Vec<Row<'_>> {
         top += height;
         Row { node, top: top - height, height }
     };
-    graph.nodes.iter().filter(|node| node.kind != NodeKind::View).map(row).collect()
+    graph.nodes.iter().filter(|node| has_rows(node.kind)).map(row).collect()
 }

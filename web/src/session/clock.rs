@@ -12,7 +12,7 @@ use crate::state::{Action, Activity};
 
 /// In real milliseconds.
 const FRAME: u32 = 50;
-/// A slow frame slows the clock down rather than making it leap.
+/// A slower frame slows the clock down rather than making it leap. A jump is drawn this often.
 const LONGEST_FRAME: f64 = 250.0;
 const FRAMES_BETWEEN_CHECKPOINTS: u32 = 30;
 
@@ -69,11 +69,17 @@ impl Session {
             let jumping = Activity::Jumping { from, to: from + by };
             session.dispatch(Action::Doing(jumping));
             let mut stride = Stride::SHORTEST;
+            let mut looked = real_time();
             while session.state().activity == jumping {
                 if session.slice(from + by, &mut stride).await?.arrived {
                     break;
                 }
+                if real_time() - looked > LONGEST_FRAME {
+                    session.look().await?;
+                    looked = real_time();
+                }
             }
+            session.look().await?;
             session.checkpoint().await
         });
     }
@@ -97,6 +103,7 @@ impl Session {
                 if clock.playing {
                     let to = clock.now + (elapsed * f64::from(clock.speed)) as Millis;
                     session.slice(to, &mut stride).await?;
+                    session.look().await?;
                 }
                 match frame % FRAMES_BETWEEN_CHECKPOINTS {
                     0 => session.checkpoint().await,
@@ -115,7 +122,6 @@ impl Session {
         let moved = self.ask(&Request::AdvanceTo { to, max_events: Some(stride.0) }).await?;
         let progress = payload!(moved, Response::Moved(progress) => progress)?;
         stride.adapt(real_time() - began, !progress.arrived);
-        self.look().await?;
         Ok(progress)
     }
 }

@@ -5,6 +5,7 @@
 //! command that was in hand.
 
 mod clock;
+mod files;
 mod keeping;
 mod scripts;
 

@@ -1,5 +1,6 @@
 //! Runs the editor's SQL: all of it, part of it, or a statement that a button writes.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use lagline_views::{Range, Request, Response};
@@ -13,6 +14,8 @@ use crate::text;
 /// Of each result. The Rows tab pages through a whole table.
 const ROWS_SHOWN: u32 = 200;
 const FINDINGS_UNDERLINED: usize = 500;
+/// Each costs a round trip, so after this many the engine goes on by itself.
+const FAILURES_WEIGHED: usize = 50;
 
 impl Session {
     pub fn run_all(&self) {
@@ -48,13 +51,43 @@ impl Session {
         });
     }
 
-    /// Goes on with a run that stopped at an object that already exists.
+    /// Goes on with a run that stopped, leaving its failure as it is.
     pub fn run_remainder(&self) {
         let Some(mut run) = self.state().run.as_deref().cloned() else { return };
         let Some(remainder) = run.remainder.take() else { return };
         self.run(async move |session| {
             session.editor().track(&run.script);
-            session.run_part(&mut run, remainder, true).await?;
+            session.carry_on(&mut run, remainder).await?;
+            Ok(run)
+        });
+    }
+
+    /// Writes into the script whatever is missing and can be set up, each time going on from there.
+    pub fn fix_and_continue(&self) {
+        let Some(mut run) = self.state().run.as_deref().cloned() else { return };
+        if *run.script != self.editor().text() {
+            let sentence = "The script has changed since it ran. Run it again.".into();
+            return self.dispatch(Action::Tell(Banner::Trouble(sentence)));
+        }
+        self.run(async move |session| {
+            let editor = session.editor();
+            // A fix that is asked for twice has not helped.
+            let mut tried = BTreeSet::new();
+            while let Some((fix, statement)) = run.setup_fix()
+                && tried.insert(fix.title.clone())
+                && editor.apply_fix(fix, statement)
+            {
+                let start =
+                    fix.edits.iter().map(|edit| edit.range.start).fold(statement.start, u32::min);
+                let end = run.remainder.take().unwrap_or(statement).end;
+                let after_end = text::length(&run.script) - end;
+                run.script = editor.text().into();
+                run.statements.pop();
+                editor.track(&run.script);
+                editor.reveal(Range { start, end: start });
+                let end = text::length(&run.script).saturating_sub(after_end);
+                session.carry_on(&mut run, Range { start, end }).await?;
+            }
             Ok(run)
         });
     }
@@ -132,29 +165,31 @@ impl Session {
         self.execute(script.clone(), text::whole(&script)).await
     }
 
-    /// Reports a failure and carries on, so that one run shows every problem. The exception is a
-    /// first failure on an object that already exists: the script has probably run before, and
-    /// going on would repeat its inserts.
     async fn execute(&self, script: Rc<str>, range: Range) -> Outcome<Run> {
         self.editor().track(&script);
         let mut run = Run::new(script);
-        self.run_part(&mut run, range, false).await?;
-        if let Some(failed) = run.statements.last().filter(|statement| statement.failed()) {
-            let rest = Range { start: failed.range.end, end: range.end };
-            if !run.met_existing_object() {
-                self.run_part(&mut run, rest, true).await?;
-            } else if text::slice(&run.script, rest).contains(char::is_alphabetic) {
-                run.remainder = Some(rest);
-            }
-        }
+        self.carry_on(&mut run, range).await?;
         Ok(run)
     }
 
-    async fn run_part(&self, run: &mut Run, range: Range, keep_going: bool) -> Outcome {
-        let script = text::slice(&run.script, range).to_owned();
-        let request = Request::Run { script, keep_going, max_rows: Some(ROWS_SHOWN) };
-        run.extend(range.start, payload!(self.ask(&request).await?, Response::Ran(ran) => ran)?);
-        Ok(())
+    /// Goes on past failures, so that one run shows every problem, unless it should stop.
+    async fn carry_on(&self, run: &mut Run, mut rest: Range) -> Outcome {
+        loop {
+            let (before, keep_going) = (run.statements.len(), run.failures() >= FAILURES_WEIGHED);
+            let script = text::slice(&run.script, rest).to_owned();
+            let request =
+                Request::Run { script, keep_going, max_rows: Some(ROWS_SHOWN), fix: false };
+            run.extend(rest.start, payload!(self.ask(&request).await?, Response::Ran(ran) => ran)?);
+            match run.statements[before..].last() {
+                Some(last) if last.failed() && !keep_going => rest.start = last.range.end,
+                _ => return Ok(()),
+            }
+            if run.should_stop() {
+                let more = text::slice(&run.script, rest).contains(char::is_alphabetic);
+                run.remainder = more.then_some(rest);
+                return Ok(());
+            }
+        }
     }
 
     /// Saves before it shows, so that whatever the visitor has seen survives a reload.

@@ -1,0 +1,76 @@
+//! What can be done to the selected object. A button writes its SQL into the script and runs it.
+
+use lagline_views::{Node, NodeKind, NodeState};
+use web_sys::HtmlInputElement;
+use yew::prelude::{Event, Html, TargetCast, html};
+
+use crate::session::Session;
+use crate::state::{Action, RefreshKey};
+
+pub fn actions(node: &Node, session: &Session) -> Html {
+    let button = |(label, sql): (&'static str, String)| {
+        let title = sql.clone();
+        let onclick = session.on(move |session| session.write_and_run(&sql));
+        html! { <button class="quiet" {title} {onclick}>{ label }</button> }
+    };
+    let last_work = node.dynamic.as_ref().and_then(|dynamic| dynamic.last_work.as_ref());
+    html! {
+        <div class="actions">
+            { for statements(node).into_iter().map(button) }
+            if node.kind == NodeKind::Stage { { file_picker(node, session) } }
+            if let Some(refresh) = last_work.map(RefreshKey::from) {
+                <button
+                    title="The latest refresh that had work to do"
+                    onclick={session.send(move || Action::StepThrough(refresh))}
+                >
+                    { "Step through last refresh" }
+                </button>
+            }
+        </div>
+    }
+}
+
+fn statements(node: &Node) -> Vec<(&'static str, String)> {
+    let name = &node.qualified_name;
+    let suspended = node.dynamic.as_ref().is_some_and(|d| d.state == NodeState::Suspended);
+    match node.kind {
+        NodeKind::Table => Vec::new(),
+        NodeKind::View | NodeKind::MaterializedView | NodeKind::Stream => {
+            vec![("Show its rows", format!("SELECT * FROM {name};"))]
+        }
+        NodeKind::DynamicTable => vec![
+            match suspended {
+                true => ("Resume", format!("ALTER DYNAMIC TABLE {name} RESUME;")),
+                false => ("Suspend", format!("ALTER DYNAMIC TABLE {name} SUSPEND;")),
+            },
+            ("Refresh now", format!("ALTER DYNAMIC TABLE {name} REFRESH;")),
+        ],
+        NodeKind::Task => vec![
+            ("Resume", format!("ALTER TASK {name} RESUME;")),
+            ("Suspend", format!("ALTER TASK {name} SUSPEND;")),
+            ("Execute now", format!("EXECUTE TASK {name};")),
+        ],
+        NodeKind::Stage => vec![("List its files", format!("LIST @{name};"))],
+    }
+}
+
+fn file_picker(stage: &Node, session: &Session) -> Html {
+    let (session, stage) = (session.clone(), stage.qualified_name.clone());
+    let onchange = move |event: Event| {
+        let input: HtmlInputElement = event.target_unchecked_into();
+        if let Some(files) = input.files() {
+            session.add_files(
+                stage.clone(),
+                (0..files.length()).filter_map(|n| files.get(n)).collect(),
+            );
+        }
+        // So that choosing the same file again is a change too.
+        input.set_value("");
+    };
+    html! {
+        <label class="picker">
+            { "Add files" }
+            <input type="file" class="hidden" multiple=true {onchange} />
+        </label>
+    }
+}
