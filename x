@@ -8,19 +8,21 @@ usage() {
   cat <<'END'
 Usage: ./x COMMAND
 
-  serve [--dev]        build the site and serve it on localhost (port: $PORT, or 8080)
-  build                the site in dist/, the package in dist/pkg/, and target/release/lagline
-  test                 every check below, on the site as it ships
-  bench [ARGS]         the benchmarks
+  serve [--dev]          build the site and serve it on localhost (port: $PORT, or 8080)
+  build                  the site in dist/, the package in dist/pkg/, and target/release/lagline
+  test                   every check below, on the site as it ships
+  bench [ARGS]           the benchmarks
 
-  engine [--dev]       build dist/pkg/ only
-  site [--dev]         build dist/, with dist/pkg/
-  lint                 rustfmt, clippy, ESLint and tsc
-  test-rust [ARGS]     cargo test
-  test-wasm [ARGS]     the scenarios in headless Chrome
-  test-node [ARGS]     the package in dist/pkg/, in Node
-  test-browser [ARGS]  the site in dist/, with Playwright
-  with COMMAND         run a command with the project's tools on PATH
+  engine [--dev]         build dist/pkg/ only
+  site [--dev]           build dist/, with dist/pkg/
+  lint                   rustfmt, clippy, ESLint and tsc
+  test-rust [ARGS]       cargo test
+  test-wasm [ARGS]       the scenarios in headless Chrome
+  test-node [ARGS]       the package in dist/pkg/, in Node
+  test-browser [ARGS]    the site in dist/, with Playwright
+  oracle [CASES [SEED]]  compare random pipelines with DuckDB
+  oracle-tpch            compare the TPC-H queries with DuckDB
+  with COMMAND           run a command with the project's tools on PATH
 
 --dev builds quickly; the result is large and slow.
 END
@@ -50,8 +52,11 @@ x_engine() {
   cargo build -p lagline-wasm --target "$wasm_target" --profile "$profile"
   wasm-bindgen --target no-modules --no-typescript --out-name engine --out-dir "$glue" \
     "$target/$wasm_target/$folder/lagline_wasm.wasm"
-  $dev || wasm-opt -O2 --strip-debug --strip-producers --enable-bulk-memory \
-    --enable-nontrapping-float-to-int "$glue/engine_bg.wasm" -o "$glue/engine_bg.wasm"
+  # Inlining every function that has one caller makes frames so large that SQL within the limits
+  # overflows V8's own stack.
+  $dev || wasm-opt -Os --one-caller-inline-max-function-size 20 --strip-debug --strip-producers \
+    --enable-bulk-memory --enable-nontrapping-float-to-int \
+    "$glue/engine_bg.wasm" -o "$glue/engine_bg.wasm"
   generate_types
 
   rm -rf dist/pkg
@@ -138,6 +143,19 @@ x_test() {
 }
 
 x_bench() { cargo bench -p lagline-tests "$@"; }
+
+# Pipes the cases that an example prints into a script that replays them in DuckDB.
+compare_with_duckdb() {
+  local example=$1 script=$2
+  shift 2
+  need_duckdb
+  cargo run --quiet -p lagline-tests --example "$example" -- "$@" |
+    "$cache/duckdb/bin/python" "tests/oracle/$script"
+}
+
+x_oracle() { compare_with_duckdb oracle_cases compare.py "$@"; }
+
+x_oracle-tpch() { compare_with_duckdb tpch_cases tpch.py "$@"; }
 
 x_with() { exec "$@"; }
 

@@ -88,6 +88,16 @@ need_node() {
   prefer "$PWD/node_modules/.bin"
 }
 
+need_duckdb() {
+  local version=2.0.1 python=$cache/duckdb/bin/python
+  if [[ $("$python" -c 'import duckdb; print(duckdb.__version__)' 2>/dev/null) != "$version" ]]; then
+    has python3 || die "install Python 3.11 or later, then run this again"
+    say "Installing DuckDB into $cache/duckdb"
+    python3 -m venv --clear "$cache/duckdb"
+    "$python" -m pip install --quiet "duckdb==$version"
+  fi
+}
+
 find_chrome() {
   CHROMEDRIVER=${CHROMEDRIVER:-$(command -v chromedriver || true)}
   local name

@@ -4,6 +4,8 @@
 
 #![cfg(target_arch = "wasm32")]
 
+mod heap;
+
 use lagline_views::{Error, ErrorKind, Options, Position, Response};
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
