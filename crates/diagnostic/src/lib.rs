@@ -86,11 +86,11 @@ impl Diagnostic {
     }
 
     /// For an error that arose in other text, such as a view's definition: points at the mention
-    /// of that text instead, and drops the fixes, whose offsets mean nothing here.
+    /// of that text instead, and drops the fixes whose offsets mean nothing here.
     #[must_use]
     pub fn relocated(mut self, span: Span) -> Self {
         self.0.span = Some(span);
-        self.0.fixes.clear();
+        self.0.fixes.retain(|fix| fix.sets_up);
         self
     }
 
@@ -102,7 +102,25 @@ impl Diagnostic {
 
     #[must_use]
     pub fn fix(mut self, title: impl Into<String>, edit: Edit) -> Self {
-        self.0.fixes.push(Fix { title: title.into(), edits: vec![edit] });
+        self.0.fixes.push(Fix { title: title.into(), edits: vec![edit], sets_up: false });
+        self
+    }
+
+    /// Adds a fix that runs `sql` first. Each statement in it ends in a semicolon and a line break.
+    #[must_use]
+    pub fn set_up(mut self, title: impl Into<String>, sql: impl Into<String>) -> Self {
+        let edits = vec![Edit::insert(0, sql)];
+        self.0.fixes.push(Fix { title: title.into(), edits, sets_up: true });
+        self
+    }
+
+    /// Appends to the SQL of each [`set_up`](Self::set_up) fix whatever `more` gives for it.
+    #[must_use]
+    pub fn with_set_up_extended(mut self, more: impl Fn(&str) -> Option<String>) -> Self {
+        for edit in self.0.fixes.iter_mut().filter(|fix| fix.sets_up).flat_map(|fix| &mut fix.edits)
+        {
+            edit.text.extend(more(&edit.text));
+        }
         self
     }
 
@@ -154,7 +172,7 @@ impl Notice {
 
     #[must_use]
     pub fn fix(mut self, title: impl Into<String>, edit: Edit) -> Self {
-        self.fixes.push(Fix { title: title.into(), edits: vec![edit] });
+        self.fixes.push(Fix { title: title.into(), edits: vec![edit], sets_up: false });
         self
     }
 }
@@ -163,6 +181,8 @@ impl Notice {
 pub struct Fix {
     pub title: String,
     pub edits: Vec<Edit>,
+    /// It only creates or grants something missing, so it can be applied without asking.
+    pub sets_up: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

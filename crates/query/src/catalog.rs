@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use chrono::NaiveDateTime;
-use lagline_diagnostic::{Limits, Result, Span};
+use lagline_diagnostic::{Diagnostic, Limits, Result, Span};
 use lagline_functions::Context;
 use lagline_storage::Snapshot;
 use lagline_syntax::{FunctionBody, Name, Parsed, TravelPoint};
@@ -32,6 +32,11 @@ pub trait Catalog: Runtime {
 
     /// The rows of a source, honouring its `travel` and `changes`.
     fn snapshot(&self, source: &Source) -> Result<Snapshot>;
+
+    /// Answers `view CHANGES(..)`, with the view's columns followed by those of a change.
+    fn view_changes(&self, _: &Rc<View>, _: Option<&Travel>, _: &Changes) -> Result<Rc<Rows>> {
+        Err(Diagnostic::not_simulated("CHANGES on a view"))
+    }
 
     /// Answers `TABLE(name(..))` for the account's own table functions, such as RESULT_SCAN.
     fn table_function(&self, name: &Name, arguments: &[Argument]) -> Result<Option<Rc<Rows>>>;

@@ -26,6 +26,7 @@
 
 mod bind;
 mod catalog;
+mod changes;
 mod dml;
 mod draft;
 mod eval;

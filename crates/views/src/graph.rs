@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Millis, ObjectId, Range, Refresh};
+use crate::{Context, Millis, ObjectId, Range, Refresh};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -14,6 +14,8 @@ pub struct Overview {
     /// In order of creation.
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
+    #[serde(default)]
+    pub context: Context,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,6 +44,9 @@ pub struct Node {
     /// The CREATE statement, as written.
     pub definition: String,
     pub dynamic: Option<Dynamic>,
+    /// A line on the state of a stream, task or stage, such as "every 5 minutes, started".
+    #[serde(default)]
+    pub detail: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +56,10 @@ pub enum NodeKind {
     Table,
     View,
     DynamicTable,
+    MaterializedView,
+    Stream,
+    Task,
+    Stage,
 }
 
 /// What only a dynamic table has.

@@ -4,6 +4,7 @@
 //! Cells cross as text, so no digit is lost; times as [`Millis`]; places in SQL as UTF-16 offsets,
 //! which is how JavaScript and the editor count.
 
+mod account;
 mod graph;
 mod outcome;
 mod protocol;
@@ -11,6 +12,7 @@ mod refresh;
 mod rows;
 mod steps;
 
+pub use account::{CatalogEntry, Context, Message};
 pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};
 pub use protocol::{LimitOptions, Options, Progress, Request, Response};

@@ -94,6 +94,9 @@ pub struct Range {
 pub struct Fix {
     pub title: String,
     pub edits: Vec<Edit>,
+    /// It only creates or grants something missing, by SQL put before the statement.
+    #[serde(default)]
+    pub sets_up: bool,
 }
 
 /// Replaces a range of the script with `text`.

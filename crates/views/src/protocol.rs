@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Millis, ObjectId, Outcome, Overview, Refresh, RowsRequest, StepThrough, TableRows,
-    Timeline,
+    CatalogEntry, Error, Message, Millis, ObjectId, Outcome, Overview, Refresh, RowsRequest,
+    StepThrough, TableRows, Timeline,
 };
 
 /// How a fresh account starts.
@@ -34,7 +34,7 @@ pub struct LimitOptions {
     pub dynamic_tables: Option<u64>,
 }
 
-/// Only `Create`, `Open`, `Run` and the clock's moves change anything.
+/// Only `Create`, `Open`, `Run`, `AddFile` and the clock's moves change anything.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
@@ -46,7 +46,16 @@ pub enum Request {
     /// Gives `Saved`.
     Save,
     /// Gives `Ran`, with at most `max_rows` rows of each result.
-    Run { script: String, keep_going: bool, max_rows: Option<u32> },
+    /// With `fix`, a fix that only sets up what is missing is applied, and the statement tried again.
+    Run {
+        script: String,
+        keep_going: bool,
+        max_rows: Option<u32>,
+        #[serde(default)]
+        fix: bool,
+    },
+    /// Puts a file in a stage, which need not exist yet. Gives `Done`.
+    AddFile { stage: String, path: String, base64: String },
     /// Moves the clock towards `to`, but stops early after about `max_events` events, so that the
     /// caller can stay responsive. How a move is sliced never alters the run. Gives `Moved`.
     AdvanceTo { to: Millis, max_events: Option<u32> },
@@ -60,6 +69,10 @@ pub enum Request {
     TakeFinished,
     /// Gives `Overview`.
     Overview,
+    /// Gives `Objects`.
+    Objects,
+    /// Gives `Outbox`, oldest first.
+    Outbox,
     /// Gives `Rows`.
     Rows(RowsRequest),
     /// Gives `Refreshes`: a table's latest, newest first.
@@ -83,6 +96,8 @@ pub enum Response {
     Ran(Vec<Outcome>),
     Moved(Progress),
     Overview(Overview),
+    Objects(Vec<CatalogEntry>),
+    Outbox(Vec<Message>),
     Rows(TableRows),
     Refreshes(Vec<Refresh>),
     Timeline(Timeline),

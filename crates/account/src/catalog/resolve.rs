@@ -29,9 +29,7 @@ pub fn already_exists(name: &str) -> Diagnostic {
 fn missing_with_fix(kind: ObjectKind, name: &str, span: Span) -> Diagnostic {
     let title = title(kind);
     let sql = format!("CREATE {kind} IF NOT EXISTS {name};\n");
-    missing(&title, name)
-        .at(span)
-        .fix(format!("Create {} {name}", title.to_lowercase()), Edit::insert(0, sql))
+    missing(&title, name).at(span).set_up(format!("Create {} {name}", title.to_lowercase()), sql)
 }
 
 fn no_current(kind: ObjectKind, code: &'static str, span: Span) -> Diagnostic {

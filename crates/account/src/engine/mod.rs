@@ -5,7 +5,7 @@ pub mod position;
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use lagline_diagnostic::{Diagnostic, Kind, Limits, Result, Span};
+use lagline_diagnostic::{Diagnostic, Fix, Kind, Limits, Notice, Result, Span};
 use lagline_query::Rows;
 use lagline_views::{self as views, LimitOptions, Options, Outcome, Progress, Request, Response};
 
@@ -23,6 +23,8 @@ use crate::{
 
 /// `TakeFinished` gives at most this many refreshes: the latest.
 const FINISHED_KEPT: usize = 100_000;
+/// The most fixes that one statement may need, those that its fixes need included.
+const FIXES_PER_STATEMENT: u32 = 20;
 
 /// A simulated Snowflake account that runs SQL and keeps its dynamic tables fresh.
 #[derive(Debug)]
@@ -33,6 +35,7 @@ pub struct Engine {
     moving_since: Option<Millis>,
     /// While watching, how many of each table's refreshes have been handed out.
     watched: Option<BTreeMap<ObjectId, u64>>,
+    fixing: bool,
 }
 
 impl Engine {
@@ -44,7 +47,13 @@ impl Engine {
         let start = options.start.as_deref().map_or(Ok(DEFAULT_START), clock::parse_start)?;
         let seed = options.seed.unwrap_or_default();
         let account = Account::new(seed, start, limits(&options.limits))?;
-        Ok(Self { account, journal: Journal::new(seed, start), moving_since: None, watched: None })
+        Ok(Self {
+            account,
+            journal: Journal::new(seed, start),
+            moving_since: None,
+            watched: None,
+            fixing: false,
+        })
     }
 
     pub fn handle(&mut self, request: Request) -> Response {
@@ -60,11 +69,15 @@ impl Engine {
             }
             Request::Open { saved } => Response::Opened { divergences: self.open(&saved)? },
             Request::Save => Response::Saved(self.journal.write()?),
-            Request::Run { script, keep_going, max_rows } => {
+            Request::Run { script, keep_going, max_rows, fix } => {
                 let mut outcomes = vec![];
-                self.run_script(&script, keep_going, max_rows, &mut |outcome| {
-                    outcomes.push(outcome)
-                });
+                self.run_script(
+                    &script,
+                    keep_going,
+                    fix || self.fixing,
+                    max_rows,
+                    &mut |outcome| outcomes.push(outcome),
+                );
                 Response::Ran(outcomes)
             }
             Request::AdvanceTo { to, max_events } => Response::Moved(self.advance(to, max_events)?),
@@ -82,6 +95,9 @@ impl Engine {
             }
             Request::TakeFinished => Response::Refreshes(self.take_finished()),
             Request::Overview => Response::Overview(page::overview(account)),
+            Request::Objects => Response::Objects(page::objects(account)),
+            Request::Outbox => Response::Outbox(vec![]),
+            Request::AddFile { .. } => return Err(Diagnostic::not_simulated("stages")),
             Request::Rows(request) => Response::Rows(page::rows(account, &request)?),
             Request::Refreshes { table_id, limit, hide_no_data } => Response::Refreshes(
                 page::refreshes(account, ObjectId(table_id), limit, hide_no_data),
@@ -104,7 +120,13 @@ impl Engine {
 
     /// As [`run`](Self::run), handing over each outcome as its statement ends.
     pub fn run_each(&mut self, script: &str, keep_going: bool, each: &mut dyn FnMut(Outcome)) {
-        self.run_script(script, keep_going, None, each);
+        self.run_script(script, keep_going, self.fixing, None, each);
+    }
+
+    /// Whether a statement that misses a database, schema, warehouse, role, stage or privilege gets
+    /// it, and is tried again. Each such fix is reported as a notice.
+    pub fn set_fixing(&mut self, fixing: bool) {
+        self.fixing = fixing;
     }
 
     /// Forgets all operator state and traces. Nothing observable changes: they are made again.
@@ -116,6 +138,7 @@ impl Engine {
         &mut self,
         script: &str,
         keep_going: bool,
+        fix: bool,
         max_rows: Option<u32>,
         each: &mut dyn FnMut(Outcome),
     ) {
@@ -128,17 +151,53 @@ impl Engine {
         for piece in lagline_syntax::split(script) {
             locator.enter(Span::new(piece.offset, piece.offset + piece.text.len()));
             let mut notices = vec![];
-            let result = self.account.run(piece.text, &mut notices);
-            if !result.as_ref().is_err_and(|error| error.kind == Kind::Limit) {
-                self.journal
-                    .record(Command::Sql(piece.text.into()), journal::statement_digest(&result));
-                self.moving_since = None;
-            }
+            let mut fixes_left = if fix { FIXES_PER_STATEMENT } else { 0 };
+            let result = self.run_fixing(piece.text, &mut fixes_left, &mut notices);
             let notices = notices.iter().map(|notice| locator.notice(notice)).collect();
             each(Outcome { notices, ..self.outcome(&result, max_rows, &locator) });
             if result.is_err() && !keep_going {
                 return;
             }
+        }
+    }
+
+    /// Runs a statement. While it fails for want of something that a fix sets up, and `fixes_left`
+    /// allows, runs that fix and tries again.
+    fn run_fixing(
+        &mut self,
+        text: &str,
+        fixes_left: &mut u32,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Rc<Rows>> {
+        let mut applied: Vec<Fix> = vec![];
+        loop {
+            let mut own = vec![];
+            let result = self.account.run(text, &mut own);
+            if !result.as_ref().is_err_and(|error| error.kind == Kind::Limit) {
+                self.journal.record(Command::Sql(text.into()), journal::statement_digest(&result));
+                self.moving_since = None;
+            }
+            let mut fixes = result.as_ref().err().into_iter().flat_map(|error| &error.fixes);
+            let Some(fix) =
+                fixes.find(|fix| fix.sets_up && *fixes_left > 0 && !applied.contains(fix))
+            else {
+                notices.append(&mut own);
+                return result;
+            };
+            *fixes_left -= 1;
+            let sql: String = fix.edits.iter().map(|edit| edit.text.as_str()).collect();
+            for piece in lagline_syntax::split(&sql) {
+                // Its notices point into its own text, so only those about further fixes are kept.
+                let mut inner = vec![];
+                let outcome = self.run_fixing(piece.text, fixes_left, &mut inner);
+                notices.extend(inner.into_iter().filter(|notice| notice.rule == "fixed"));
+                if outcome.is_err() {
+                    return result;
+                }
+            }
+            let ran = sql.trim_end().replace('\n', " ");
+            notices.push(Notice::new("fixed", format!("{}. This ran first: {ran}", fix.title)));
+            applied.push(fix.clone());
         }
     }
 
@@ -200,14 +259,14 @@ impl Engine {
         let entries = journal.entries.iter().zip(1..);
         let divergences =
             entries.filter_map(|(entry, number)| replay(&mut account, entry, number)).collect();
-        self.switch_to(Self { account, journal, moving_since: None, watched: None });
+        self.switch_to(Self { account, journal, moving_since: None, watched: None, fixing: false });
         Ok(divergences)
     }
 
     /// Takes on another account. A watcher goes on watching, from its present.
     fn switch_to(&mut self, other: Self) {
         let watched = self.watched.is_some().then(|| other.refresh_counts());
-        *self = Self { watched, ..other };
+        *self = Self { watched, fixing: self.fixing, ..other };
     }
 
     fn refresh_counts(&self) -> BTreeMap<ObjectId, u64> {

@@ -95,7 +95,14 @@ impl<'a> Locator<'a> {
             let edits = fix.edits.iter();
             edits.map(|e| views::Edit { range: self.range(e.span), text: e.text.clone() }).collect()
         };
-        fixes.iter().map(|fix| views::Fix { title: fix.title.clone(), edits: edits(fix) }).collect()
+        fixes
+            .iter()
+            .map(|fix| views::Fix {
+                title: fix.title.clone(),
+                edits: edits(fix),
+                sets_up: fix.sets_up,
+            })
+            .collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Answers the page's questions, as the plain data of `lagline_views`. Nothing here changes
 //! anything.
 
+mod objects;
 mod overview;
 mod rows;
 mod steps;
@@ -13,6 +14,7 @@ use lagline_value::Value;
 use lagline_views::{self as views, Cell};
 
 pub use self::{
+    objects::objects,
     overview::overview,
     rows::rows,
     steps::steps,

@@ -9,7 +9,7 @@ use crate::{
     catalog::{Body, Object, ObjectId, spoken},
     engine::position::Locator,
     objects::dynamic_table::{DynamicTable, TargetLag},
-    page::{is_first_refresh, relations},
+    page::{is_first_refresh, objects::context, relations},
     refresh::{graph::Pace, history::Record, track::Track},
 };
 
@@ -20,6 +20,7 @@ pub fn overview(account: &Account) -> Overview {
         start: account.start,
         next_event: next_event(account),
         nodes: objects.iter().map(|object| node(account, object)).collect(),
+        context: context(account),
         edges: objects.iter().flat_map(|object| edges_into(account, object)).collect(),
     }
 }
@@ -72,6 +73,7 @@ fn node(account: &Account, object: &Object) -> Node {
         removed,
         version: latest.map_or(0, |commit| commit.number),
         definition: object.text.to_string(),
+        detail: None,
         dynamic: dynamic.map(|(table, track)| describe(account, object.id, table, track)),
     }
 }

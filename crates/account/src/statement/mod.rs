@@ -3,6 +3,7 @@
 mod create;
 mod data;
 pub mod lifecycle;
+mod set_up;
 pub mod settings;
 pub mod show;
 
@@ -45,7 +46,7 @@ impl Account {
     fn run_pipe(&mut self, steps: &[Parsed<Statement>]) -> Result<Rc<Rows>> {
         for step in steps {
             let started = self.now;
-            let outcome = self.attempt(step);
+            let outcome = self.attempt(step).map_err(|error| self.with_set_up(error, step));
             let rows = self.finish(started, outcome)?;
             self.session.pipe.push(rows);
         }

@@ -151,10 +151,14 @@ impl Binder<'_> {
                 let from = self.scan(&table, version, span);
                 Ok(self.with_frozen_flag(from, &table))
             }
-            Relation::View(_) if version.changes.is_some() => {
-                Err(Diagnostic::not_simulated("CHANGES on a view").at(span))
-            }
-            Relation::View(view) => self.view(&view, version.travel, span),
+            Relation::View(view) => match &version.changes {
+                None => self.view(&view, version.travel, span),
+                Some(changes) => {
+                    let rows = self.catalog.view_changes(&view, version.travel.as_ref(), changes);
+                    let plan = plan_of(&*rows.map_err(|error| error.at(span))?, span);
+                    Ok(From::new(plan, qualified(&view.namespace, &view.name), span))
+                }
+            },
             Relation::Rows(rows) => unversioned("this view")
                 .map(|()| From::new(plan_of(&rows, span), name.parts.clone().into(), span)),
         }

@@ -15,10 +15,10 @@ use lagline_value::{Type, Value};
 use sqlparser::ast;
 
 use crate::{
-    Catalog, Namespace, Query,
+    Catalog, Column, Namespace, Query,
     bind::Binder,
     optimize::fold,
-    plan::{Expr, Plan},
+    plan::{Expr, Kind, Plan},
     run::Detached,
 };
 
@@ -50,6 +50,38 @@ impl FrozenRegion {
         restrictions::check(&bound, query)?;
         let predicate = fold(bound, catalog).at(predicate.span);
         Ok(Self { predicate })
+    }
+
+    /// The rows that a storage lifecycle policy expires, which refreshes treat as frozen. `on` has
+    /// the column of `query` that each of the policy's `parameters` stands for.
+    pub fn bind_policy(
+        body: &Parsed<ast::Expr>,
+        parameters: &[Column],
+        on: &[usize],
+        query: &Query,
+        catalog: &dyn Catalog,
+        namespace: &Namespace,
+    ) -> Result<Self> {
+        let mut binder = Binder::new(catalog, &body.source, namespace);
+        let body = binder.row_expr(body, parameters)?;
+        let argument = |(&column, parameter): (&usize, &Column)| {
+            binder.coerce(query.plan.column(column), parameter.ty)
+        };
+        let arguments: Vec<_> = on.iter().zip(parameters).map(argument).collect::<Result<_>>()?;
+        let predicate = binder
+            .coerce(body, Type::Boolean)?
+            .substitute(&|index, _| arguments[index].clone())
+            .unplaced();
+        restrictions::check(&predicate, query)?;
+        Ok(Self { predicate: fold(predicate, catalog) })
+    }
+
+    /// The rows that are in either region.
+    #[must_use]
+    pub fn or(&self, other: &Self) -> Self {
+        Self {
+            predicate: Expr::test(Kind::Or, vec![self.predicate.clone(), other.predicate.clone()]),
+        }
     }
 
     /// The same region, pointing at no SQL.

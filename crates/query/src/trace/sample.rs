@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, rc::Rc};
 
 use lagline_storage::{Snapshot, Writes};
-use lagline_value::Row;
+use lagline_value::{Fingerprint, Row};
 
 use crate::{Column, operators::Change};
 
@@ -17,32 +17,28 @@ pub enum Edit {
 impl Edit {
     /// Pairs removals with additions of the same identity. Edits stand where they first appear.
     pub(crate) fn pair(changes: &[Change]) -> Vec<Self> {
+        Self::identified(changes).into_iter().map(|(_, edit)| edit).collect()
+    }
+
+    pub(crate) fn identified(changes: &[Change]) -> Vec<(Fingerprint, Self)> {
         let single = |change: &Change| match change.is_addition() {
-            true => Self::Added(Row::clone(&change.row)),
-            false => Self::Removed(Row::clone(&change.row)),
+            true => (change.id, Self::Added(Row::clone(&change.row))),
+            false => (change.id, Self::Removed(Row::clone(&change.row))),
         };
         if changes.iter().all(Change::is_addition) {
             return changes.iter().map(single).collect();
         }
-        let mut edits: Vec<Self> = Vec::with_capacity(changes.len());
-        let mut unpaired = BTreeMap::new();
+        let mut edits: Vec<(Fingerprint, Self)> = Vec::with_capacity(changes.len());
+        // For each identity and sign, a change that has no partner yet, and the place of its edit.
+        let mut unpaired: BTreeMap<_, (&Change, usize)> = BTreeMap::new();
         for change in changes {
-            let row = Row::clone(&change.row);
-            match unpaired.remove(&(change.id, !change.is_addition())) {
-                Some(position) => {
-                    let edit: &mut Self = &mut edits[position];
-                    *edit = match edit.clone() {
-                        Self::Removed(old) => Self::Changed { old, new: row },
-                        Self::Added(new) | Self::Changed { new, .. } => {
-                            Self::Changed { old: row, new }
-                        }
-                    };
-                }
-                None => {
-                    unpaired.insert((change.id, change.is_addition()), edits.len());
-                    edits.push(single(change));
-                }
-            }
+            let Some((other, place)) = unpaired.remove(&(change.id, -change.weight)) else {
+                unpaired.insert((change.id, change.weight), (change, edits.len()));
+                edits.push(single(change));
+                continue;
+            };
+            let (old, new) = if change.is_addition() { (other, change) } else { (change, other) };
+            edits[place].1 = Self::Changed { old: Row::clone(&old.row), new: Row::clone(&new.row) };
         }
         edits
     }

@@ -1,0 +1,46 @@
+//! The object browser's list, and the session's context.
+
+use lagline_syntax::{ast::ObjectKind, quote};
+use lagline_views::{CatalogEntry, Context};
+
+use crate::{
+    account::Account,
+    catalog::{Object, spoken},
+    page::relations,
+    session::ROLE,
+};
+
+/// Every object, in order of its qualified name.
+pub fn objects(account: &Account) -> Vec<CatalogEntry> {
+    let nodes: Vec<_> = relations(account).iter().map(|object| object.id).collect();
+    let entry = |object: &Object| {
+        let mut names: Vec<&str> = account.catalog.lineage(object).map(|o| &*o.name).collect();
+        names.reverse();
+        let container = |depth: usize| names[..names.len() - 1].get(depth).map(|name| spoken(name));
+        let rows = account.stored(object.id).ok().map(|table| table.snapshot().row_count());
+        CatalogEntry {
+            kind: object.kind().to_string(),
+            database: container(0),
+            schema: container(1),
+            name: spoken(&object.name),
+            qualified_name: names.iter().map(|name| quote(name)).collect::<Vec<_>>().join("."),
+            detail: rows.map(|rows| format!("{rows} {}", if rows == 1 { "row" } else { "rows" })),
+            node: nodes.binary_search(&object.id).is_ok().then_some(object.id.0),
+        }
+    };
+    let mut entries: Vec<_> = account.catalog.within(None).into_iter().map(entry).collect();
+    entries.sort_by(|a, b| a.qualified_name.cmp(&b.qualified_name));
+    entries
+}
+
+pub fn context(account: &Account) -> Context {
+    let name = |object: &Object| quote(&object.name).into_owned();
+    let warehouses = account.catalog.children(None).filter(|o| o.kind() == ObjectKind::Warehouse);
+    Context {
+        role: ROLE.into(),
+        roles: vec![ROLE.into()],
+        warehouse: account.session.warehouse.and_then(|id| account.catalog.live(id)).map(name),
+        warehouses: warehouses.map(name).collect(),
+        ..Context::default()
+    }
+}

@@ -1,0 +1,79 @@
+//! Completes the fixes of an error about something missing, so that a pasted script can go on.
+
+use lagline_diagnostic::{Diagnostic, Edit};
+use lagline_query::missing_table_columns;
+use lagline_syntax::{
+    Parsed,
+    ast::{Definition, DynamicBody, Statement},
+    parse_name, quote,
+};
+use lagline_value::Type;
+
+use crate::{
+    account::Account,
+    catalog::{is_missing, spoken},
+    scope::Scope,
+};
+
+impl Account {
+    pub(super) fn with_set_up(
+        &self,
+        error: Diagnostic,
+        statement: &Parsed<Statement>,
+    ) -> Diagnostic {
+        let error = error.with_set_up_extended(|sql| self.return_from(sql));
+        match self.draft_table(&error, statement) {
+            Some((name, sql)) => error.fix(format!("Draft table {name}"), Edit::insert(0, sql)),
+            None => error,
+        }
+    }
+
+    /// CREATE makes a new database, schema or warehouse the current one. The rest of the script
+    /// expects no such thing, so this gives the statement that goes back.
+    fn return_from(&self, created: &str) -> Option<String> {
+        let kind = created.strip_prefix("CREATE ")?.split(' ').next()?;
+        let (kind, current) = match kind {
+            "DATABASE" | "SCHEMA" => ("SCHEMA", self.session.schema),
+            "WAREHOUSE" => (kind, self.session.warehouse),
+            _ => return None,
+        };
+        let mut names: Vec<_> =
+            self.catalog.lineage(self.catalog.live(current?)?).map(|o| quote(&o.name)).collect();
+        names.reverse();
+        Some(format!("USE {kind} {};\n", names.join(".")))
+    }
+
+    /// The name of the table that `error` misses, and a CREATE TABLE with the columns used of it.
+    fn draft_table(
+        &self,
+        error: &Diagnostic,
+        statement: &Parsed<Statement>,
+    ) -> Option<(String, String)> {
+        let span = error
+            .span
+            .filter(|_| is_missing(error) && !error.fixes.iter().any(|fix| fix.sets_up))?;
+        let query = match &*statement.ast {
+            Statement::Query(query) => query,
+            Statement::Create(create) => match &create.definition {
+                Definition::TableAs { query, .. } | Definition::View { query, .. } => query,
+                Definition::DynamicTable { body: DynamicBody::Query(query), .. } => query,
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let written = statement.source.slice(span);
+        let name = parse_name(written, span).ok()?;
+        let columns =
+            missing_table_columns(query, &name, &Scope::of_session(self), &self.namespace());
+        let definition = |column: &lagline_query::Column| match column.ty {
+            Type::TEXT => format!("  {} VARCHAR", spoken(&column.name)),
+            ty => format!("  {} {ty}", spoken(&column.name)),
+        };
+        let columns: Vec<_> = columns.iter().map(definition).collect();
+        let sql = format!(
+            "CREATE TABLE {written} (  -- the types are guesses\n{}\n);\n",
+            columns.join(",\n")
+        );
+        (!columns.is_empty()).then(|| (written.to_owned(), sql))
+    }
+}
