@@ -49,6 +49,8 @@ def disagreement(database: duckdb.DuckDBPyConnection, steps: list[Step]) -> str 
 
 def main() -> int:
     database = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+    # With its optimizer on, DuckDB 2.0.1 contradicts itself on the case with seed 1574.
+    database.execute("PRAGMA disable_optimizer")
     passed = failed = answers = 0
     for line in sys.stdin:
         case = json.loads(line)
