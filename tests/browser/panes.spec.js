@@ -99,7 +99,13 @@ test.describe("on a phone", () => {
     await expect(lab.editor).toBeHidden();
     await lab.node("clean").click();
     await expect(lab.rows.getByRole("heading")).toHaveText("clean");
-    const panes = { SQL: lab.results, Graph: lab.graph, Rows: lab.rows, Time: lab.timeline };
+    const panes = {
+      SQL: lab.results,
+      Graph: lab.graph,
+      Rows: lab.rows,
+      Time: lab.timeline,
+      Account: lab.account,
+    };
     for (const [name, pane] of Object.entries(panes)) {
       await page.getByRole("navigation").getByRole("tab", { name }).click();
       await expect(pane).toBeInViewport({ ratio: 1 });

@@ -14,6 +14,7 @@ export class Playground {
     this.graph = page.getByRole("region", { name: "Graph" });
     this.rows = page.getByRole("region", { name: "Rows" });
     this.timeline = page.getByRole("region", { name: "Timeline" });
+    this.account = page.getByRole("region", { name: "Account" });
     this.steps = page.getByRole("group", { name: "Step-through" });
     this.messages = page.getByRole("complementary", { name: "Messages" });
     this.time = page.getByRole("timer");

@@ -13,14 +13,14 @@ import { tags } from "@lezer/highlight";
 /** @typedef {{ start: number, end: number }} Range UTF-16 offsets, the end excluded. */
 
 // Only the words that give a statement its shape: `day` or `size` is more often a column.
-const KEYWORDS = `add all alter and as asc at backfill before between by case cast changes clone
-  cluster column create cross database default delete desc describe distinct downstream drop
-  dynamic else end except exists false flatten from frozen full function grant group having if
-  ilike immutable in initialization_warehouse initialize inner insert intersect interval into is
-  join lateral left like limit matched merge not null on or order outer over overwrite partition
-  qualify refresh refresh_mode rename replace resume right role scheduler schema select set show
-  stream suspend table tables target_lag task then to transient true truncate undrop union unset
-  update use using values view warehouse when where with`;
+const KEYWORDS = `add all alter and as asc at backfill before between by call case cast changes
+  clone cluster column copy create cross database default delete desc describe distinct downstream
+  drop dynamic else end except execute exists false flatten from frozen full function grant group
+  having if ilike immutable in initialization_warehouse initialize inner insert intersect interval
+  into is join lateral left like limit list matched materialized merge not null on or order outer
+  over overwrite partition qualify refresh refresh_mode rename replace resume right role scheduler
+  schema select set show stage stream suspend table tables target_lag task then to transient true
+  truncate undrop union unset update use using values view warehouse when where with`;
 
 const snowflake = SQLDialect.define({
   ...StandardSQL.spec,

@@ -130,7 +130,8 @@ fn outbox(messages: &[Message]) -> Html {
         html! {
             <li>
                 <p class="muted">
-                    { format!("{} · {} to {}", format::timestamp(message.at), message.channel, message.to) }
+                    { format::timestamp(message.at) }
+                    { format!(" · {} to {}", message.channel, message.to) }
                 </p>
                 if let Some(subject) = &message.subject { <strong>{ subject }</strong> }
                 <pre class="sql">{ &message.body }</pre>

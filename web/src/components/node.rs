@@ -50,6 +50,10 @@ pub fn NodeCard(Props { node, at, selected }: &Props) -> Html {
         1 => "1 row".to_owned(),
         rows => format!("{} rows", format::compact(rows)),
     };
+    let standing = match dynamic {
+        Some(dynamic) => status(icon::of_node(dynamic.state), words::node_state(dynamic.state)),
+        None => html! { <span class="muted">{ words::kind(node.kind) }</span> },
+    };
     // A long word for the state leaves no room for the last change.
     let roomy = dynamic.is_none_or(|dynamic| words::node_state(dynamic.state).len() <= 6);
     html! {
@@ -65,13 +69,11 @@ pub fn NodeCard(Props { node, at, selected }: &Props) -> Html {
                 <span class="legend">{ dynamic.refresh_mode.replace('_', " ") }</span>
                 <Gauge data_timestamp={dynamic.data_timestamp} target={dynamic.effective_lag} />
             }
-            <span
-                class="line"
-            >
-                { match dynamic {
-                    Some(d) => status(icon::of_node(d.state), words::node_state(d.state)),
-                    None => html! { <span class="muted">{words::kind(node.kind)}</span> },
-                } }
+            if let Some(detail) = &node.detail {
+                <span class="detail">{ detail }</span>
+            }
+            <span class="line">
+                { standing }
                 if has_rows(node.kind) {
                     <span class="muted size">
                         { rows }

@@ -185,7 +185,7 @@ fn FixButton(FixProps { fix, statement, script }: &FixProps) -> Html {
     let applied = use_state(|| None);
     let apply = {
         let (fix, statement, applied) = (fix.clone(), *statement, applied.setter());
-        session.on(move |session| applied.set(Some(session.editor().apply_fix(&fix, statement))))
+        session.on(move |session| applied.set(Some(session.apply_fix(&fix, statement))))
     };
     let preview = fix.edits.iter().take(3).map(|edit| match edit.text.trim() {
         "" => html! { <del>{ text::headline(text::slice(script, edit.range)) }</del> },

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use lagline_views::{Range, Request, Response};
+use lagline_views::{Fix, Range, Request, Response};
 
 use super::{Outcome, Session, payload};
 use crate::examples::{Example, Prompt};
@@ -60,6 +60,18 @@ impl Session {
             session.carry_on(&mut run, remainder).await?;
             Ok(run)
         });
+    }
+
+    /// False if the text to be fixed has been edited since. The fix that a stopped run waits for
+    /// also goes on with that run, whose remainder would otherwise be forgotten.
+    pub fn apply_fix(&self, fix: &Fix, statement: Range) -> bool {
+        let awaited = self.state().run.as_ref().is_some_and(|run| {
+            run.setup_fix() == Some((fix, statement)) && *run.script == self.editor().text()
+        });
+        if awaited {
+            self.fix_and_continue();
+        }
+        awaited || self.editor().apply_fix(fix, statement)
     }
 
     /// Writes into the script whatever is missing and can be set up, each time going on from there.
