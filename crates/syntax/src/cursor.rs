@@ -17,7 +17,7 @@ use crate::{
     ast::{ObjectName, Word},
     depth,
     dialect::Snowflake,
-    fold, keywords, lexer, name, parse_name, resolve_type, span_of, splice, strict,
+    fold, keywords, lexer, name, parse_name, resolve_type, span_of, splice, strict, token_span,
     unexpected::{self, SYNTAX_ERROR},
 };
 
@@ -33,6 +33,10 @@ pub(crate) struct Cursor<'a> {
     /// Where the last token ends.
     end: usize,
     notices: &'a mut Vec<Notice>,
+    /// How many statements and steps the cursor is inside.
+    nesting: usize,
+    /// Tokens that `strict` would refuse, found to be in their place.
+    excused: Vec<Span>,
 }
 
 /// Running a rule over some text.
@@ -44,14 +48,14 @@ impl Cursor<'_> {
         rule: impl FnOnce(&mut Cursor) -> Result<T>,
     ) -> Result<T> {
         let mut tokens = lexer::tokens(text, notices);
-        Self::run(text, &mut tokens, notices, rule)
+        Self::run(text, &mut tokens, notices, 0, rule)
             .map_err(|error| unexpected::explain(error, text, &tokens))
     }
 
     /// Whether `text` is a whole statement, though perhaps not one that is simulated.
     pub(crate) fn accepts(text: &str) -> bool {
         let notices = &mut Vec::new();
-        let outcome = Self::run(text, &mut lexer::tokens(text, notices), notices, |c| c.pipe());
+        let outcome = Self::run(text, &mut lexer::tokens(text, notices), notices, 0, |c| c.pipe());
         !outcome.is_err_and(|error| error.code == Some(SYNTAX_ERROR))
     }
 
@@ -65,31 +69,68 @@ impl Cursor<'_> {
         if tokens.is_empty() {
             return Err(unexpected::syntax_error(self.text, span));
         }
-        Self::run(self.text, &mut tokens, self.notices, rule)
+        Self::run(self.text, &mut tokens, self.notices, self.nesting, rule)
+    }
+
+    /// Reads as a query `tokens`, which a rule has put together from those that it took.
+    pub(crate) fn query_in(&mut self, tokens: Vec<TokenWithSpan>) -> Result<Query> {
+        let dialect = &Snowflake::for_tokens(tokens.len());
+        let mut cursor = Cursor {
+            end: tokens.last().map_or(self.end, |last| span_of(last.span).end),
+            parser: parser(dialect, tokens),
+            source: Rc::clone(&self.source),
+            excused: Vec::new(),
+            notices: self.notices,
+            nesting: self.nesting,
+            text: self.text,
+            dialect,
+        };
+        let query = cursor.embedded(Parser::parse_query)?;
+        if cursor.peek() == &Token::EOF { Ok(*query) } else { Err(cursor.unexpected()) }
+    }
+
+    /// Runs a rule that may come to run itself.
+    pub(crate) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.nesting == Limits::NESTING {
+            return Err(depth::too_deep().at(self.span()));
+        }
+        self.nesting += 1;
+        let outcome = rule(self);
+        self.nesting -= 1;
+        outcome
+    }
+
+    /// Whether the statement under way is inside no other.
+    pub(crate) fn is_outermost(&self) -> bool {
+        self.nesting <= 1
+    }
+
+    pub(crate) fn excuse_next(&mut self) {
+        self.excused.push(self.span());
     }
 
     fn run<T>(
         text: &str,
         tokens: &mut [TokenWithSpan],
         notices: &mut Vec<Notice>,
+        nesting: usize,
         rule: impl FnOnce(&mut Cursor) -> Result<T>,
     ) -> Result<T> {
         keywords::demote_names(tokens);
         depth::check(tokens)?;
         let dialect = &Snowflake::for_tokens(tokens.len());
-        let parser = Parser::new(dialect)
-            .with_recursion_limit(RECURSION_LIMIT)
-            .with_tokens_with_locations(splice::rewrite(tokens));
+        let parser = parser(dialect, splice::rewrite(tokens));
         let end = tokens.last().map_or(0, |last| span_of(last.span).end);
         let source = Rc::new(Source::new(text, tokens));
-        let mut cursor = Cursor { text, source, dialect, parser, end, notices };
+        let mut cursor =
+            Cursor { text, source, dialect, parser, end, notices, nesting, excused: Vec::new() };
         let outcome = rule(&mut cursor).and_then(|value| {
             cursor.eat(";");
             if cursor.peek() == &Token::EOF { Ok(value) } else { Err(cursor.unexpected()) }
         });
         // Snowflake reports the first token that it cannot take.
         let start = |error: &Diagnostic| error.span.map_or(0, |span| span.start);
-        match (outcome, strict::first_offence(text, tokens)) {
+        match (outcome, strict::first_offence(text, tokens, &cursor.excused)) {
             (Err(error), Some(offence))
                 if error.kind != Kind::Rejected || start(&error) < start(&offence) =>
             {
@@ -99,6 +140,10 @@ impl Cursor<'_> {
             (outcome, None) => outcome,
         }
     }
+}
+
+fn parser(dialect: &Snowflake, tokens: Vec<TokenWithSpan>) -> Parser<'_> {
+    Parser::new(dialect).with_recursion_limit(RECURSION_LIMIT).with_tokens_with_locations(tokens)
 }
 
 /// Looking and moving.
@@ -271,7 +316,7 @@ impl Cursor<'_> {
                 .help("A reserved word is a name only in double quotes.")
                 .fix(format!("Use {quoted}"), Edit::replace(span, quoted)));
         }
-        if word.quote_style.is_none() && word.value.starts_with('$') {
+        if word.quote_style.is_none() && word.value.starts_with(['$', '@']) {
             return Err(self.unexpected());
         }
         if word.value.chars().count() > LONGEST_IDENTIFIER {
@@ -311,8 +356,28 @@ impl Cursor<'_> {
         parse_name(&text, self.since(start)).map(ObjectName::Name)
     }
 
-    /// Takes `$name`, if that comes next.
+    /// A name that may also be a string or a variable, without `IDENTIFIER(..)`.
+    pub(crate) fn loose_name(&mut self) -> Result<ObjectName> {
+        let span = self.span();
+        if let Some(variable) = self.variable() {
+            Ok(ObjectName::Variable(variable))
+        } else if matches!(self.peek(), Token::SingleQuotedString(_)) {
+            parse_name(&self.string()?, span).map(ObjectName::Name)
+        } else {
+            self.object_name()
+        }
+    }
+
+    /// Takes `$name` or `:name`, if that comes next. Only the colon is kept.
     pub(crate) fn variable(&mut self) -> Option<Word> {
+        let start = self.span();
+        if let [Token::Colon, Token::Word(word)] = self.parser.peek_tokens_ref().map(|it| &it.token)
+        {
+            let text = format!(":{}", fold(&word.to_ident(token_span(start))));
+            self.take();
+            self.take();
+            return Some(Word { text, span: self.since(start) });
+        }
         let Token::Placeholder(name) = self.peek() else { return None };
         let variable = Word { text: name[1..].to_ascii_uppercase(), span: self.span() };
         self.take();
@@ -344,6 +409,21 @@ impl<'a> Cursor<'a> {
 
     pub(crate) fn expr(&mut self) -> Result<Parsed<Expr>> {
         self.parsed(|c| c.embedded(Parser::parse_expr))
+    }
+
+    /// `SELECT * FROM` and then what `rule` reads.
+    pub(crate) fn all_from(
+        &mut self,
+        rule: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Parsed<Query>> {
+        self.parsed(|c| {
+            let (first, span) = (c.parser.index(), token_span(c.span()));
+            rule(c)?;
+            let head = [Token::make_keyword("SELECT"), Token::Mul, Token::make_keyword("FROM")];
+            let mut tokens = Vec::from(head.map(|token| TokenWithSpan::new(token, span)));
+            tokens.extend((first..c.parser.index()).map(|at| c.parser.token_at(at).clone()));
+            c.query_in(tokens)
+        })
     }
 
     pub(crate) fn data_type(&mut self) -> Result<Type> {

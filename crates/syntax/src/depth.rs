@@ -85,7 +85,12 @@ impl Groups {
             }
             Token::Comma if group.in_from => group.join(),
             Token::Comma => group.restart(),
-            Token::LongArrow => {
+            // A CASE among a block's steps holds statements, and `END CASE` seems to open one.
+            Token::SemiColon if group.is_case => {
+                self.close()?;
+                self.visit(token, previous)
+            }
+            Token::LongArrow | Token::SemiColon => {
                 (group.set_operations, group.in_from) = (0, false);
                 group.restart()
             }

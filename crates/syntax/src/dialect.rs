@@ -15,6 +15,7 @@ use sqlparser::{
 
 use crate::{
     keywords::{is_join_word, is_reserved, is_word, keyword, starts_clause},
+    location,
     scanner::in_word,
     types,
 };
@@ -49,7 +50,8 @@ impl Snowflake {
 
     /// `parser` has just taken the word that `accepted` is about.
     fn alias(&self, accepted: bool, parser: &Parser) -> bool {
-        let accepted = accepted && !is_position(&parser.get_current_token().token);
+        let word = &parser.get_current_token().token;
+        let accepted = accepted && !is_position(word) && location::text_of(word).is_none();
         self.reach(parser.get_current_index() + usize::from(accepted));
         accepted
     }
@@ -177,6 +179,18 @@ impl Dialect for Snowflake {
                 parser.advance_token();
                 return Some(Ok(Expr::Value(position)));
             }
+            Token::Colon => match &second.token {
+                Token::Word(word) if first.span.end == second.span.start => {
+                    let name = format!(":{}", crate::fold(&word.to_ident(second.span)));
+                    let variable =
+                        Value::Placeholder(name).with_span(first.span.union(&second.span));
+                    parser.advance_token();
+                    parser.advance_token();
+                    return Some(Ok(Expr::Value(variable)));
+                }
+                _ => true,
+            },
+            word if location::text_of(word).is_some() => true,
             word if matches!(second.token, Token::SingleQuotedString(_))
                 && ["DATE", "TIME", "TIMESTAMP"].iter().any(|name| is_word(word, name)) =>
             {
@@ -190,7 +204,6 @@ impl Dialect for Snowflake {
                 other => is_reserved(other) || other == K::WHEN,
             },
             Token::LBrace => matches!(second.token, Token::LBrace | Token::Mod),
-            Token::Colon => true,
             _ => false,
         };
         refused.then(|| parser.expected_ref("an expression", first))

@@ -73,8 +73,9 @@ pub(crate) fn neighbour(tokens: &[TokenWithSpan], at: usize, by: isize) -> &Toke
 /// Takes the keyword off each word that is only a name where it stands.
 pub(crate) fn demote_names(tokens: &mut [TokenWithSpan]) {
     for at in 0..tokens.len() {
+        let spaced = tokens.get(at + 1).is_some_and(|next| next.span.start > tokens[at].span.end);
         if keyword(&tokens[at].token) != K::NoKeyword
-            && !is_keyword_here(|by| neighbour(tokens, at, by))
+            && !is_keyword_here(|by| neighbour(tokens, at, by), spaced)
             && let Token::Word(word) = &mut tokens[at].token
         {
             word.keyword = K::NoKeyword;
@@ -82,7 +83,7 @@ pub(crate) fn demote_names(tokens: &mut [TokenWithSpan]) {
     }
 }
 
-fn is_keyword_here<'a>(token: impl Fn(isize) -> &'a Token) -> bool {
+fn is_keyword_here<'a>(token: impl Fn(isize) -> &'a Token, spaced: bool) -> bool {
     let is_path_step = match token(-1) {
         Token::Period => true,
         // After `'key':` comes an object constant's value.
@@ -96,6 +97,8 @@ fn is_keyword_here<'a>(token: impl Fn(isize) -> &'a Token) -> bool {
     let next = keyword(token(1));
     let counts = match token(1) {
         Token::Number(..) | Token::Placeholder(_) => true,
+        // `LIMIT :n` has a space, and the path `limit:n` none.
+        Token::Colon => spaced,
         Token::SingleQuotedString(text) => text.is_empty(),
         _ => next == K::NULL,
     };

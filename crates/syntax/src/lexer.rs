@@ -76,7 +76,8 @@ fn is_hex_prefix(token: &TokenWithSpan, string: Span) -> bool {
 fn token(kind: Kind, text: &str) -> Option<Token> {
     Some(match kind {
         Kind::Blank => return None,
-        Kind::Word => Token::make_word(text, None),
+        Kind::Location if !text.starts_with('@') => Token::SingleQuotedString(text.to_owned()),
+        Kind::Word | Kind::Location => Token::make_word(text, None),
         Kind::Number => Token::Number(text.to_owned(), false),
         // `$1` may name a table or follow a dot, where sqlparser wants a word.
         Kind::Dollar if text[1..].bytes().all(|b| b.is_ascii_digit()) => {

@@ -7,7 +7,7 @@
 //!    SQL, such as curly quotes.
 //! 2. `depth` refuses, on the tokens, whatever is too deep or too long to hold as a tree.
 //! 3. `splice` rewrites the few forms that sqlparser lacks into ones that it has.
-//! 4. `grammar` parses statements about objects itself, and hands queries, DML and expressions to
+//! 4. `grammar` parses statements about objects and scripting blocks itself, and hands queries, DML and expressions to
 //!    sqlparser, refusing what it is more lenient about than Snowflake.
 //!
 //! Invariant: every span, in sqlparser's trees too, is a pair of byte offsets into the statement's
@@ -20,7 +20,9 @@ mod dialect;
 mod grammar;
 mod keywords;
 mod lexer;
+mod location;
 mod name;
+mod privileges;
 mod properties;
 mod scanner;
 mod script;
@@ -36,6 +38,7 @@ use sqlparser::ast::{Expr, Query};
 use crate::cursor::Cursor;
 pub use crate::{
     ast::{Deleting, Dml, FunctionBody, Statement, TravelPoint},
+    location::parse_location,
     name::{Name, fold, parse_name, quote},
     script::{Piece, split},
     source::{Parsed, Source, span_of, token_span},

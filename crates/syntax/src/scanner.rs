@@ -12,6 +12,8 @@ pub(crate) enum Kind {
     Number,
     /// `$name` or `$1`
     Dollar,
+    /// `@stage/path`, or the `file://path` of PUT and GET.
+    Location,
     /// `'text'`
     String,
     /// `$$text$$`
@@ -69,6 +71,8 @@ impl<'a> Scanner<'a> {
             _ if first.is_ascii_whitespace() => {
                 (Kind::Blank, run(rest, |c| c.is_ascii_whitespace()))
             }
+            '@' if location(after) > 0 => (Kind::Location, 1 + location(after)),
+            'f' if rest.starts_with("file://") => (Kind::Location, location(rest)),
             _ if first.is_ascii_alphabetic() || first == '_' => (Kind::Word, run(rest, in_word)),
             '0'..='9' => (Kind::Number, number(rest)),
             '.' if after.starts_with(|c: char| c.is_ascii_digit()) => (Kind::Number, number(rest)),
@@ -186,6 +190,20 @@ pub(crate) fn in_word(c: char) -> bool {
 fn is_odd_space(c: char) -> bool {
     !c.is_ascii()
         && (c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}'))
+}
+
+/// The length of a stage's name and path. Comments do not start inside one.
+fn location(text: &str) -> usize {
+    let mut end = 0;
+    loop {
+        end += run(&text[end..], |c| !c.is_whitespace() && !";,()'\"".contains(c));
+        let Some(quoted) = text[end..].strip_prefix('"') else { return end };
+        let length = run(quoted, |c| c != '"' && c != '\n');
+        if !quoted[length..].starts_with('"') {
+            return end;
+        }
+        end += length + 2;
+    }
 }
 
 fn number(text: &str) -> usize {

@@ -32,7 +32,7 @@ impl<'a> Iterator for Splitter<'a> {
 
     fn next(&mut self) -> Option<Piece<'a>> {
         let mut span = Span::default();
-        let (mut first, mut previous) = (None, "");
+        let (mut first, mut previous, mut is_alert) = (None, "", false);
         while let Some(lexeme) = self.scanner.next() {
             let text = &self.script[lexeme.span.range()];
             if lexeme.kind == Kind::Blank {
@@ -42,7 +42,12 @@ impl<'a> Iterator for Splitter<'a> {
                 }
             } else if text != ";" {
                 span = span.to(lexeme.span);
-                let has_body = |verb| is(verb, "CREATE") && is(previous, "AS");
+                is_alert |= is(text, "ALERT") && is_any(previous, &["CREATE", "REPLACE", "ALTER"]);
+                let has_body = |verb| {
+                    is_any(verb, &["CREATE", "ALTER"])
+                        && (is(previous, "AS")
+                            || (is_alert && is_any(previous, &["THEN", "ACTION"])))
+                };
                 if first.is_none_or(has_body) {
                     span = span.to(self.skip_block(text).unwrap_or_default());
                 }
@@ -60,8 +65,6 @@ impl<'a> Iterator for Splitter<'a> {
 
 impl Splitter<'_> {
     /// If `opener` starts a scripting block, skips to its END and gives that word's place.
-    ///
-    /// Blocks are not simulated, but the statements inside one must not run on their own.
     fn skip_block(&mut self, opener: &str) -> Option<Span> {
         if !self.blocks_close || !(is(opener, "BEGIN") || is(opener, "DECLARE")) {
             return None;
@@ -101,8 +104,8 @@ impl Splitter<'_> {
 }
 
 /// Whether BEGIN, when `next` follows it, opens a block and not a transaction.
-fn opens_block(next: &str) -> bool {
-    !is_any(next, &[";", "->>", "TRANSACTION", "WORK", "NAME"])
+pub(crate) fn opens_block(next: &str) -> bool {
+    !is_any(next, &["", ";", "->>", "TRANSACTION", "WORK", "NAME"])
 }
 
 fn is(text: &str, word: &str) -> bool {

@@ -8,6 +8,8 @@
 //! | `CHANGES(..)` without AT or BEFORE | `CHANGES(..) AT()` |
 //! | `LATERAL TABLE(..)` | `TABLE(..)` |
 //! | `NTH_VALUE(..) FROM FIRST` | `NTH_VALUE(..)` |
+//! | `FROM VALUES (1), (2), t` | `FROM (VALUES (1), (2)), t` |
+//! | `FROM '@stage/a path'` | the location without its quotes |
 //!
 //! A spliced token has the span of what it stands for.
 
@@ -18,10 +20,19 @@ use sqlparser::{
 
 use crate::keywords::{keyword, neighbour};
 
+/// What an open bracket belongs to.
+#[derive(Clone, Copy)]
+enum Bracket {
+    Changes,
+    /// A row of a bare VALUES in FROM, whose keyword is at this index of the output.
+    Row(usize),
+    Other,
+}
+
 pub(crate) fn rewrite(tokens: &[TokenWithSpan]) -> Vec<TokenWithSpan> {
-    let mut out = Vec::with_capacity(tokens.len());
-    // For each open bracket, whether it is that of a CHANGES clause.
+    let mut out: Vec<TokenWithSpan> = Vec::with_capacity(tokens.len());
     let mut brackets = Vec::new();
+    let mut next_bracket = Bracket::Other;
     let mut at = 0;
     while let Some(current) = tokens.get(at) {
         let token = |by| neighbour(tokens, at, by);
@@ -46,15 +57,42 @@ pub(crate) fn rewrite(tokens: &[TokenWithSpan]) -> Vec<TokenWithSpan> {
             }
             (_, K::LATERAL) if word(1) == K::TABLE => {}
             (_, K::FROM) if word(1) == K::FIRST && is_window_tail(token(2), token(3)) => taken = 2,
+            (Token::SingleQuotedString(text), _)
+                if text.starts_with('@') && word(-1) == K::FROM && word(-2) != K::DISTINCT =>
+            {
+                out.push(spliced(Token::make_word(text, None), span));
+            }
+            (_, K::CHANGES) => {
+                next_bracket = Bracket::Changes;
+                out.push(current.clone());
+            }
+            (_, K::VALUES)
+                if *token(1) == Token::LParen
+                    && (matches!(word(-1), K::FROM | K::JOIN) || *token(-1) == Token::Comma) =>
+            {
+                next_bracket = Bracket::Row(out.len());
+                out.push(current.clone());
+            }
             (Token::LParen, _) => {
-                brackets.push(word(-1) == K::CHANGES);
+                brackets.push(std::mem::replace(&mut next_bracket, Bracket::Other));
                 out.push(current.clone());
             }
             (Token::RParen, _) => {
                 out.push(current.clone());
-                if brackets.pop() == Some(true) && !matches!(word(1), K::AT | K::BEFORE) {
-                    let call = [Token::make_keyword("AT"), Token::LParen, Token::RParen];
-                    out.extend(call.map(|token| spliced(token, span)));
+                match brackets.pop() {
+                    Some(Bracket::Changes) if !matches!(word(1), K::AT | K::BEFORE) => {
+                        let call = [Token::make_keyword("AT"), Token::LParen, Token::RParen];
+                        out.extend(call.map(|token| spliced(token, span)));
+                    }
+                    Some(Bracket::Row(values)) if *token(1) == Token::Comma => {
+                        if *token(2) == Token::LParen {
+                            next_bracket = Bracket::Row(values);
+                        } else {
+                            out.insert(values, spliced(Token::LParen, out[values].span));
+                            out.push(current.clone());
+                        }
+                    }
+                    _ => {}
                 }
             }
             _ => out.push(current.clone()),

@@ -14,10 +14,18 @@ use crate::{
 };
 
 /// The first token that Snowflake would stop at, as far as its neighbours can tell.
-pub(crate) fn first_offence(text: &str, tokens: &[TokenWithSpan]) -> Option<Diagnostic> {
+///
+/// The grammar has found the tokens at `excused`, which are in order, to be in their place.
+pub(crate) fn first_offence(
+    text: &str,
+    tokens: &[TokenWithSpan],
+    excused: &[Span],
+) -> Option<Diagnostic> {
+    let is_excused = |span: Span| excused.binary_search_by_key(&span.start, |it| it.start).is_ok();
     tokens
         .iter()
         .enumerate()
+        .filter(|(_, token)| !is_excused(span_of(token.span)))
         .find_map(|(at, token)| offence(text, span_of(token.span), |by| neighbour(tokens, at, by)))
 }
 
@@ -43,7 +51,7 @@ fn offence<'a>(text: &str, span: Span, token: impl Fn(isize) -> &'a Token) -> Op
             "Of the set operations, only UNION takes ALL."
         }
         (_, K::BY) if word(-1) == K::MATCHED => "Snowflake's MERGE has no BY SOURCE or BY TARGET.",
-        (_, K::INTO) if !matches!(word(-1), K::INSERT | K::OVERWRITE | K::MERGE) => {
+        (_, K::INTO) if !matches!(word(-1), K::INSERT | K::OVERWRITE | K::MERGE | K::COPY) => {
             "To keep a query's rows, use CREATE TABLE .. AS or INSERT INTO."
         }
         (_, K::INSERT | K::UPDATE | K::DELETE) if after_bracket && *token(1) != Token::LParen => {

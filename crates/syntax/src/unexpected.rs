@@ -55,7 +55,7 @@ pub(crate) fn explain(error: Diagnostic, text: &str, tokens: &[TokenWithSpan]) -
             .fix("Add a semicolon", Edit::insert(end, ";"));
     }
     if let Token::Char(c) = found {
-        return stray(*c, error, &text[span.range()], span);
+        return stray(*c, error, &text[span.range()]);
     }
     if error.help.is_some() || !error.fixes.is_empty() {
         return error;
@@ -99,12 +99,12 @@ fn second_statement(text: &str, tokens: &[TokenWithSpan], at: usize) -> Option<u
 }
 
 /// Advice on a character that is no part of SQL, or that opens something never closed.
-fn stray(c: char, error: Diagnostic, found: &str, span: Span) -> Diagnostic {
+fn stray(c: char, error: Diagnostic, found: &str) -> Diagnostic {
     let is_unclosed = Scanner::new(found).next().is_some_and(|next| next.kind == Kind::Unclosed);
     match c {
         '/' if is_unclosed => error.help("This comment is never closed with */."),
         _ if is_unclosed => error.help("This quote is never closed."),
-        '@' => Diagnostic::not_simulated("stages").at(span),
+        '@' => error.help("A stage's name follows @ with no space."),
         '`' => error.help("Snowflake quotes names with \", not `."),
         '?' => error.help("Lagline runs text only. Put the parameter's value in its place."),
         _ if c.is_alphabetic() => error.help("A name with this letter needs double quotes."),

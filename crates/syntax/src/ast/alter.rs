@@ -3,7 +3,7 @@
 use lagline_value::Type;
 use sqlparser::ast::Expr;
 
-use super::{Column, Constraint, Object, ObjectName, Settings, Word};
+use super::{Column, Constraint, JobChange, Object, ObjectName, Settings, Word};
 use crate::Parsed;
 
 #[derive(Debug, Clone)]
@@ -18,9 +18,10 @@ pub struct Alter {
 pub enum AlterAction {
     RenameTo(ObjectName),
     SwapWith(ObjectName),
-    /// Also `CLUSTER BY (..)` and `DROP CLUSTERING KEY`, which set and unset `Key::ClusterBy`.
+    /// Also what only sets or unsets a key: `CLUSTER BY (..)` and `DROP CLUSTERING KEY`, `ADD` and
+    /// `DROP STORAGE LIFECYCLE POLICY`, and a warehouse's ENABLE and DISABLE.
     Settings(Settings),
-    /// A dynamic table or warehouse.
+    /// A dynamic table, warehouse, task or alert.
     Suspend,
     /// `if_suspended` is only for a warehouse.
     Resume {
@@ -52,6 +53,7 @@ pub enum AlterAction {
         constraint: ConstraintRef,
         rely: bool,
     },
+    Job(JobChange),
 }
 
 #[derive(Debug, Clone)]

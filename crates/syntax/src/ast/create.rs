@@ -4,7 +4,9 @@ use lagline_diagnostic::Span;
 use lagline_value::Type;
 use sqlparser::ast::{Expr, Query};
 
-use super::{Dml, ObjectKind, ObjectName, Properties, Versioned, Word};
+use super::{
+    Alert, Dml, ObjectKind, ObjectName, Procedure, Properties, Stream, Task, Versioned, Word,
+};
 use crate::Parsed;
 
 #[derive(Debug, Clone)]
@@ -39,9 +41,10 @@ pub enum Persistence {
 
 #[derive(Debug, Clone)]
 pub enum Definition {
-    /// A database, schema, warehouse or sequence: its properties say everything.
+    /// A database, schema, warehouse, sequence, stage, file format, role, user, integration or
+    /// external volume: its properties say everything.
     Plain,
-    /// A database, schema, table, dynamic table or sequence.
+    /// A database, schema, table, dynamic table, sequence, stream, task, alert or file format.
     Clone {
         source: Versioned,
         /// IGNORE TABLES WITH INSUFFICIENT DATA RETENTION
@@ -60,6 +63,7 @@ pub enum Definition {
         constraints: Vec<Constraint>,
         query: Parsed<Query>,
     },
+    /// Also a materialized view.
     View {
         columns: Vec<DerivedColumn>,
         query: Parsed<Query>,
@@ -70,6 +74,23 @@ pub enum Definition {
         body: DynamicBody,
     },
     Function(Function),
+    /// Its kind is `Function`.
+    ExternalFunction(ExternalFunction),
+    Procedure(Procedure),
+    Stream(Stream),
+    Task(Task),
+    Alert(Alert),
+    /// `AS (parameters) RETURNS BOOLEAN -> body`
+    LifecyclePolicy {
+        parameters: Vec<Parameter>,
+        body: Parsed<Expr>,
+    },
+    /// `CREATE TABLE t FROM ARCHIVE OF source [AS a] WHERE p`
+    FromArchive {
+        source: ObjectName,
+        /// `SELECT * FROM source [AS a] WHERE p`, to be run on the archived rows.
+        query: Parsed<Query>,
+    },
 }
 
 #[derive(Debug, Clone)]
@@ -148,6 +169,16 @@ pub struct Function {
     pub immutable: bool,
     /// Its source is the statement's, so its spans point into the string that held it.
     pub body: FunctionBody,
+}
+
+/// A function that calls a web service.
+#[derive(Debug, Clone)]
+pub struct ExternalFunction {
+    pub parameters: Vec<Parameter>,
+    pub returns: Type,
+    pub integration: ObjectName,
+    pub url: String,
+    pub url_span: Span,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

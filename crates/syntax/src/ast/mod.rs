@@ -3,9 +3,13 @@
 //! Queries, DML and expressions are sqlparser's trees, kept with their text as [`Parsed`].
 //! Everything about objects is ours. Every part that an error could blame has a [`Span`].
 
+mod access;
 mod alter;
 mod create;
+mod files;
+mod job;
 mod property;
+mod script;
 
 use std::fmt;
 
@@ -14,13 +18,23 @@ use lagline_value::Type;
 use sqlparser::ast::{self as sql, Expr, Ident, Query, TableFactor};
 
 pub use self::{
+    access::{
+        Access, CurrentGrants, ExecuteAs, Grant, Granted, Grantee, GrantsOf, Privilege,
+        SecondaryRoles, Securable,
+    },
     alter::{Alter, AlterAction, ColumnChange, ConstraintRef},
     create::{
         Autoincrement, Column, ColumnDefault, Constraint, ConstraintKind, Create, Definition,
-        DerivedColumn, DynamicBody, Existing, Function, FunctionBody, Parameter, Persistence,
-        Returns,
+        DerivedColumn, DynamicBody, Existing, ExternalFunction, Function, FunctionBody, Parameter,
+        Persistence, Returns,
     },
+    files::{
+        CopyOptions, FileCommand, FileOption, FileValue, Load, LoadSource, Location, Selection,
+        Stage, Unload,
+    },
+    job::{Alert, Execute, JobChange, Schedule, Stream, Task, Timing},
     property::{Key, Lag, Properties, Property, PropertyValue},
+    script::{Block, Handler, Loop, Procedure, Scalar, Script, Step},
 };
 use crate::{Name, Parsed};
 
@@ -80,6 +94,10 @@ pub enum Statement {
     },
     Explain(Parsed<Statement>),
     ExplainChanges(Parsed<Statement>),
+    Access(Box<Access>),
+    Execute(Execute),
+    Files(Box<FileCommand>),
+    Script(Script),
 }
 
 #[derive(Debug, Clone)]
@@ -111,7 +129,8 @@ pub struct Word {
 pub enum ObjectName {
     /// Written out, or given as `IDENTIFIER('text')`.
     Name(Name),
-    /// `IDENTIFIER($variable)`, without the `$`. Give its value to [`crate::parse_name`].
+    /// `IDENTIFIER($variable)`, without the `$`, or `IDENTIFIER(:variable)`, with the colon. Give
+    /// its value to [`crate::parse_name`].
     Variable(Word),
 }
 
@@ -134,6 +153,18 @@ pub enum ObjectKind {
     Warehouse,
     Sequence,
     Function,
+    MaterializedView,
+    Procedure,
+    Stream,
+    Task,
+    Alert,
+    Stage,
+    FileFormat,
+    LifecyclePolicy,
+    Role,
+    User,
+    Integration,
+    ExternalVolume,
 }
 
 /// The kind's keywords, such as `DYNAMIC TABLE`.
@@ -148,6 +179,18 @@ impl fmt::Display for ObjectKind {
             Self::Warehouse => "WAREHOUSE",
             Self::Sequence => "SEQUENCE",
             Self::Function => "FUNCTION",
+            Self::MaterializedView => "MATERIALIZED VIEW",
+            Self::Procedure => "PROCEDURE",
+            Self::Stream => "STREAM",
+            Self::Task => "TASK",
+            Self::Alert => "ALERT",
+            Self::Stage => "STAGE",
+            Self::FileFormat => "FILE FORMAT",
+            Self::LifecyclePolicy => "STORAGE LIFECYCLE POLICY",
+            Self::Role => "ROLE",
+            Self::User => "USER",
+            Self::Integration => "INTEGRATION",
+            Self::ExternalVolume => "EXTERNAL VOLUME",
         })
     }
 }
@@ -157,7 +200,7 @@ impl fmt::Display for ObjectKind {
 pub struct Object {
     pub kind: ObjectKind,
     pub name: ObjectName,
-    /// The parameter types that pick one overload of a function. Empty for other kinds.
+    /// The parameter types that pick one overload of a function or procedure. Otherwise empty.
     pub signature: Vec<Type>,
 }
 
@@ -220,6 +263,16 @@ pub enum Shown {
     ImportedKeys,
     Variables,
     Parameters,
+    Variety(Variety),
+}
+
+/// Those objects of a kind that were created with an extra keyword.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Variety {
+    IcebergTables,
+    ExternalFunctions,
+    ApiIntegrations,
+    NotificationIntegrations,
 }
 
 /// What follows IN. A missing name means the session's current one.

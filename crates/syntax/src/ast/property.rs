@@ -8,7 +8,7 @@ use std::fmt;
 use lagline_diagnostic::{Result, Span};
 use sqlparser::ast::Expr;
 
-use super::{ObjectName, Travel, Versioned, Word};
+use super::{ExecuteAs, FileOption, ObjectName, Schedule, Travel, Versioned, Word};
 use crate::Parsed;
 
 /// Each key's comment names its [`PropertyValue`] and who has it.
@@ -24,14 +24,14 @@ pub enum Key {
     ChangeTracking,
     /// `Exprs`. Tables and dynamic tables.
     ClusterBy,
-    /// `Flag`. CREATE of a table, view, dynamic table or function.
+    /// `Flag`. CREATE of a table, view, dynamic table, function, procedure or stream.
     CopyGrants,
 
     /// `Lag`. Dynamic tables, down to `StartAt`.
     TargetLag,
     /// `Word`: ENABLE or DISABLE.
     Scheduler,
-    /// `Object`
+    /// `Object`. Tasks and alerts too.
     Warehouse,
     /// `Object`
     InitializationWarehouse,
@@ -45,9 +45,27 @@ pub enum Key {
     BackfillFrom,
     /// `Travel`. CREATE only.
     StartAt,
+    /// `ExecuteAs`. Dynamic tables and tasks.
+    ExecuteAsUser,
+
+    /// `Flag`: the keyword ICEBERG. CREATE of a table or dynamic table, down to `BaseLocation`.
+    Iceberg,
+    /// `Object`. Only with `Iceberg`.
+    ExternalVolume,
+    /// `Text`. Only with `Iceberg`.
+    BaseLocation,
+
+    /// `Policy`. Tables and dynamic tables.
+    LifecyclePolicy,
+    /// `Word`: COOL or COLD. Lifecycle policies, down to `Body`.
+    ArchiveTier,
+    /// `Integer`, 1 or more.
+    ArchiveForDays,
+    /// `Expr`. ALTER only.
+    Body,
 
     /// `Word`: XSMALL, SMALL, MEDIUM, LARGE, XLARGE, XXLARGE, XXXLARGE, X4LARGE, X5LARGE or
-    /// X6LARGE, however it was spelt. Warehouses, down to `MaxConcurrencyLevel`.
+    /// X6LARGE, however it was spelt. Warehouses, down to `Enabled`.
     WarehouseSize,
     /// `Integer` seconds; NULL is 0, for never.
     AutoSuspend,
@@ -61,6 +79,82 @@ pub enum Key {
     MaxClusterCount,
     /// `Integer`
     MaxConcurrencyLevel,
+    /// `Word`: STANDARD, SNOWPARK-OPTIMIZED or ADAPTIVE. Also CREATE ADAPTIVE WAREHOUSE.
+    WarehouseType,
+    /// `Word`: 1 or 2.
+    Generation,
+    /// `Word`: STANDARD_GEN_1, STANDARD_GEN_2 or one that starts with MEMORY_.
+    ResourceConstraint,
+    /// `Word`: STANDARD or ECONOMY.
+    ScalingPolicy,
+    /// `Boolean`
+    EnableQueryAcceleration,
+    /// `Integer`, 0 to 100.
+    QueryAccelerationMaxScaleFactor,
+    /// `Word`, as `WarehouseSize`.
+    MaxQueryPerformanceLevel,
+    /// `Integer`, 0 or more.
+    QueryThroughputMultiplier,
+    /// `Integer`. The session and the account too.
+    StatementTimeoutInSeconds,
+    /// `Integer`. Likewise.
+    StatementQueuedTimeoutInSeconds,
+    /// `Boolean`: ALTER WAREHOUSE's ENABLE or DISABLE. Integrations too.
+    Enabled,
+
+    /// `Boolean`. CREATE of a stream.
+    AppendOnly,
+    /// `Boolean`. Likewise.
+    ShowInitialRows,
+
+    /// `Schedule`. Alerts, and tasks down to `Finalize`.
+    Schedule,
+    /// `Word`, as `WarehouseSize`.
+    UserTaskManagedInitialWarehouseSize,
+    /// `Word`, as `WarehouseSize`.
+    ServerlessTaskMinStatementSize,
+    /// `Word`, as `WarehouseSize`.
+    ServerlessTaskMaxStatementSize,
+    /// `Integer`, 0 or more.
+    SuspendTaskAfterNumFailures,
+    /// `Integer`, 0 to a week's.
+    UserTaskTimeoutMs,
+    /// `Integer`, 0 to 30.
+    TaskAutoRetryAttempts,
+    /// `Schedule`, always `Every`.
+    TargetCompletionInterval,
+    /// `Integer`, 10 to a week's.
+    UserTaskMinimumTriggerIntervalInSeconds,
+    /// `Object`
+    Finalize,
+
+    /// `Text`. Stages.
+    Url,
+    /// `FileOptions`. A stage's FILE_FORMAT, or all of a file format's own options.
+    FileFormat,
+
+    /// `Word`: PERSON, SERVICE, SERVICE_AGENT or LEGACY_SERVICE. Users, down to `Disabled`.
+    UserType,
+    /// `Object`
+    DefaultRole,
+    /// `Texts`
+    DefaultSecondaryRoles,
+    /// `Boolean`
+    Disabled,
+
+    /// `Word`: EMAIL or WEBHOOK, or API for an API integration. CREATE of an integration always
+    /// has it. Integrations, down to `ApiBlockedPrefixes`.
+    IntegrationType,
+    /// `Texts`
+    AllowedRecipients,
+    /// `Text`
+    WebhookUrl,
+    /// `Text`
+    WebhookBodyTemplate,
+    /// `Texts`
+    ApiAllowedPrefixes,
+    /// `Texts`
+    ApiBlockedPrefixes,
 
     /// `Integer`. Sequences, down to `Order`. CREATE only.
     Start,
@@ -110,7 +204,16 @@ pub enum PropertyValue {
     Exprs(Vec<Parsed<Expr>>),
     Versioned(Versioned),
     Travel(Travel),
-    /// `$variable`, without the `$`. [`Properties::resolved`] replaces it.
+    Texts(Vec<String>),
+    Schedule(Schedule),
+    ExecuteAs(ExecuteAs),
+    /// `policy ON (columns)`
+    Policy {
+        policy: ObjectName,
+        columns: Vec<Word>,
+    },
+    FileOptions(Vec<FileOption>),
+    /// `$variable`, without the `$`, or `:variable`. [`Properties::resolved`] replaces it.
     Variable(Word),
 }
 
@@ -132,6 +235,11 @@ impl Properties {
 
     pub fn get(&self, key: Key) -> Option<&Property> {
         self.iter().find(|property| property.key == key)
+    }
+
+    /// Adds a property that the statement gives in other words.
+    pub(crate) fn imply(&mut self, key: Key, value: PropertyValue, span: Span) {
+        self.0.push(Property { key, value, span, value_span: span });
     }
 
     /// Reads each `$variable` as if its text had been written in quotes.

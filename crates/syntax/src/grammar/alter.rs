@@ -4,8 +4,8 @@ use lagline_diagnostic::{Diagnostic, Edit, Result, Span};
 
 use crate::{
     ast::{
-        Alter, AlterAction, ColumnChange, ConstraintRef, Key, ObjectKind, Properties, Settings,
-        Statement, Word,
+        Alter, AlterAction, ColumnChange, ConstraintRef, Key, ObjectKind, Properties,
+        PropertyValue, Settings, Statement, Word,
     },
     cursor::Cursor,
     grammar::columns::{Elements, typed},
@@ -14,14 +14,13 @@ use crate::{
 
 const ACTIONS: &[&str] = &[
     "RENAME", "SWAP", "SET", "UNSET", "SUSPEND", "RESUME", "REFRESH", "CLUSTER", "ADD", "DROP",
-    "ALTER", "MODIFY",
+    "ALTER", "MODIFY", "REMOVE",
 ];
 
 /// What can be added to a table or view, or dropped from it.
 const ATTACHMENTS: &[(&str, &str)] = &[
     ("ROW ACCESS", "row access policies"),
     ("ALL ROW ACCESS", "row access policies"),
-    ("STORAGE LIFECYCLE", "storage lifecycle policies"),
     ("SEARCH OPTIMIZATION", "search optimization"),
     ("DATA METRIC", "data metric functions"),
 ];
@@ -58,24 +57,48 @@ impl Cursor<'_> {
     }
 
     fn action(&mut self, kind: ObjectKind) -> Result<AlterAction> {
-        use ObjectKind::{Database, DynamicTable, Schema, Sequence, Table, View, Warehouse};
+        use ObjectKind::{
+            Alert, Database, DynamicTable, FileFormat, MaterializedView, Schema, Sequence, Stage,
+            Table, Task, View, Warehouse,
+        };
         let (start, holder) = (self.span(), Holder::Object(kind));
         let is_table = matches!(kind, Table | DynamicTable);
-        let runs = matches!(kind, DynamicTable | Warehouse);
-        if self.eat("RENAME TO") {
+        let runs = matches!(kind, DynamicTable | Warehouse | Task | Alert);
+        let mut properties = Properties::default();
+        if let Some(change) = self.job_change(kind)? {
+            Ok(AlterAction::Job(change))
+        } else if self.eat("RENAME TO") {
             self.object_name().map(AlterAction::RenameTo)
         } else if (is_table || matches!(kind, Database | Schema)) && self.eat("SWAP") {
             self.expect("WITH")?;
             self.object_name().map(AlterAction::SwapWith)
+        } else if kind == FileFormat && self.sees("SET") && !matches!(self.text_at(1), "" | ";") {
+            self.take();
+            self.format_properties(&mut properties)?;
+            Ok(AlterAction::Settings(Settings::Set(properties)))
         } else if self.sees("SET") || self.sees("UNSET") {
             self.settings(holder).map(AlterAction::Settings)
-        } else if (kind == Sequence && self.sees("INCREMENT")) || (is_table && self.sees("CLUSTER"))
+        } else if (kind == Sequence && self.sees("INCREMENT"))
+            || (is_table && self.sees("CLUSTER"))
+            || (is_table && self.sees("ADD STORAGE LIFECYCLE POLICY"))
         {
-            let mut properties = Properties::default();
+            self.eat("ADD");
             self.property(holder, &mut properties)?;
             Ok(AlterAction::Settings(Settings::Set(properties)))
         } else if is_table && self.eat("DROP CLUSTERING KEY") {
             Ok(AlterAction::Settings(Settings::Unset(vec![(Key::ClusterBy, self.since(start))])))
+        } else if is_table && self.eat("DROP STORAGE LIFECYCLE POLICY") {
+            let key = (Key::LifecyclePolicy, self.since(start));
+            Ok(AlterAction::Settings(Settings::Unset(vec![key])))
+        } else if kind == Warehouse
+            && let Some(on) = self.choose(&[("ENABLE", true), ("DISABLE", false)])
+        {
+            properties.imply(Key::Enabled, PropertyValue::Boolean(on), start);
+            Ok(AlterAction::Settings(Settings::Set(properties)))
+        } else if kind == MaterializedView && self.eat_any(&["SUSPEND", "RESUME"]).is_some() {
+            Err(self.not_simulated("suspending a materialized view", start))
+        } else if kind == Stage && self.eat("REFRESH") {
+            Err(self.not_simulated("directory tables", start))
         } else if is_table && self.eat_any(&["SUSPEND RECLUSTER", "RESUME RECLUSTER"]).is_some() {
             Err(self.not_simulated("automatic clustering", start))
         } else if runs && self.eat("SUSPEND") {

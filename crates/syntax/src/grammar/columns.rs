@@ -58,6 +58,10 @@ pub(super) fn typed(column: DerivedColumn) -> Result<Column> {
     Ok(Column { name, ty, not_null, default, comment })
 }
 
+fn is_view(kind: ObjectKind) -> bool {
+    matches!(kind, ObjectKind::View | ObjectKind::MaterializedView)
+}
+
 impl Cursor<'_> {
     pub(super) fn sees_table_constraint(&self) -> bool {
         self.sees_any(TABLE_CONSTRAINTS).is_some()
@@ -65,7 +69,7 @@ impl Cursor<'_> {
 
     /// A column or a constraint of an object of that kind.
     pub(super) fn element(&mut self, kind: ObjectKind, elements: &mut Elements) -> Result<()> {
-        if kind != ObjectKind::View && self.sees_table_constraint() {
+        if !is_view(kind) && self.sees_table_constraint() {
             elements.constraints.push(self.constraint(None)?);
             Ok(())
         } else {
@@ -75,7 +79,7 @@ impl Cursor<'_> {
 
     pub(super) fn column(&mut self, kind: ObjectKind, elements: &mut Elements) -> Result<()> {
         let name = self.column_name()?;
-        let is_view = kind == ObjectKind::View;
+        let is_view = is_view(kind);
         let has_type = !is_view
             && matches!(self.peek(), Token::Word(word) if !is_reserved(word.keyword))
             && self.sees_any(&["COMMENT", "PRIMARY KEY", "CONSTRAINT", "TAG", "MASKING"]).is_none();

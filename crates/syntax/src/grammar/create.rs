@@ -1,10 +1,12 @@
 //! CREATE.
 
 use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_value::Type;
 
 use crate::{
     ast::{
-        Create, Definition, DynamicBody, Existing, ObjectKind, Persistence, Properties, Statement,
+        Create, Definition, DynamicBody, Existing, Key, ObjectKind, Persistence, Properties,
+        PropertyValue, Statement,
     },
     cursor::Cursor,
     grammar::columns::{Elements, typed},
@@ -18,6 +20,22 @@ const PERSISTENCE: &[(&str, Persistence)] = &[
     ("VOLATILE", Persistence::Temporary),
 ];
 
+/// The keywords that make a variety of a kind, and the property that they stand for.
+const VARIETIES: &[(&str, (ObjectKind, Key, Option<&str>))] = &[
+    ("ICEBERG TABLE", (ObjectKind::Table, Key::Iceberg, None)),
+    ("DYNAMIC ICEBERG TABLE", (ObjectKind::DynamicTable, Key::Iceberg, None)),
+    ("ADAPTIVE WAREHOUSE", (ObjectKind::Warehouse, Key::WarehouseType, Some("ADAPTIVE"))),
+    ("API INTEGRATION", (ObjectKind::Integration, Key::IntegrationType, Some("API"))),
+];
+
+/// What the words before the name say.
+struct Head {
+    kind: ObjectKind,
+    persistence: Persistence,
+    /// It is an EXTERNAL FUNCTION.
+    is_external: bool,
+}
+
 impl Cursor<'_> {
     pub(super) fn create(&mut self) -> Result<Statement> {
         let mut existing = Existing::Fail;
@@ -25,7 +43,8 @@ impl Cursor<'_> {
             existing =
                 self.expect_one(&[("REPLACE", Existing::Replace), ("ALTER", Existing::Alter)])?;
         }
-        let (kind, persistence) = self.modified_kind()?;
+        let mut properties = Properties::default();
+        let Head { kind, persistence, is_external } = self.head(&mut properties)?;
         let start = self.span();
         if self.eat("IF NOT") {
             self.expect("EXISTS")?;
@@ -37,15 +56,22 @@ impl Cursor<'_> {
             existing = Existing::Keep;
         }
         let name = self.object_name()?;
-        let mut properties = Properties::default();
-        let definition = self.definition(kind, &mut properties)?;
+        let definition = if is_external {
+            Definition::ExternalFunction(self.external_function(&mut properties)?)
+        } else {
+            self.definition(kind, &mut properties)?
+        };
         let create = Create { kind, name, existing, persistence, properties, definition };
+        check_variety(&create)?;
         Ok(Statement::Create(Box::new(create)))
     }
 
     /// `[SECURE] [TRANSIENT | TEMPORARY] kind`
-    fn modified_kind(&mut self) -> Result<(ObjectKind, Persistence)> {
-        use ObjectKind::{Database, DynamicTable, Function, Schema, Table, View};
+    fn head(&mut self, properties: &mut Properties) -> Result<Head> {
+        use ObjectKind::{
+            Database, DynamicTable, FileFormat, Function, MaterializedView, Procedure, Schema,
+            Stage, Table, View,
+        };
         let mut secure = self.secure();
         self.eat_any(&["LOCAL", "GLOBAL"]);
         let start = self.span();
@@ -56,14 +82,32 @@ impl Cursor<'_> {
                 .not_simulated("CREATE RECURSIVE VIEW", start)
                 .help("Put WITH RECURSIVE inside a plain view."));
         }
-        let kind = self.object_kind("CREATE")?;
-        if let Some(span) = secure.filter(|_| !matches!(kind, View | Function)) {
+        let first = self.span();
+        let is_external = self.eat("EXTERNAL FUNCTION");
+        let kind = if is_external {
+            Function
+        } else if let Some((kind, key, word)) = self.choose(VARIETIES) {
+            let value = word.map_or(PropertyValue::Flag, PropertyValue::Word);
+            properties.imply(key, value, self.since(first));
+            kind
+        } else if self.sees("INTEGRATION") {
+            return Err(self
+                .unexpected()
+                .help("Write NOTIFICATION INTEGRATION or API INTEGRATION."));
+        } else {
+            self.object_kind("CREATE")?
+        };
+        if let Some(span) =
+            secure.filter(|_| !matches!(kind, View | MaterializedView | Function | Procedure))
+        {
             return Err(self.unexpected_at(span));
         }
         match (persistence, kind) {
             (Persistence::Permanent, _)
             | (Persistence::Transient, Database | Schema | Table | DynamicTable)
-            | (Persistence::Temporary, Table | View | Function) => Ok((kind, persistence)),
+            | (Persistence::Temporary, Table | View | Function | Procedure | Stage | FileFormat) => {
+                Ok(Head { kind, persistence, is_external })
+            }
             _ => {
                 let (kind, word) = (kind.to_string().to_lowercase(), self.slice(start));
                 let help = format!("A {kind} cannot be {}.", word.to_lowercase());
@@ -82,9 +126,11 @@ impl Cursor<'_> {
 
     fn definition(&mut self, kind: ObjectKind, properties: &mut Properties) -> Result<Definition> {
         let holder = Holder::Object(kind);
-        let clones =
-            !matches!(kind, ObjectKind::View | ObjectKind::Warehouse | ObjectKind::Function);
-        if clones && self.eat("CLONE") {
+        let start = self.span();
+        if kind == ObjectKind::Stage && self.eat("CLONE") {
+            return Err(self.not_simulated("cloning a stage", start));
+        }
+        if can_clone(kind) && self.eat("CLONE") {
             let source = self.versioned()?;
             let ignore_insufficient_retention =
                 matches!(kind, ObjectKind::Database | ObjectKind::Schema)
@@ -95,7 +141,15 @@ impl Cursor<'_> {
         match kind {
             ObjectKind::Function => self.function(properties).map(Definition::Function),
             ObjectKind::Table => self.table(properties),
-            ObjectKind::View => {
+            ObjectKind::Procedure => self.procedure(properties).map(Definition::Procedure),
+            ObjectKind::Stream => self.stream(properties).map(Definition::Stream),
+            ObjectKind::Task => self.task(properties).map(Definition::Task),
+            ObjectKind::Alert => self.alert(properties).map(Definition::Alert),
+            ObjectKind::LifecyclePolicy => self.lifecycle_policy(properties),
+            ObjectKind::FileFormat => {
+                self.format_properties(properties).map(|()| Definition::Plain)
+            }
+            ObjectKind::View | ObjectKind::MaterializedView => {
                 let Elements { columns, .. } = self.header(kind, properties)?;
                 self.expect("AS")?;
                 Ok(Definition::View { columns, query: self.query()? })
@@ -116,6 +170,37 @@ impl Cursor<'_> {
         }
     }
 
+    fn lifecycle_policy(&mut self, properties: &mut Properties) -> Result<Definition> {
+        self.expect("AS")?;
+        let parameters = self.bracketed(|c| c.list(Self::parameter))?;
+        self.expect("RETURNS")?;
+        let start = self.span();
+        if self.data_type()? != Type::Boolean {
+            return Err(self.unexpected_at(start).help("A lifecycle policy returns BOOLEAN."));
+        }
+        self.expect("->")?;
+        let body = self.expr()?;
+        self.properties(Holder::Object(ObjectKind::LifecyclePolicy), properties)?;
+        Ok(Definition::LifecyclePolicy { parameters, body })
+    }
+
+    /// `source [AS alias] WHERE predicate`
+    fn archive(&mut self) -> Result<Definition> {
+        let mut source = None;
+        let query = self.all_from(|c| {
+            source = Some(c.object_name()?);
+            if c.eat("AS") || !(c.is_done() || c.sees("WHERE")) {
+                c.word()?;
+            }
+            if !c.eat("WHERE") {
+                return Err(c.unexpected().help("Say which rows to retrieve, with WHERE."));
+            }
+            c.expr().map(drop)
+        })?;
+        let source = source.ok_or_else(|| Diagnostic::internal("an archive has no name"))?;
+        Ok(Definition::FromArchive { source, query })
+    }
+
     fn table(&mut self, properties: &mut Properties) -> Result<Definition> {
         let start = self.span();
         if self.eat("LIKE") {
@@ -123,7 +208,11 @@ impl Cursor<'_> {
             self.properties(Holder::Object(ObjectKind::Table), properties)?;
             return Ok(Definition::TableLike(source));
         }
-        if let Some(what) = self.eat_any(&["USING TEMPLATE", "FROM ARCHIVE", "FROM BACKUP"]) {
+        if self.eat("FROM ARCHIVE") {
+            self.expect("OF")?;
+            return self.archive();
+        }
+        if let Some(what) = self.eat_any(&["USING TEMPLATE", "FROM BACKUP"]) {
             return Err(self.not_simulated(format_args!("CREATE TABLE .. {what}"), start));
         }
         let Elements { columns, constraints } = self.header(ObjectKind::Table, properties)?;
@@ -148,5 +237,37 @@ impl Cursor<'_> {
             self.properties(Holder::Object(kind), properties)?;
         }
         Ok(elements)
+    }
+}
+
+fn can_clone(kind: ObjectKind) -> bool {
+    use ObjectKind::{
+        Alert, Database, DynamicTable, FileFormat, Schema, Sequence, Stream, Table, Task,
+    };
+    matches!(
+        kind,
+        Database | Schema | Table | DynamicTable | Sequence | Stream | Task | Alert | FileFormat
+    )
+}
+
+/// Refuses what the kind has but its variety lacks.
+fn check_variety(Create { kind, name, existing, properties, .. }: &Create) -> Result<()> {
+    let refuse = |message: &str, span| Err(Diagnostic::compilation(message).at(span));
+    if *kind == ObjectKind::DynamicTable
+        && let Some(iceberg) = properties.get(Key::Iceberg)
+    {
+        if *existing == Existing::Keep {
+            return refuse("A dynamic Iceberg table does not take IF NOT EXISTS.", iceberg.span);
+        }
+        if let Some(backfill) = properties.get(Key::BackfillFrom) {
+            return refuse("A dynamic Iceberg table does not take BACKFILL FROM.", backfill.span);
+        }
+    }
+    match properties.get(Key::IntegrationType) {
+        None if *kind == ObjectKind::Integration => refuse("Missing option(s): TYPE", name.span()),
+        Some(ty) if matches!(ty.value, PropertyValue::Word("QUEUE")) => {
+            Err(Diagnostic::not_simulated("notifications through a queue").at(ty.span))
+        }
+        _ => Ok(()),
     }
 }

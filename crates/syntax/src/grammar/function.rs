@@ -1,25 +1,25 @@
-//! The rest of CREATE FUNCTION, after the name.
+//! The rest of CREATE FUNCTION and CREATE PROCEDURE, after the name.
 
 use lagline_diagnostic::{Diagnostic, Result};
+use sqlparser::tokenizer::Token;
 
 use crate::{
-    ast::{Function, FunctionBody, ObjectKind, Parameter, Properties, Returns},
+    ast::{
+        ExternalFunction, Function, FunctionBody, ObjectKind, Parameter, Procedure, Properties,
+        Returns,
+    },
     cursor::Cursor,
     properties::Holder,
 };
 
 const LANGUAGES: &[&str] = &["Python", "Java", "JavaScript", "Scala"];
+/// How an external function's requests travel.
+const TRANSPORT: &[&str] = &["HEADERS", "CONTEXT_HEADERS", "MAX_BATCH_ROWS", "COMPRESSION"];
 
 impl Cursor<'_> {
     pub(super) fn function(&mut self, properties: &mut Properties) -> Result<Function> {
-        // The language decides what else may be written, but it comes late.
-        self.refuse_other_languages()?;
         let holder = Holder::Object(ObjectKind::Function);
-        let parameters = self.arguments(Self::parameter)?;
-        if self.sees("COPY GRANTS") {
-            self.property(holder, properties)?;
-        }
-        self.expect("RETURNS")?;
+        let parameters = self.signature(ObjectKind::Function, properties)?;
         let returns = if self.eat("TABLE") {
             Returns::Table(self.bracketed(|c| c.list(Self::parameter))?)
         } else {
@@ -27,23 +27,18 @@ impl Cursor<'_> {
         };
         let mut immutable = false;
         while !self.eat("AS") {
-            let start = self.span();
-            if let Some(word) = self.eat_any(&["IMMUTABLE", "VOLATILE"]) {
-                immutable = word == "IMMUTABLE";
-            } else if let Some(what) = self.eat_any(&["MEMOIZABLE", "NOT NULL"]) {
-                self.no_effect(what, start);
-            } else if let Some(what) = self.eat_any(&["RETURNS NULL ON NULL INPUT", "STRICT"]) {
-                return Err(self.not_simulated(format_args!("{what} on a function"), start));
-            } else if self.eat_any(&["LANGUAGE SQL", "CALLED ON NULL INPUT", "NULL"]).is_none()
-                && !self.property(holder, properties)?
-            {
-                return Err(self.expected(["AS", "LANGUAGE", "IMMUTABLE", "VOLATILE", "COMMENT"]));
+            match self.eat_any(&["IMMUTABLE", "VOLATILE"]) {
+                Some(word) => immutable = word == "IMMUTABLE",
+                None => self.routine_option(holder, properties)?,
             }
         }
         let span = self.span();
         self.string()?;
         let is_table = matches!(returns, Returns::Table(_));
         let body = self.read_string(span, |c| {
+            if c.sees_block() {
+                return Err(c.not_simulated("functions in Snowflake Scripting", c.span()));
+            }
             // `(SELECT ..) + 1` starts like a query but is an expression.
             if is_table || c.sees("SELECT") || c.sees("WITH") {
                 c.query().map(FunctionBody::Query)
@@ -54,20 +49,121 @@ impl Cursor<'_> {
         Ok(Function { parameters, returns, immutable, body })
     }
 
-    fn refuse_other_languages(&self) -> Result<()> {
-        let ahead = (0..).take_while(|&at| !matches!(self.text_at(at), "" | "->>"));
+    pub(super) fn external_function(
+        &mut self,
+        properties: &mut Properties,
+    ) -> Result<ExternalFunction> {
+        let holder = Holder::Object(ObjectKind::Function);
+        let parameters = self.signature(ObjectKind::Function, properties)?;
+        let returns = self.data_type()?;
+        let mut integration = None;
+        while !self.sees("AS") {
+            let start = self.span();
+            if integration.is_none() && self.eat("API_INTEGRATION") {
+                self.expect("=")?;
+                integration = Some(self.loose_name()?);
+            } else if let Some(what) = self.eat_any(&["IMMUTABLE", "VOLATILE"]) {
+                self.no_effect(what, start);
+            } else if let Some(what) = self.eat_any(TRANSPORT) {
+                self.expect("=")?;
+                self.skip_value()?;
+                self.no_effect(what, start);
+            } else if let Some(what) = self.eat_any(&["REQUEST_TRANSLATOR", "RESPONSE_TRANSLATOR"])
+            {
+                return Err(self.not_simulated(what, start));
+            } else {
+                self.routine_option(holder, properties)?;
+            }
+        }
+        let missing = || Diagnostic::compilation("Missing option(s): API_INTEGRATION");
+        let integration = integration.ok_or_else(|| missing().at(self.span()))?;
+        self.expect("AS")?;
+        let url_span = self.span();
+        Ok(ExternalFunction { parameters, returns, integration, url: self.string()?, url_span })
+    }
+
+    pub(super) fn procedure(&mut self, properties: &mut Properties) -> Result<Procedure> {
+        let holder = Holder::Object(ObjectKind::Procedure);
+        let parameters = self.signature(ObjectKind::Procedure, properties)?;
+        let start = self.span();
+        if self.eat("TABLE") {
+            return Err(self.not_simulated("procedures that return a table", start));
+        }
+        let returns = self.data_type()?;
+        let mut callers_rights = false;
+        while !self.eat("AS") {
+            let start = self.span();
+            if self.eat("EXECUTE AS RESTRICTED") {
+                return Err(self.not_simulated("restricted caller's rights", start));
+            } else if self.eat("EXECUTE AS") {
+                callers_rights = self.expect_one(&[("OWNER", false), ("CALLER", true)])?;
+            } else if let Some(what) = self.eat_any(&["IMMUTABLE", "VOLATILE"]) {
+                self.no_effect(what, start);
+            } else {
+                self.routine_option(holder, properties)?;
+            }
+        }
+        let span = self.span();
+        let body = if matches!(self.peek(), Token::SingleQuotedString(_)) {
+            self.take();
+            self.read_string(span, |c| c.script())?
+        } else {
+            self.script()?
+        };
+        Ok(Procedure { parameters, returns, callers_rights, body })
+    }
+
+    /// `(parameters) [COPY GRANTS] RETURNS`
+    fn signature(
+        &mut self,
+        kind: ObjectKind,
+        properties: &mut Properties,
+    ) -> Result<Vec<Parameter>> {
+        // The language decides what else may be written, but it comes late.
+        self.refuse_other_languages(kind)?;
+        let parameters = self.arguments(Self::parameter)?;
+        if self.sees("COPY GRANTS") {
+            self.property(Holder::Object(kind), properties)?;
+        }
+        self.expect("RETURNS")?;
+        Ok(parameters)
+    }
+
+    /// One of the options that functions and procedures share.
+    fn routine_option(&mut self, holder: Holder, properties: &mut Properties) -> Result<()> {
+        let start = self.span();
+        if let Some(what) = self.eat_any(&["MEMOIZABLE", "NOT NULL"]) {
+            self.no_effect(what, start);
+        } else if let Some(what) = self.eat_any(&["RETURNS NULL ON NULL INPUT", "STRICT"]) {
+            return Err(self.not_simulated(what, start));
+        } else if self.eat_any(&["LANGUAGE SQL", "CALLED ON NULL INPUT", "NULL"]).is_none()
+            && !self.property(holder, properties)?
+        {
+            return Err(self.expected(["AS", "LANGUAGE", "IMMUTABLE", "VOLATILE", "COMMENT"]));
+        }
+        Ok(())
+    }
+
+    fn refuse_other_languages(&self, kind: ObjectKind) -> Result<()> {
+        let ahead = (0..).take_while(|&at| !matches!(self.text_at(at), "" | ";" | "->>"));
         for at in ahead.filter(|&at| self.text_at(at).eq_ignore_ascii_case("LANGUAGE")) {
             let written = self.text_at(at + 1);
             if let Some(language) = LANGUAGES.iter().find(|it| it.eq_ignore_ascii_case(written)) {
-                return Err(Diagnostic::not_simulated(format_args!("functions in {language}"))
+                let kind = kind.to_string().to_lowercase();
+                return Err(Diagnostic::not_simulated(format_args!("{kind}s in {language}"))
                     .help("Write it in SQL. To invent rows, use TABLE(GENERATOR(..))."));
             }
         }
         Ok(())
     }
 
-    fn parameter(&mut self) -> Result<Parameter> {
-        let parameter = Parameter { name: self.word()?, ty: self.data_type()? };
+    pub(super) fn parameter(&mut self) -> Result<Parameter> {
+        let (name, start) = (self.word()?, self.span());
+        if self.eat_any(&["OUT", "OUTPUT"]).is_some() {
+            return Err(self.not_simulated("output parameters", start));
+        }
+        self.eat_any(&["IN", "INPUT"]);
+        let parameter = Parameter { name, ty: self.data_type()? };
         let start = self.span();
         if self.eat("DEFAULT") {
             return Err(self.not_simulated("default values for parameters", start));

@@ -13,19 +13,56 @@ const KINDS: &[(&str, ObjectKind)] = &[
     ("WAREHOUSE", ObjectKind::Warehouse),
     ("SEQUENCE", ObjectKind::Sequence),
     ("FUNCTION", ObjectKind::Function),
+    ("MATERIALIZED VIEW", ObjectKind::MaterializedView),
+    ("PROCEDURE", ObjectKind::Procedure),
+    ("STREAM", ObjectKind::Stream),
+    ("TASK", ObjectKind::Task),
+    ("ALERT", ObjectKind::Alert),
+    ("STAGE", ObjectKind::Stage),
+    ("FILE FORMAT", ObjectKind::FileFormat),
+    ("STORAGE LIFECYCLE POLICY", ObjectKind::LifecyclePolicy),
+    ("ROLE", ObjectKind::Role),
+    ("USER", ObjectKind::User),
+    ("INTEGRATION", ObjectKind::Integration),
+    ("EXTERNAL VOLUME", ObjectKind::ExternalVolume),
+    ("ICEBERG TABLE", ObjectKind::Table),
+    ("API INTEGRATION", ObjectKind::Integration),
+    ("NOTIFICATION INTEGRATION", ObjectKind::Integration),
+];
+
+const PLURALS: &[(&str, ObjectKind)] = &[
+    ("DATABASES", ObjectKind::Database),
+    ("SCHEMAS", ObjectKind::Schema),
+    ("TABLES", ObjectKind::Table),
+    ("VIEWS", ObjectKind::View),
+    ("DYNAMIC TABLES", ObjectKind::DynamicTable),
+    ("WAREHOUSES", ObjectKind::Warehouse),
+    ("SEQUENCES", ObjectKind::Sequence),
+    ("FUNCTIONS", ObjectKind::Function),
+    ("MATERIALIZED VIEWS", ObjectKind::MaterializedView),
+    ("PROCEDURES", ObjectKind::Procedure),
+    ("STREAMS", ObjectKind::Stream),
+    ("TASKS", ObjectKind::Task),
+    ("ALERTS", ObjectKind::Alert),
+    ("STAGES", ObjectKind::Stage),
+    ("FILE FORMATS", ObjectKind::FileFormat),
+    ("STORAGE LIFECYCLE POLICIES", ObjectKind::LifecyclePolicy),
+    ("ROLES", ObjectKind::Role),
+    ("USERS", ObjectKind::User),
+    ("INTEGRATIONS", ObjectKind::Integration),
+    ("EXTERNAL VOLUMES", ObjectKind::ExternalVolume),
 ];
 
 /// Snowflake's other kinds, by the last word of their keywords.
 #[rustfmt::skip]
 const NOT_SIMULATED: &[&str] = &[
-    "ACCOUNT", "AGENT", "ALERT", "APPLICATION", "BUDGET", "CONNECTION", "CONTACT", "DATASET",
-    "FORMAT", "GRANT", "GROUP", "INDEX", "INTEGRATION", "LISTING", "LOCK", "MODEL", "MONITOR",
-    "NOTEBOOK", "PACKAGE", "PIPE", "POLICY", "POOL", "PROCEDURE", "PROJECT", "REGION", "REPOSITORY",
-    "RESULT", "ROLE", "RULE", "SECRET", "SERVICE", "SHARE", "SNAPSHOT", "STAGE", "STREAM",
-    "STREAMLIT", "TAG", "TASK", "TRANSACTION", "USER", "VOLUME",
+    "ACCOUNT", "AGENT", "APPLICATION", "BUDGET", "CONNECTION", "CONTACT", "DATASET", "GROUP",
+    "INDEX", "LISTING", "LOCK", "MODEL", "MONITOR", "NOTEBOOK", "PACKAGE", "PIPE", "POLICY", "POOL",
+    "PROJECT", "REGION", "REPOSITORY", "RESULT", "RULE", "SECRET", "SERVICE", "SHARE", "SNAPSHOT",
+    "STREAMLIT", "TAG", "TRANSACTION",
 ];
 
-/// Words that may come before one of those, or that make another kind of a table, view or function.
+/// Words that may come before one of those, or that make another kind of one that is simulated.
 #[rustfmt::skip]
 const QUALIFIERS: &[&str] = &[
     "ACCESS", "AGGREGATE", "AGGREGATION", "API", "APPLICATION", "AUTHENTICATION", "CATALOG",
@@ -35,6 +72,22 @@ const QUALIFIERS: &[&str] = &[
     "PASSWORD", "PRIVACY", "PROJECTION", "REPLICATION", "RESOURCE", "ROW", "SEARCH", "SECURITY",
     "SEMANTIC", "SESSION", "STORAGE",
 ];
+
+impl ObjectKind {
+    /// Whether `container`, a database or a schema, holds objects of this kind at any depth.
+    pub(super) fn can_be_in(self, container: Self) -> bool {
+        match self {
+            Self::Database
+            | Self::Warehouse
+            | Self::Role
+            | Self::User
+            | Self::Integration
+            | Self::ExternalVolume => false,
+            Self::Schema => container == Self::Database,
+            _ => true,
+        }
+    }
+}
 
 impl Cursor<'_> {
     /// The keywords of a kind, which follow `verb`.
@@ -47,8 +100,13 @@ impl Cursor<'_> {
         }
     }
 
+    /// The keywords of a kind in the plural, which follow `verb`.
+    pub(super) fn plural_kind(&mut self, verb: &str) -> Result<ObjectKind> {
+        self.choose(PLURALS).ok_or_else(|| self.other_kind(verb, PLURALS.iter().map(|it| it.0)))
+    }
+
     /// The error for a kind that is not one of `simulated`. It may be in the plural.
-    pub(super) fn other_kind<'p>(
+    fn other_kind<'p>(
         &mut self,
         verb: &str,
         simulated: impl Iterator<Item = &'p str>,
@@ -60,7 +118,8 @@ impl Cursor<'_> {
             let word = word(at);
             let singular = singular(&word);
             NOT_SIMULATED.contains(&&*singular)
-                || (at > 0 && ["TABLE", "VIEW", "FUNCTION"].contains(&&*singular))
+                || (at > 0
+                    && ["TABLE", "VIEW", "FUNCTION", "ROLE", "INTEGRATION"].contains(&&*singular))
         };
         // APPLICATION is a kind on its own too.
         let Some(last) = (0..=qualifiers).rev().find(|&at| names_kind(at)) else {
@@ -72,8 +131,8 @@ impl Cursor<'_> {
         };
         let kind = (0..=last).map(word).collect::<Vec<_>>().join(" ");
         self.eat(&kind);
-        if verb == "ALTER" && kind == "DYNAMIC ICEBERG TABLE" {
-            return self.unexpected_at(start).help("Write ALTER DYNAMIC TABLE, without ICEBERG.");
+        if kind.starts_with("DYNAMIC ICEBERG TABLE") {
+            return self.unexpected_at(start).help("Write DYNAMIC TABLE here, without ICEBERG.");
         }
         if verb == "CREATE" && kind == "INDEX" {
             return Diagnostic::compilation("Only a hybrid table can have an index.").at(start);

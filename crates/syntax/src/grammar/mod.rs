@@ -1,11 +1,15 @@
 //! The rules for statements, one method of [`Cursor`] each.
 
+mod access;
 mod alter;
 mod columns;
 mod create;
 mod dml;
+mod files;
 mod function;
+mod job;
 mod kinds;
+mod scripting;
 mod session;
 mod show;
 
@@ -13,7 +17,10 @@ use lagline_diagnostic::{Diagnostic, Limits, Result, Span};
 
 use crate::{
     Parsed,
-    ast::{Object, ObjectKind, ObjectName, Statement, Travel, TravelPoint, Versioned, Word},
+    ast::{
+        FileCommand, Object, ObjectKind, ObjectName, Script, Statement, Travel, TravelPoint,
+        Versioned, Word,
+    },
     cursor::Cursor,
 };
 
@@ -39,29 +46,28 @@ const VERBS: &[(&str, Rule)] = &[
     ("ROLLBACK", |c| Ok(c.end_transaction(Statement::Rollback))),
     ("CALL", |c| c.call()),
     ("EXPLAIN", |c| c.explain()),
+    ("GRANT", |c| c.grant()),
+    ("REVOKE", |c| c.revoke()),
+    ("COPY", |c| c.copy()),
+    ("LIST", |c| Ok(FileCommand::List(c.selection()?).into())),
+    ("LS", |c| Ok(FileCommand::List(c.selection()?).into())),
+    ("REMOVE", |c| Ok(FileCommand::Remove(c.selection()?).into())),
+    ("RM", |c| Ok(FileCommand::Remove(c.selection()?).into())),
+    ("EXECUTE TASK", |c| c.execute(ObjectKind::Task)),
+    ("EXECUTE ALERT", |c| c.execute(ObjectKind::Alert)),
+    ("EXECUTE IMMEDIATE", |c| c.execute_immediate()),
 ];
 const QUERY_VERBS: &[&str] = &["SELECT", "WITH"];
 const DML_VERBS: &[&str] = &["INSERT", "UPDATE", "DELETE", "MERGE"];
 const NOT_SIMULATED: &[(&str, &str)] = &[
-    ("GRANT", "roles and grants (GRANT)"),
-    ("REVOKE", "roles and grants (REVOKE)"),
-    ("COPY", "loading and unloading files (COPY)"),
-    ("PUT", "stages (PUT)"),
-    ("GET", "stages (GET)"),
-    ("LIST", "stages (LIST)"),
-    ("LS", "stages (LIST)"),
-    ("REMOVE", "stages (REMOVE)"),
-    ("RM", "stages (REMOVE)"),
-    ("EXECUTE TASK", "tasks (EXECUTE TASK)"),
-    ("EXECUTE ALERT", "alerts (EXECUTE ALERT)"),
-    ("EXECUTE IMMEDIATE", "Snowflake Scripting (EXECUTE IMMEDIATE)"),
+    ("PUT", "uploading files with PUT"),
+    ("GET", "downloading files with GET"),
     ("EXECUTE", "this form of EXECUTE"),
-    ("DECLARE", "Snowflake Scripting (DECLARE)"),
 ];
 
 fn verbs() -> impl Iterator<Item = &'static str> {
     let phrases = VERBS.iter().map(|verb| verb.0).chain(NOT_SIMULATED.iter().map(|verb| verb.0));
-    phrases.chain(QUERY_VERBS.iter().chain(DML_VERBS).copied())
+    phrases.chain(QUERY_VERBS.iter().chain(DML_VERBS).copied()).chain(["DECLARE"])
 }
 
 /// Whether a statement can start with `word`.
@@ -84,8 +90,16 @@ impl Cursor<'_> {
     }
 
     fn statement(&mut self) -> Result<Statement> {
+        self.nested(Self::by_verb)
+    }
+
+    fn by_verb(&mut self) -> Result<Statement> {
         let start = self.span();
-        if self.sees_query() || self.sees("(") {
+        if self.sees_block() {
+            self.script().map(|block| Statement::Script(Script::Block(block)))
+        } else if self.sees("WITH") && self.text_at(3).eq_ignore_ascii_case("PROCEDURE") {
+            Err(self.not_simulated("anonymous procedures", start))
+        } else if self.sees_query() || self.sees("(") {
             self.query().map(Statement::Query)
         } else if self.sees_any(DML_VERBS).is_some() {
             self.dml().map(Statement::Dml)
@@ -142,7 +156,7 @@ impl Cursor<'_> {
     fn truncate(&mut self) -> Result<Statement> {
         let start = self.span();
         if self.eat("MATERIALIZED VIEW") {
-            return Err(self.not_simulated("materialized views", start));
+            return Err(self.not_simulated("TRUNCATE MATERIALIZED VIEW", start));
         }
         self.eat("TABLE");
         let if_exists = self.eat("IF EXISTS");
@@ -156,7 +170,7 @@ impl Cursor<'_> {
         let object = self.object(kind)?;
         let start = self.span();
         if self.eat("TYPE =") && self.expect_one(&[("COLUMNS", false), ("STAGE", true)])? {
-            return Err(self.not_simulated("stages", start));
+            return Err(self.not_simulated("DESCRIBE .. TYPE = STAGE", start));
         }
         Ok(Statement::Describe(object))
     }
@@ -180,13 +194,13 @@ impl Cursor<'_> {
         Ok(Statement::Comment { object, column, if_exists, text: self.string()? })
     }
 
-    /// A name, and after a function's its parameter types.
+    /// A name, and after a function's or procedure's its parameter types.
     fn object(&mut self, kind: ObjectKind) -> Result<Object> {
         let name = self.object_name()?;
         let mut signature = Vec::new();
-        if kind == ObjectKind::Function {
+        if matches!(kind, ObjectKind::Function | ObjectKind::Procedure) {
             if !self.sees("(") {
-                return Err(self.unexpected().help("Give the function's parameter types too."));
+                return Err(self.unexpected().help("Give its parameter types too, in brackets."));
             }
             signature = self.arguments(Self::data_type)?;
         }

@@ -9,22 +9,21 @@ use sqlparser::{
 
 use crate::{
     Name, Parsed,
-    ast::{ObjectKind, ObjectName, Statement, Word},
+    ast::{Access, ObjectKind, Scalar, Statement, Word},
     cursor::Cursor,
     dialect::Snowflake,
-    fold, parse_name, span_of, token_span,
+    fold, span_of, token_span,
 };
 
 impl Cursor<'_> {
     pub(super) fn use_object(&mut self) -> Result<Statement> {
-        let start = self.span();
         if self.eat("SECONDARY ROLES") || self.eat("SECONDARY ROLE") {
-            return Err(self.not_simulated("secondary roles", start));
+            return Ok(Access::UseSecondaryRoles(self.secondary_roles()?).into());
         }
         // In `USE schema.x`, the first word is a database's name.
         let is_kind = !matches!(self.text_at(1), "" | "." | ";" | "->>");
         if is_kind && self.eat("ROLE") {
-            return self.used_name().map(Statement::UseRole);
+            return self.loose_name().map(Statement::UseRole);
         }
         let kinds = [
             ("DATABASE", ObjectKind::Database),
@@ -33,19 +32,7 @@ impl Cursor<'_> {
         ];
         let is_kind = is_kind && !self.sees("IDENTIFIER (");
         let kind = is_kind.then(|| self.expect_one(&kinds)).transpose()?;
-        Ok(Statement::Use { kind, name: self.used_name()? })
-    }
-
-    /// After USE, a name may be a string or a variable without `IDENTIFIER(..)`.
-    fn used_name(&mut self) -> Result<ObjectName> {
-        let span = self.span();
-        if let Some(variable) = self.variable() {
-            Ok(ObjectName::Variable(variable))
-        } else if matches!(self.peek(), Token::SingleQuotedString(_)) {
-            parse_name(&self.string()?, span).map(ObjectName::Name)
-        } else {
-            self.object_name()
-        }
+        Ok(Statement::Use { kind, name: self.loose_name()? })
     }
 
     /// `x = value`, `(x, y) = (value, value)` or `(x, y) = (query)`
@@ -79,14 +66,8 @@ impl Cursor<'_> {
     }
 
     pub(super) fn begin(&mut self) -> Result<Statement> {
-        if self.eat_any(&["TRANSACTION", "WORK"]).is_some() || self.is_done() || self.sees("NAME") {
-            return self.transaction_name();
-        }
-        let mut rest = (0..).map(|at| self.text_at(at)).take_while(|text| !text.is_empty());
-        if rest.any(|text| text == ";") {
-            return Err(Diagnostic::not_simulated("Snowflake Scripting (BEGIN .. END)"));
-        }
-        Err(self.expected(["TRANSACTION"]))
+        self.eat_any(&["TRANSACTION", "WORK"]);
+        self.transaction_name()
     }
 
     pub(super) fn transaction_name(&mut self) -> Result<Statement> {
@@ -118,7 +99,24 @@ impl Cursor<'_> {
             let column = Word { text: parts.last().cloned().unwrap_or_default(), span };
             selecting([(call, column)], start)
         })?;
+        let start = self.span();
+        if !self.is_outermost() && self.eat("INTO") {
+            return Err(self.not_simulated("CALL .. INTO", start));
+        }
         Ok(Statement::Call { procedure: Name { parts, span }, query })
+    }
+
+    /// An expression, as the query that selects it.
+    pub(super) fn scalar(&mut self) -> Result<Scalar> {
+        self.scalar_from(|c| c.embedded(Parser::parse_expr))
+    }
+
+    pub(super) fn scalar_from(
+        &mut self,
+        rule: impl FnOnce(&mut Self) -> Result<Expr>,
+    ) -> Result<Scalar> {
+        let span = self.span();
+        self.parsed(|c| selecting([(rule(c)?, Word { text: "VALUE".to_owned(), span })], span))
     }
 }
 

@@ -1,20 +1,15 @@
 //! SHOW.
 
-use lagline_diagnostic::Result;
+use lagline_diagnostic::{Diagnostic, Result};
 
 use crate::{
-    ast::{ObjectKind, ObjectName, Scope, Show, Shown, Statement},
+    ast::{ObjectKind, ObjectName, Scope, Show, Shown, Statement, Variety},
     cursor::Cursor,
+    unexpected::SYNTAX_ERROR,
 };
 
+/// What SHOW takes beside the plural of a kind.
 const SHOWN: &[(&str, Shown)] = &[
-    ("DATABASES", Shown::Kind(ObjectKind::Database)),
-    ("SCHEMAS", Shown::Kind(ObjectKind::Schema)),
-    ("TABLES", Shown::Kind(ObjectKind::Table)),
-    ("VIEWS", Shown::Kind(ObjectKind::View)),
-    ("DYNAMIC TABLES", Shown::Kind(ObjectKind::DynamicTable)),
-    ("WAREHOUSES", Shown::Kind(ObjectKind::Warehouse)),
-    ("SEQUENCES", Shown::Kind(ObjectKind::Sequence)),
     ("USER FUNCTIONS", Shown::Kind(ObjectKind::Function)),
     ("FUNCTIONS", Shown::AllFunctions),
     ("OBJECTS", Shown::Objects),
@@ -24,14 +19,25 @@ const SHOWN: &[(&str, Shown)] = &[
     ("IMPORTED KEYS", Shown::ImportedKeys),
     ("VARIABLES", Shown::Variables),
     ("PARAMETERS", Shown::Parameters),
+    ("USER PROCEDURES", Shown::Kind(ObjectKind::Procedure)),
+    ("ICEBERG TABLES", Shown::Variety(Variety::IcebergTables)),
+    ("EXTERNAL FUNCTIONS", Shown::Variety(Variety::ExternalFunctions)),
+    ("API INTEGRATIONS", Shown::Variety(Variety::ApiIntegrations)),
+    ("NOTIFICATION INTEGRATIONS", Shown::Variety(Variety::NotificationIntegrations)),
 ];
 
 impl Cursor<'_> {
     pub(super) fn show(&mut self) -> Result<Statement> {
         use ObjectKind::{Database, Schema, Table};
+        if let Some(future) = self.choose(&[("GRANTS", false), ("FUTURE GRANTS", true)]) {
+            return self.show_grants(future);
+        }
         let terse = self.eat("TERSE");
-        let Some(what) = self.choose(SHOWN) else {
-            return Err(self.other_kind("SHOW", SHOWN.iter().map(|(phrase, _)| *phrase)));
+        let what = match self.choose(SHOWN) {
+            Some(what) => what,
+            None => {
+                Shown::Kind(self.plural_kind("SHOW").map_err(|error| self.or_other_shown(error))?)
+            }
         };
         let history = matches!(what, Shown::Kind(Database | Schema | Table)) && self.eat("HISTORY");
         let like = self.optional("LIKE", Self::string)?;
@@ -41,9 +47,21 @@ impl Cursor<'_> {
             return Err(self.unexpected().help("LIKE comes before IN."));
         }
         let starts_with = self.optional("STARTS WITH", Self::string)?;
+        let start = self.span();
+        if what == Shown::Kind(ObjectKind::Task) && self.eat("ROOT ONLY") {
+            return Err(self.not_simulated("SHOW TASKS .. ROOT ONLY", start));
+        }
         let limit = self.optional("LIMIT", Self::integer)?;
         let from = if limit.is_some() { self.optional("FROM", Self::string)? } else { None };
         Ok(Statement::Show(Show { what, terse, history, like, scope, starts_with, limit, from }))
+    }
+
+    /// Offers a word of `SHOWN` for a misspelling that is near no kind's.
+    fn or_other_shown(&self, error: Diagnostic) -> Diagnostic {
+        if error.code != Some(SYNTAX_ERROR) || error.help.is_some() || !error.fixes.is_empty() {
+            return error;
+        }
+        self.expected(SHOWN.iter().map(|(phrase, _)| *phrase).chain(["GRANTS"]))
     }
 
     fn scope(&mut self, what: Shown) -> Result<Scope> {
@@ -60,6 +78,9 @@ impl Cursor<'_> {
             Scope::Session
         } else if what == Parameters && self.eat("WAREHOUSE") {
             Scope::Warehouse(self.object_name()?)
+        } else if what == Parameters && self.sees_any(&["TASK", "USER"]).is_some() {
+            let what = "SHOW PARAMETERS of a task or user";
+            return Err(Diagnostic::not_simulated(what).at(self.span()));
         } else if of_table || what == Parameters {
             if self.eat_any(&["TABLE", "VIEW", "DYNAMIC TABLE"]).is_none() && !of_table {
                 return Err(self.expected(["SESSION", "ACCOUNT", "WAREHOUSE", "TABLE"]));
@@ -74,7 +95,7 @@ impl Cursor<'_> {
 
     fn scope_name(&mut self) -> Result<Option<ObjectName>> {
         let is_absent =
-            self.is_done() || self.sees_any(&["STARTS WITH", "LIMIT", "LIKE"]).is_some();
+            self.is_done() || self.sees_any(&["STARTS WITH", "LIMIT", "LIKE", ")"]).is_some();
         (!is_absent).then(|| self.object_name()).transpose()
     }
 }

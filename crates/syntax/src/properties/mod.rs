@@ -3,6 +3,7 @@
 //! Properties come in any order and any case. None is dropped in silence: each becomes a
 //! [`Property`], a `no_effect` notice or an error.
 
+mod schedule;
 mod table;
 mod values;
 
@@ -34,13 +35,18 @@ struct Spec {
     holders: &'static [Holder],
     can_set: bool,
     can_unset: bool,
+    iceberg_only: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Support {
     Key(Key),
     NoEffect,
-    NotSimulated { unless: &'static [&'static str] },
+    /// Its one valid value is what Lagline does.
+    Always,
+    NotSimulated {
+        unless: &'static [&'static str],
+    },
 }
 
 /// What follows a property's name.
@@ -64,6 +70,12 @@ enum Shape {
     Start,
     /// `[=] integer`, but not zero.
     Step,
+    /// `user [USE SECONDARY ROLES ..]`
+    ExecuteAs,
+    /// `policy ON (columns)`
+    Policy,
+    /// `-> expression`
+    Body,
 
     // The rest follow `=`.
     Text,
@@ -78,6 +90,16 @@ enum Shape {
     Size,
     Lag,
     Object,
+    /// '1' or '2', in quotes.
+    Generation,
+    Schedule,
+    Interval,
+    /// `('text', ..)`
+    Texts,
+    /// A name, or options in brackets.
+    FileFormat,
+    /// Whatever is in brackets.
+    Group,
     /// Any one word, number or string.
     Any,
 }
@@ -99,8 +121,10 @@ fn spellings(holder: Holder) -> impl Iterator<Item = (&'static str, &'static Spe
 impl Cursor<'_> {
     /// The properties in a CREATE, up to whatever ends them.
     pub(crate) fn properties(&mut self, holder: Holder, into: &mut Properties) -> Result<()> {
-        let takes_with =
-            matches!(holder, Holder::Object(ObjectKind::Warehouse | ObjectKind::Sequence));
+        let takes_with = matches!(
+            holder,
+            Holder::Object(ObjectKind::Warehouse | ObjectKind::Sequence | ObjectKind::User)
+        );
         loop {
             if self.property(holder, into)? {
                 self.eat(",");
@@ -108,7 +132,8 @@ impl Cursor<'_> {
                 break;
             }
         }
-        let goes_on = self.sees("AS") || self.sees("REFRESH USING") || self.sees("(");
+        let goes_on =
+            self.sees_any(&["AS", "REFRESH USING", "(", "ON", "AFTER", "WHEN", "IF"]).is_some();
         if goes_on || self.is_done() { Ok(()) } else { Err(self.unknown_property(holder)) }
     }
 
@@ -170,7 +195,12 @@ impl Cursor<'_> {
 
     fn property_rest(&mut self, spec: &Spec, start: Span, into: &mut Properties) -> Result<()> {
         let name = spec.names[0];
+        if spec.iceberg_only && into.get(Key::Iceberg).is_none() {
+            let message = format!("invalid property '{name}' for a table that is not ICEBERG");
+            return Err(Diagnostic::compilation(message).at(self.since(start)));
+        }
         match spec.support {
+            Support::Always => _ = self.property_value(spec, start)?,
             Support::Key(key) => {
                 let (value, value_span) = self.property_value(spec, start)?;
                 let span = self.since(start);
@@ -208,7 +238,7 @@ impl Cursor<'_> {
     fn unknown_property(&self, holder: Holder) -> Diagnostic {
         let names = spellings(holder).map(|(name, _)| name);
         if !matches!(self.peek(), Token::Word(_)) || self.text_at(1) != "=" {
-            let error = self.expected(names.chain(["AS", "CLONE", "REFRESH"]));
+            let error = self.expected(names.chain(["AS", "CLONE", "REFRESH", "AFTER", "WHEN"]));
             return if self.sees_query() {
                 error.help("Write AS before the query.")
             } else {

@@ -13,8 +13,25 @@ const DYNAMIC: Holder = Holder::Object(ObjectKind::DynamicTable);
 const WAREHOUSE: Holder = Holder::Object(ObjectKind::Warehouse);
 const SEQUENCE: Holder = Holder::Object(ObjectKind::Sequence);
 const FUNCTION: Holder = Holder::Object(ObjectKind::Function);
+const MATERIALIZED: Holder = Holder::Object(ObjectKind::MaterializedView);
+const PROCEDURE: Holder = Holder::Object(ObjectKind::Procedure);
+const STREAM: Holder = Holder::Object(ObjectKind::Stream);
+const TASK: Holder = Holder::Object(ObjectKind::Task);
+const ALERT: Holder = Holder::Object(ObjectKind::Alert);
+const STAGE: Holder = Holder::Object(ObjectKind::Stage);
+const FORMAT: Holder = Holder::Object(ObjectKind::FileFormat);
+const POLICY: Holder = Holder::Object(ObjectKind::LifecyclePolicy);
+const ROLE: Holder = Holder::Object(ObjectKind::Role);
+const USER: Holder = Holder::Object(ObjectKind::User);
+const INTEGRATION: Holder = Holder::Object(ObjectKind::Integration);
+const VOLUME: Holder = Holder::Object(ObjectKind::ExternalVolume);
 
-const OBJECTS: &[Holder] = &[DATABASE, SCHEMA, TABLE, VIEW, DYNAMIC, WAREHOUSE, SEQUENCE, FUNCTION];
+#[rustfmt::skip]
+const OBJECTS: &[Holder] = &[
+    DATABASE, SCHEMA, TABLE, VIEW, DYNAMIC, WAREHOUSE, SEQUENCE, FUNCTION, MATERIALIZED, PROCEDURE,
+    STREAM, TASK, ALERT, STAGE, FORMAT, POLICY, ROLE, USER, INTEGRATION, VOLUME,
+];
+const GRANTED: &[Holder] = &[TABLE, VIEW, DYNAMIC, FUNCTION, MATERIALIZED, PROCEDURE, STREAM];
 const STORAGE: &[Holder] = &[ACCOUNT, DATABASE, SCHEMA, TABLE, DYNAMIC];
 const CONTAINERS: &[Holder] = &[ACCOUNT, DATABASE, SCHEMA];
 const RELATIONS: &[Holder] = &[TABLE, VIEW, DYNAMIC];
@@ -24,12 +41,20 @@ const STATEMENTS: &[Holder] = &[ACCOUNT, SESSION, WAREHOUSE];
 
 const DAYS: Shape = Shape::Integer { least: 0, most: 90 };
 const COUNT: Shape = Shape::Integer { least: 1, most: 300 };
+const NATURAL: Shape = Shape::Integer { least: 0, most: i32::MAX as i64 };
 const POSITIVE: Shape = Shape::Integer { least: 1, most: i64::MAX };
-const WHOLE: Shape = Shape::Integer { least: i64::MIN, most: i64::MAX };
 const SCHEDULERS: Shape = Shape::Word(&["ENABLE", "DISABLE"]);
 const INITIALIZATIONS: Shape = Shape::Word(&["ON_CREATE", "ON_SCHEDULE"]);
 const REFRESH_MODES: Shape =
     Shape::Word(&["AUTO", "INCREMENTAL", "FULL", "ADAPTIVE", "CUSTOM_INCREMENTAL"]);
+const WEEK: i64 = 7 * 86_400;
+const WAREHOUSE_TYPES: Shape = Shape::Word(&["STANDARD", "SNOWPARK-OPTIMIZED", "ADAPTIVE"]);
+#[rustfmt::skip]
+const RESOURCE_CONSTRAINTS: Shape = Shape::Word(&[
+    "STANDARD_GEN_1", "STANDARD_GEN_2", "MEMORY_1X", "MEMORY_1X_X86", "MEMORY_16X", "MEMORY_16X_X86",
+    "MEMORY_64X", "MEMORY_64X_X86",
+]);
+const USER_TYPES: Shape = Shape::Word(&["PERSON", "SERVICE", "SERVICE_AGENT", "LEGACY_SERVICE"]);
 
 #[rustfmt::skip]
 pub(super) const SPECS: &[Spec] = &[
@@ -38,18 +63,18 @@ pub(super) const SPECS: &[Spec] = &[
     key(Key::MaxDataExtensionTimeInDays, &["MAX_DATA_EXTENSION_TIME_IN_DAYS"], DAYS, STORAGE),
     key(Key::ChangeTracking, &["CHANGE_TRACKING"], Shape::Boolean, &[TABLE, VIEW]),
     key(Key::ClusterBy, &["CLUSTER BY"], Shape::Exprs, TABLES),
-    key(Key::CopyGrants, &["COPY GRANTS"], Shape::Flag, &[TABLE, VIEW, DYNAMIC, FUNCTION]).fixed(),
+    key(Key::CopyGrants, &["COPY GRANTS"], Shape::Flag, GRANTED).fixed(),
     idle(&["TAG", "WITH TAG"], Shape::Tags, OBJECTS),
     idle(&["COPY TAGS"], Shape::Flag, RELATIONS).fixed(),
-    idle(&["SECURE"], Shape::Flag, &[VIEW, FUNCTION]),
+    idle(&["SECURE"], Shape::Flag, &[VIEW, FUNCTION, MATERIALIZED, PROCEDURE]),
+    idle(&["CLUSTER BY"], Shape::Exprs, &[MATERIALIZED]),
     idle(&["ENABLE_SCHEMA_EVOLUTION"], Shape::Boolean, &[TABLE]),
     idle(&["WITH MANAGED ACCESS"], Shape::Flag, &[SCHEMA]).fixed(),
-    idle(&["LOG_LEVEL"], Shape::Any, &[ACCOUNT, SESSION, DATABASE, SCHEMA, DYNAMIC, FUNCTION]),
+    idle(&["LOG_LEVEL"], Shape::Any, &[ACCOUNT, SESSION, DATABASE, SCHEMA, DYNAMIC, FUNCTION, PROCEDURE, TASK]),
     idle(&["TRACE_LEVEL"], Shape::Any, &[ACCOUNT, SESSION, DATABASE, SCHEMA, FUNCTION]),
     missing(&["ROW ACCESS POLICY", "WITH ROW ACCESS POLICY"], RELATIONS),
     missing(&["AGGREGATION POLICY", "WITH AGGREGATION POLICY"], RELATIONS),
     missing(&["JOIN POLICY", "WITH JOIN POLICY"], RELATIONS),
-    missing(&["STORAGE LIFECYCLE POLICY", "WITH STORAGE LIFECYCLE POLICY"], TABLES),
     missing(&["CONTACT", "WITH CONTACT"], OBJECTS),
     missing(&["DEFAULT_DDL_COLLATION"], STORAGE),
     missing(&["EXTERNAL_VOLUME"], CONTAINERS),
@@ -71,7 +96,26 @@ pub(super) const SPECS: &[Spec] = &[
     key(Key::BackfillFrom, &["BACKFILL FROM"], Shape::Versioned, &[DYNAMIC]).fixed(),
     key(Key::StartAt, &["START AT"], Shape::Travel, &[DYNAMIC]).fixed(),
     missing(&["REQUIRE USER"], &[DYNAMIC]),
-    missing(&["EXECUTE AS USER"], &[DYNAMIC]),
+    key(Key::ExecuteAsUser, &["EXECUTE AS USER"], Shape::ExecuteAs, &[DYNAMIC, TASK]),
+
+    key(Key::Iceberg, &["ICEBERG"], Shape::Flag, &[]),
+    key(Key::ExternalVolume, &["EXTERNAL_VOLUME"], Shape::Object, TABLES).iceberg(),
+    key(Key::BaseLocation, &["BASE_LOCATION"], Shape::Text, TABLES).iceberg(),
+    spec(Support::Always, &["CATALOG"], Shape::Word(&["SNOWFLAKE"]), &[DYNAMIC]).iceberg(),
+    missing(&["CATALOG"], &[TABLE]).unless(&["SNOWFLAKE"]).iceberg(),
+    missing(&["CATALOG_TABLE_NAME"], &[TABLE]).iceberg(),
+    missing(&["METADATA_FILE_PATH"], &[TABLE]).iceberg(),
+    missing(&["PARTITION BY"], TABLES).iceberg(),
+    idle(&["TARGET_FILE_SIZE"], Shape::Any, TABLES).iceberg(),
+    idle(&["ICEBERG_VERSION"], Shape::Any, TABLES).iceberg(),
+    idle(&["STORAGE_SERIALIZATION_POLICY"], Shape::Any, TABLES).iceberg(),
+    idle(&["STORAGE_LOCATIONS"], Shape::Group, &[VOLUME]),
+    missing(&["ALLOW_WRITES"], &[VOLUME]).unless(&["TRUE"]),
+
+    key(Key::LifecyclePolicy, &["STORAGE LIFECYCLE POLICY", "WITH STORAGE LIFECYCLE POLICY"], Shape::Policy, TABLES).fixed(),
+    key(Key::ArchiveTier, &["ARCHIVE_TIER"], Shape::Word(&["COOL", "COLD"]), &[POLICY]).required(),
+    key(Key::ArchiveForDays, &["ARCHIVE_FOR_DAYS"], Shape::Integer { least: 1, most: i32::MAX as i64 }, &[POLICY]),
+    key(Key::Body, &["BODY"], Shape::Body, &[POLICY]).required(),
 
     key(Key::WarehouseSize, &["WAREHOUSE_SIZE"], Shape::Size, &[WAREHOUSE]),
     key(Key::AutoSuspend, &["AUTO_SUSPEND"], Shape::Seconds, &[WAREHOUSE]),
@@ -80,14 +124,86 @@ pub(super) const SPECS: &[Spec] = &[
     key(Key::MinClusterCount, &["MIN_CLUSTER_COUNT"], COUNT, &[WAREHOUSE]),
     key(Key::MaxClusterCount, &["MAX_CLUSTER_COUNT"], COUNT, &[WAREHOUSE]),
     key(Key::MaxConcurrencyLevel, &["MAX_CONCURRENCY_LEVEL"], COUNT, &[WAREHOUSE]),
-    idle(&["WAREHOUSE_TYPE"], Shape::Any, &[WAREHOUSE]),
-    idle(&["GENERATION"], Shape::Any, &[WAREHOUSE]),
-    idle(&["RESOURCE_CONSTRAINT"], Shape::Any, &[WAREHOUSE]),
-    idle(&["SCALING_POLICY"], Shape::Word(&["STANDARD", "ECONOMY"]), &[WAREHOUSE]),
+    key(Key::WarehouseType, &["WAREHOUSE_TYPE"], WAREHOUSE_TYPES, &[WAREHOUSE]),
+    key(Key::Generation, &["GENERATION"], Shape::Generation, &[WAREHOUSE]),
+    key(Key::ResourceConstraint, &["RESOURCE_CONSTRAINT"], RESOURCE_CONSTRAINTS, &[WAREHOUSE]),
+    key(Key::MaxQueryPerformanceLevel, &["MAX_QUERY_PERFORMANCE_LEVEL"], Shape::Size, &[WAREHOUSE]),
+    key(Key::QueryThroughputMultiplier, &["QUERY_THROUGHPUT_MULTIPLIER"], NATURAL, &[WAREHOUSE]),
+    key(Key::ScalingPolicy, &["SCALING_POLICY"], Shape::Word(&["STANDARD", "ECONOMY"]), &[WAREHOUSE]),
     idle(&["WAIT_FOR_COMPLETION"], Shape::Boolean, &[WAREHOUSE]),
-    idle(&["ENABLE_QUERY_ACCELERATION"], Shape::Boolean, &[WAREHOUSE]),
-    idle(&["QUERY_ACCELERATION_MAX_SCALE_FACTOR"], WHOLE, &[WAREHOUSE]),
+    key(Key::EnableQueryAcceleration, &["ENABLE_QUERY_ACCELERATION"], Shape::Boolean, &[WAREHOUSE]),
+    key(Key::QueryAccelerationMaxScaleFactor, &["QUERY_ACCELERATION_MAX_SCALE_FACTOR"], Shape::Integer { least: 0, most: 100 }, &[WAREHOUSE]),
     missing(&["RESOURCE_MONITOR"], &[ACCOUNT, WAREHOUSE]).unless(&["NULL"]),
+
+    key(Key::AppendOnly, &["APPEND_ONLY"], Shape::Boolean, &[STREAM]).fixed(),
+    key(Key::ShowInitialRows, &["SHOW_INITIAL_ROWS"], Shape::Boolean, &[STREAM]).fixed(),
+    missing(&["INSERT_ONLY"], &[STREAM]).unless(&["FALSE"]),
+
+    key(Key::Warehouse, &["WAREHOUSE"], Shape::Object, &[TASK, ALERT]),
+    key(Key::Schedule, &["SCHEDULE"], Shape::Schedule, &[TASK, ALERT]),
+    key(Key::UserTaskManagedInitialWarehouseSize, &["USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE"], Shape::Size, &[TASK]),
+    key(Key::ServerlessTaskMinStatementSize, &["SERVERLESS_TASK_MIN_STATEMENT_SIZE"], Shape::Size, &[TASK]),
+    key(Key::ServerlessTaskMaxStatementSize, &["SERVERLESS_TASK_MAX_STATEMENT_SIZE"], Shape::Size, &[TASK]),
+    key(Key::SuspendTaskAfterNumFailures, &["SUSPEND_TASK_AFTER_NUM_FAILURES"], NATURAL, &[TASK]),
+    key(Key::UserTaskTimeoutMs, &["USER_TASK_TIMEOUT_MS"], Shape::Integer { least: 0, most: WEEK * 1000 }, &[TASK]),
+    key(Key::TaskAutoRetryAttempts, &["TASK_AUTO_RETRY_ATTEMPTS"], Shape::Integer { least: 0, most: 30 }, &[TASK]),
+    key(Key::TargetCompletionInterval, &["TARGET_COMPLETION_INTERVAL"], Shape::Interval, &[TASK]),
+    key(Key::UserTaskMinimumTriggerIntervalInSeconds, &["USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS"], Shape::Integer { least: 10, most: WEEK }, &[TASK]),
+    key(Key::Finalize, &["FINALIZE"], Shape::Object, &[TASK]),
+    idle(&["QUERY_TAG"], Shape::Text, &[TASK]),
+    missing(&["ALLOW_OVERLAPPING_EXECUTION"], &[TASK]).unless(&["FALSE"]),
+    missing(&["OVERLAP_POLICY"], &[TASK]).unless(&["NO_OVERLAP"]),
+    missing(&["CONFIG"], &[TASK, ALERT]),
+    missing(&["ERROR_INTEGRATION"], &[TASK]),
+    missing(&["SUCCESS_INTEGRATION"], &[TASK]),
+    missing(&["TIMEZONE"], &[TASK, USER]),
+    missing(&["TIMESTAMP_INPUT_FORMAT"], &[TASK]).unless(&["AUTO"]),
+    missing(&["STATEMENT_TIMEOUT_IN_SECONDS"], &[TASK, USER]),
+    missing(&["SUSPEND_TASK_AFTER_NUM_FAILURES"], CONTAINERS),
+    missing(&["USER_TASK_TIMEOUT_MS"], CONTAINERS),
+
+    key(Key::Url, &["URL"], Shape::Text, &[STAGE]).required(),
+    key(Key::FileFormat, &["FILE_FORMAT"], Shape::FileFormat, &[STAGE]),
+    idle(&["STORAGE_INTEGRATION"], Shape::Object, &[STAGE]),
+    idle(&["CREDENTIALS"], Shape::Group, &[STAGE]),
+    idle(&["ENCRYPTION"], Shape::Group, &[STAGE]),
+    idle(&["DIRECTORY"], Shape::Group, &[STAGE]),
+    missing(&["COPY_OPTIONS"], &[STAGE]),
+
+    key(Key::UserType, &["TYPE"], USER_TYPES, &[USER]),
+    key(Key::DefaultRole, &["DEFAULT_ROLE"], Shape::Object, &[USER]),
+    key(Key::DefaultSecondaryRoles, &["DEFAULT_SECONDARY_ROLES"], Shape::Texts, &[USER]),
+    key(Key::Disabled, &["DISABLED"], Shape::Boolean, &[USER]),
+    idle(&["DEFAULT_WAREHOUSE"], Shape::Object, &[USER]),
+    idle(&["DEFAULT_NAMESPACE"], Shape::Object, &[USER]),
+    idle(&["PASSWORD"], Shape::Text, &[USER]),
+    idle(&["MUST_CHANGE_PASSWORD"], Shape::Boolean, &[USER]),
+    idle(&["RSA_PUBLIC_KEY"], Shape::Text, &[USER]),
+    idle(&["LOGIN_NAME"], Shape::Any, &[USER]),
+    idle(&["DISPLAY_NAME"], Shape::Any, &[USER]),
+    idle(&["FIRST_NAME"], Shape::Any, &[USER]),
+    idle(&["LAST_NAME"], Shape::Any, &[USER]),
+    idle(&["EMAIL"], Shape::Text, &[USER]),
+
+    key(Key::IntegrationType, &["TYPE"], Shape::Word(&["EMAIL", "WEBHOOK", "QUEUE"]), &[INTEGRATION]).fixed(),
+    key(Key::Enabled, &["ENABLED"], Shape::Boolean, &[INTEGRATION]),
+    key(Key::AllowedRecipients, &["ALLOWED_RECIPIENTS"], Shape::Texts, &[INTEGRATION]),
+    key(Key::WebhookUrl, &["WEBHOOK_URL"], Shape::Text, &[INTEGRATION]).required(),
+    key(Key::WebhookBodyTemplate, &["WEBHOOK_BODY_TEMPLATE"], Shape::Text, &[INTEGRATION]),
+    key(Key::ApiAllowedPrefixes, &["API_ALLOWED_PREFIXES"], Shape::Texts, &[INTEGRATION]).required(),
+    key(Key::ApiBlockedPrefixes, &["API_BLOCKED_PREFIXES"], Shape::Texts, &[INTEGRATION]),
+    idle(&["WEBHOOK_SECRET"], Shape::Object, &[INTEGRATION]),
+    idle(&["WEBHOOK_HEADERS"], Shape::Group, &[INTEGRATION]),
+    idle(&["API_PROVIDER"], Shape::Any, &[INTEGRATION]),
+    idle(&["API_KEY"], Shape::Text, &[INTEGRATION]),
+    idle(&["API_AWS_ROLE_ARN"], Shape::Text, &[INTEGRATION]),
+    idle(&["AZURE_TENANT_ID"], Shape::Text, &[INTEGRATION]),
+    idle(&["AZURE_AD_APPLICATION_ID"], Shape::Text, &[INTEGRATION]),
+    idle(&["GOOGLE_AUDIENCE"], Shape::Text, &[INTEGRATION]),
+    missing(&["DEFAULT_RECIPIENTS"], &[INTEGRATION]),
+    missing(&["DEFAULT_SUBJECT"], &[INTEGRATION]),
+    missing(&["DIRECTION"], &[INTEGRATION]),
+    missing(&["NOTIFICATION_PROVIDER"], &[INTEGRATION]),
 
     key(Key::Start, &["START", "START WITH"], Shape::Start, &[SEQUENCE]).fixed(),
     key(Key::Increment, &["INCREMENT", "INCREMENT BY"], Shape::Step, &[SEQUENCE]).required(),
@@ -103,8 +219,8 @@ pub(super) const SPECS: &[Spec] = &[
     idle(&["ABORT_DETACHED_QUERY"], Shape::Boolean, SESSIONS),
     idle(&["CLIENT_SESSION_KEEP_ALIVE"], Shape::Boolean, SESSIONS),
     idle(&["LOCK_TIMEOUT"], Shape::Seconds, SESSIONS),
-    idle(&["STATEMENT_TIMEOUT_IN_SECONDS"], Shape::Seconds, STATEMENTS),
-    idle(&["STATEMENT_QUEUED_TIMEOUT_IN_SECONDS"], Shape::Seconds, STATEMENTS),
+    key(Key::StatementTimeoutInSeconds, &["STATEMENT_TIMEOUT_IN_SECONDS"], Shape::Seconds, STATEMENTS),
+    key(Key::StatementQueuedTimeoutInSeconds, &["STATEMENT_QUEUED_TIMEOUT_IN_SECONDS"], Shape::Seconds, STATEMENTS),
     // These change results, so passing over any value but the default would teach a falsehood.
     missing(&["AUTOCOMMIT"], SESSIONS).unless(&["TRUE"]),
     missing(&["TRANSACTION_ABORT_ON_ERROR"], SESSIONS).unless(&["FALSE"]),
@@ -138,7 +254,7 @@ type Names = &'static [&'static str];
 type Holders = &'static [Holder];
 
 const fn spec(support: Support, names: Names, shape: Shape, holders: Holders) -> Spec {
-    Spec { support, names, shape, holders, can_set: true, can_unset: true }
+    Spec { support, names, shape, holders, can_set: true, can_unset: true, iceberg_only: false }
 }
 
 const fn key(key: Key, names: Names, shape: Shape, holders: Holders) -> Spec {
@@ -162,6 +278,11 @@ impl Spec {
     /// ALTER can change it but not take it away.
     const fn required(self) -> Self {
         Self { can_unset: false, ..self }
+    }
+
+    /// Only CREATE of an Iceberg table can give it.
+    const fn iceberg(self) -> Self {
+        Self { iceberg_only: true, ..self.fixed() }
     }
 
     /// These values ask for what Lagline does anyway.

@@ -3,9 +3,9 @@
 use lagline_diagnostic::{Diagnostic, Edit, Notice, Result, Span, nearest};
 use sqlparser::tokenizer::Token;
 
-use super::{Shape, Spec, spec_of};
+use super::{Shape, Spec, schedule, spec_of};
 use crate::{
-    ast::{Key, Lag, ObjectName, PropertyValue},
+    ast::{Key, Lag, ObjectName, PropertyValue, Schedule},
     cursor::Cursor,
     parse_name,
 };
@@ -37,6 +37,8 @@ impl Cursor<'_> {
             Shape::Flag => return Ok((PropertyValue::Flag, self.since(start))),
             Shape::Switch(on) => return Ok((PropertyValue::Boolean(on), self.since(start))),
             Shape::Predicate | Shape::Exprs | Shape::Versioned | Shape::Travel | Shape::Tags => {}
+            Shape::ExecuteAs | Shape::Policy => {}
+            Shape::Body => self.expect("->")?,
             Shape::Start | Shape::Step => _ = self.eat("="),
             _ if self.eat("=") => {}
             _ => {
@@ -57,9 +59,40 @@ impl Cursor<'_> {
                 if self.sees("(") { self.bracketed(Self::tags) } else { self.tags() }?;
                 PropertyValue::Flag
             }
+            Shape::ExecuteAs => PropertyValue::ExecuteAs(self.execute_as()?),
+            Shape::Policy => {
+                let policy = self.object_name()?;
+                self.expect("ON")?;
+                PropertyValue::Policy { policy, columns: self.words()? }
+            }
+            Shape::Body => PropertyValue::Expr(self.expr()?),
+            Shape::Texts => PropertyValue::Texts(self.arguments(Self::string)?),
+            Shape::FileFormat => PropertyValue::FileOptions(self.file_format()?),
+            Shape::Group => self.skip_value().map(|()| PropertyValue::Flag)?,
+            Shape::Generation if matches!(self.peek(), Token::Number(..)) => {
+                let edit = Edit::replace(first, format!("'{}'", self.text_at(0)));
+                return Err(self.unexpected().fix("Add quotes", edit));
+            }
             _ => self.simple_value(spec)?,
         };
         Ok((value, self.since(first)))
+    }
+
+    /// Passes over one token, or a pair of brackets and what they hold.
+    pub(crate) fn skip_value(&mut self) -> Result<()> {
+        let mut depth = 0_usize;
+        loop {
+            match self.peek() {
+                Token::LParen => depth += 1,
+                Token::RParen if depth > 0 => depth -= 1,
+                token if self.is_done() || *token == Token::RParen => return Err(self.unexpected()),
+                _ => {}
+            }
+            self.take();
+            if depth == 0 {
+                return Ok(());
+            }
+        }
     }
 
     /// A value that could equally be given in quotes, or by a variable.
@@ -79,6 +112,9 @@ impl Cursor<'_> {
                 text
             }
             Token::Number(..) if spec.shape == Shape::Lag => return Err(self.unquoted_lag()),
+            Token::Number(..) if matches!(spec.shape, Shape::Schedule | Shape::Interval) => {
+                return Err(self.unexpected().help("It goes in quotes, such as '5 MINUTES'."));
+            }
             _ if spec.shape == Shape::Text => return Err(self.unexpected()),
             _ => self.product()?.to_string(),
         };
@@ -145,6 +181,10 @@ fn interpret(spec: &Spec, text: &str, span: Span) -> Result<PropertyValue> {
             _ => invalid(&format!("It is a whole number from {least} to {most}.")),
         })
     };
+    let scheduled = |timing: std::result::Result<_, &str>| {
+        let timing = timing.map_err(invalid)?;
+        Ok(PropertyValue::Schedule(Schedule { text: text.to_owned(), timing }))
+    };
     let word = text.trim().to_ascii_uppercase();
     match spec.shape {
         Shape::Boolean if word == "TRUE" || word == "FALSE" => {
@@ -167,6 +207,12 @@ fn interpret(spec: &Spec, text: &str, span: Span) -> Result<PropertyValue> {
         Shape::Lag => lag(text).map(PropertyValue::Lag).ok_or_else(|| {
             invalid("A target lag is DOWNSTREAM, or whole seconds, minutes, hours or days.")
         }),
+        Shape::Generation => match ["1", "2"].into_iter().find(|it| *it == word) {
+            Some(generation) => Ok(PropertyValue::Word(generation)),
+            None => Err(invalid("It is '1' or '2'.")),
+        },
+        Shape::Schedule => scheduled(schedule::timing(text)),
+        Shape::Interval => scheduled(schedule::interval(text)),
         Shape::Object => Ok(PropertyValue::Object(ObjectName::Name(parse_name(text, span)?))),
         _ => Ok(PropertyValue::Text(text.to_owned())),
     }

@@ -68,13 +68,13 @@ fn a_value_keeps_its_place_and_may_come_from_a_variable() {
 
 #[test]
 fn a_property_that_does_nothing_here_gives_a_notice() {
-    let text = "CREATE WAREHOUSE w WITH WAREHOUSE_SIZE = '2X-Large' SCALING_POLICY = ECONOMY \
+    let text = "CREATE WAREHOUSE w WITH WAREHOUSE_SIZE = '2X-Large' WAIT_FOR_COMPLETION = TRUE \
                 AUTO_SUSPEND = 60 * 5";
     let mut notices = Vec::new();
     parse(text, &mut notices).unwrap();
     let notices: Vec<_> =
         notices.iter().map(|it| (it.rule, &text[it.span.unwrap().range()])).collect();
-    assert_eq!(notices, [("no_effect", "SCALING_POLICY = ECONOMY"), ("not_portable", "60 * 5")]);
+    assert_eq!(notices, [("no_effect", "WAIT_FOR_COMPLETION = TRUE"), ("not_portable", "60 * 5")]);
     assert_eq!(
         written(&create(text).properties),
         [r#"WAREHOUSE_SIZE Word("XXLARGE")"#, "AUTO_SUSPEND Integer(300)"]

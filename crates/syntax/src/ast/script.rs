@@ -1,0 +1,111 @@
+//! Snowflake Scripting: blocks, and the procedures that hold them.
+//!
+//! An expression is kept as the query `SELECT expression`, since it may hold a subquery. In SQL,
+//! `:name` is the placeholder `:NAME`, folded; in `IDENTIFIER(:name)` and as a property's value it
+//! is a variable whose name starts with the colon. Blocks nest at most `Limits::NESTING` deep.
+
+use lagline_value::Type;
+use sqlparser::ast::Query;
+
+use super::{Parameter, Statement, Word};
+use crate::Parsed;
+
+/// `SELECT expression`, whose text is the expression's.
+pub type Scalar = Parsed<Query>;
+
+#[derive(Debug, Clone)]
+pub struct Procedure {
+    pub parameters: Vec<Parameter>,
+    pub returns: Type,
+    /// EXECUTE AS CALLER was written.
+    pub callers_rights: bool,
+    pub body: Parsed<Block>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Script {
+    Block(Parsed<Block>),
+    /// EXECUTE IMMEDIATE of a string as written.
+    Immediate(Parsed<Statement>),
+    /// EXECUTE IMMEDIATE of an expression. Give its value to [`crate::parse`].
+    Computed(Scalar),
+}
+
+/// `[DECLARE ..] BEGIN .. [EXCEPTION ..] END`
+#[derive(Debug, Clone)]
+pub struct Block {
+    /// Only `Let` and `DeclareException`. The handlers do not catch their errors.
+    pub declarations: Vec<Parsed<Step>>,
+    pub steps: Vec<Parsed<Step>>,
+    pub handlers: Vec<Handler>,
+}
+
+/// `WHEN a [OR b].. THEN steps`
+#[derive(Debug, Clone)]
+pub struct Handler {
+    /// Declared exceptions, STATEMENT_ERROR or EXPRESSION_ERROR. Empty for OTHER.
+    pub exceptions: Vec<Word>,
+    pub steps: Vec<Parsed<Step>>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Step {
+    /// The steps of a `->>` pipe: usually just one. Never a block.
+    Sql(Vec<Parsed<Statement>>),
+    /// `SELECT .. INTO :a, :b ..`, with `query` lacking the INTO.
+    SelectInto {
+        query: Parsed<Query>,
+        variables: Vec<Word>,
+    },
+    /// LET, or a line of DECLARE. It has a type, a value or both.
+    Let {
+        name: Word,
+        ty: Option<Type>,
+        value: Option<Scalar>,
+    },
+    /// `name EXCEPTION [(code, 'message')]`, with a code from -20999 to -20001, or else -20000.
+    DeclareException {
+        name: Word,
+        code: i32,
+        message: String,
+    },
+    /// `name := value`
+    Assign {
+        name: Word,
+        value: Scalar,
+    },
+    /// Also CASE. `CASE x WHEN 1` is a block that declares `CASE` as x and tests `:CASE = 1`.
+    If {
+        branches: Vec<(Scalar, Vec<Parsed<Step>>)>,
+        otherwise: Vec<Parsed<Step>>,
+    },
+    Loop {
+        kind: Loop,
+        steps: Vec<Parsed<Step>>,
+        label: Option<Word>,
+    },
+    /// BREAK or EXIT. Always inside a loop, and one that has the label.
+    Break(Option<Word>),
+    /// CONTINUE or ITERATE. Likewise.
+    Continue(Option<Word>),
+    Return(Option<Scalar>),
+    /// Without a name it is inside a handler, and raises what that caught.
+    Raise(Option<Word>),
+    Block(Block),
+    Null,
+}
+
+#[derive(Debug, Clone)]
+pub enum Loop {
+    Forever,
+    While(Scalar),
+    /// `REPEAT .. UNTIL (condition)`
+    Until(Scalar),
+    /// `FOR counter IN [REVERSE] low TO high`, both included.
+    For {
+        counter: Word,
+        low: Scalar,
+        high: Scalar,
+        reverse: bool,
+    },
+}
