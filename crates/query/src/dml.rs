@@ -3,7 +3,10 @@
 //! All four bind to the same shape. The plan yields a row for each candidate, and the first
 //! [`Clause`] whose condition holds says what becomes of it.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    rc::Rc,
+};
 
 use lagline_diagnostic::{Diagnostic, Notice, Result};
 use lagline_functions::Context;
@@ -12,7 +15,8 @@ use lagline_syntax::Parsed;
 use lagline_value::{Row, Type, Value, integer};
 
 use crate::{
-    Catalog, Column, Namespace, Refreshed, Rows, Runtime, Source, Table, Work,
+    Catalog, Column, Namespace, Obstacle, Refreshed, Rows, Runtime, Source, Table, UserFunction,
+    View, Work,
     bind::{Binder, Mentions},
     explain, operators,
     plan::{Expr, Kind, Plan},
@@ -58,6 +62,7 @@ pub(crate) struct Statement {
     pub clauses: Vec<Clause>,
     /// CHECK constraints over a new row, each with the text that names it.
     pub checks: Vec<(String, Expr)>,
+    pub unsupported: Option<Obstacle>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -111,6 +116,19 @@ impl Dml {
         &self.mentions.sources
     }
 
+    pub fn views(&self) -> &[Rc<View>] {
+        &self.mentions.views
+    }
+
+    pub fn functions(&self) -> &[Rc<UserFunction>] {
+        &self.mentions.functions
+    }
+
+    /// What in it no dynamic table may hold, as [`Verdict::unsupported`](crate::Verdict).
+    pub fn unsupported(&self) -> Option<&Obstacle> {
+        self.statement.unsupported.as_ref()
+    }
+
     pub fn notices(&self) -> &[Notice] {
         &self.mentions.notices
     }
@@ -152,6 +170,7 @@ impl Dml {
             Verb::Merge => options.error_on_nondeterministic_merge,
             _ => options.error_on_nondeterministic_update,
         };
+        operators::check_size(plan, env)?;
         let stored = env.run.snapshot(*target);
         let mut writes = Writes { overwrite: *verb == Verb::Overwrite, ..Writes::default() };
         let mut fates = BTreeMap::new();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_functions::{Context, cast, try_cast};
-use lagline_value::{Value, compare, identical, value_bytes};
+use lagline_value::{Type, Value, compare, identical, value_bytes};
 use smallvec::SmallVec;
 
 use crate::{
@@ -124,6 +124,12 @@ impl Expr {
         let value = match &self.kind {
             &Kind::Parameter(index) => return Ok(Cow::Borrowed(&env.parameters[index])),
             Kind::Previous => return Ok(Cow::Borrowed(env.previous_stage)),
+            Kind::AsNumber => match args[0].eval_on(input, env)? {
+                exact if matches!(*exact, Value::I64(_) | Value::I128(_) | Value::Decimal(_)) => {
+                    return Ok(exact);
+                }
+                other => cast(&other, Type::Variant, Type::Float, env.context)?,
+            },
             Kind::Stages => self.stages(input, env)?,
             Kind::Call(call) => {
                 call.invoke(&borrowed(&values_of(args, input, env)?), env.context)?

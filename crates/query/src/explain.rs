@@ -157,6 +157,7 @@ fn show(expr: &Expr, columns: &[&Column]) -> String {
         Kind::Not => call("NOT"),
         Kind::And => infix("AND"),
         Kind::Or => infix("OR"),
+        Kind::AsNumber => call("AS_NUMBER"),
         Kind::Stages => infix("->"),
         Kind::Previous => "_".to_owned(),
         Kind::Case => call("CASE"),

@@ -22,7 +22,7 @@ fn keys(plan: &Plan) -> Vec<Key> {
         Op::Scan(scan) => {
             scan.key.iter().map(|k| k.iter().map(|&c| plan.column(c)).collect()).collect()
         }
-        Op::Aggregate(aggregate) => {
+        Op::Aggregate(aggregate) if aggregate.is_group_by => {
             vec![(0..aggregate.keys.len()).map(|c| plan.column(c)).collect()]
         }
         Op::Filter(predicate) => {

@@ -84,6 +84,7 @@ impl Query {
     pub fn run(&self, catalog: &dyn Catalog) -> Result<(Rows, Work)> {
         let snapshots = snapshots(self.sources(), catalog)?;
         let run = Run::new(catalog, self.sources(), &snapshots);
+        operators::check_size(&self.plan, &run.env())?;
         let rows = operators::collect(&self.plan, &run.env())?.into_iter().map(|t| t.row).collect();
         Ok((Rows { columns: self.columns.clone(), rows }, run.work()))
     }

@@ -140,7 +140,12 @@ impl<'a> Run<'a> {
         let mut work = self.work.get();
         work.rows_processed += rows as u64;
         self.work.set(work);
-        if work.rows_processed > self.limits.rows { Err(self.too_many_rows()) } else { Ok(()) }
+        self.check_rows(work.rows_processed)
+    }
+
+    #[inline]
+    pub fn check_rows(&self, rows: u64) -> Result<()> {
+        if rows > self.limits.rows { Err(self.too_many_rows()) } else { Ok(()) }
     }
 
     #[cold]

@@ -6,7 +6,9 @@
 use lagline_diagnostic::Span;
 use lagline_functions::Volatility;
 
-use crate::plan::{Comparison, Expr, FlattenColumn, JoinKind, Kind, Op, Plan, Traits};
+use crate::plan::{
+    Comparison, Expansion, Expr, Flatten, FlattenColumn, JoinKind, Kind, Op, Plan, Traits,
+};
 
 #[derive(Debug, Clone, Default)]
 pub struct Verdict {
@@ -54,7 +56,7 @@ pub fn of_optimized(plan: &Plan) -> Option<Obstacle> {
 
 impl Verdict {
     fn plan(&mut self, plan: &Plan) {
-        plan.inputs.iter().for_each(|input| self.plan(input));
+        plan.inputs.iter().chain(plan.op.body()).for_each(|input| self.plan(input));
         let in_filter = matches!(plan.op, Op::Filter(_));
         plan.op.exprs().into_iter().for_each(|expr| self.expr(expr, in_filter, None));
 
@@ -70,9 +72,10 @@ impl Verdict {
             Op::Generate(_) => self.untrackable("row generators", span, None),
             Op::Recursive => self.untrackable("recursive CTEs", span, None),
             Op::AsOf(_) => self.untrackable("ASOF joins", span, None),
-            Op::Lateral(lateral) => {
-                self.untrackable("lateral joins other than FLATTEN", span, None);
-                self.plan(&lateral.plan);
+            Op::Lateral(_) | Op::Flatten(Flatten { expansion: Expansion::Split, .. }) => {
+                let hint = "FLATTEN is incremental, and SPLIT makes an array for it.";
+                let hint = matches!(plan.op, Op::Flatten(_)).then_some(hint);
+                self.untrackable("lateral joins other than FLATTEN", span, hint);
             }
             Op::Sample(_) => self.unsupported("SAMPLE", span),
             Op::Join(join) if join.kind != JoinKind::Inner => {

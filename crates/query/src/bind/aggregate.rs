@@ -280,7 +280,7 @@ fn group_by_set(
     columns: &[Column],
     span: Span,
 ) -> Plan {
-    let mut aggregate = Aggregate { keys: vec![], calls: vec![] };
+    let mut aggregate = Aggregate { keys: vec![], calls: vec![], is_group_by: true };
     let mut built = Vec::new();
     let mut outputs = Vec::new();
     for (index, (expr, column)) in keys.iter().chain(calls).zip(columns).enumerate() {

@@ -197,7 +197,16 @@ impl Binder<'_> {
                     if function.date_part_position() == Some(position)
                         && part.quote_style.is_none() =>
                 {
-                    args.push(Expr::text(&part.value).at(self.place_of(part)));
+                    args.push(Expr::text(part.value.to_uppercase()).at(self.place_of(part)));
+                    continue;
+                }
+                FunctionArgExpr::Expr(
+                    expr @ ast::Expr::Value(ast::ValueWithSpan {
+                        value: ast::Value::SingleQuotedString(part),
+                        ..
+                    }),
+                ) if function.date_part_position() == Some(position) => {
+                    args.push(Expr::text(part.to_uppercase()).at(self.span(expr)));
                     continue;
                 }
                 FunctionArgExpr::Expr(expr) => {
@@ -238,7 +247,7 @@ impl Binder<'_> {
                 ("OBJECT_CONSTRUCT", args)
             }
             E::Extract { field, expr, .. } => {
-                let part = field.to_string().trim_matches('\'').to_owned();
+                let part = field.to_string().trim_matches('\'').to_uppercase();
                 ("DATE_PART", vec![Expr::text(part), self.expr(expr)?])
             }
             E::Position { expr, r#in } => ("POSITION", self.exprs([&**expr, r#in])?),
@@ -356,6 +365,10 @@ pub fn check_arity(name: &str, arity: RangeInclusive<usize>, got: usize) -> Resu
 }
 
 pub fn unknown_function(name: &Name) -> Diagnostic {
+    if matches!(name.last(), "ROLLUP" | "CUBE") {
+        return Diagnostic::not_simulated(format_args!("{name} anywhere but directly in GROUP BY"))
+            .at(name.span);
+    }
     let builtin = name.parts.len() == 1 && is_known_to_snowflake(name.last());
     if builtin || name.parts.first().is_some_and(|database| database == "SNOWFLAKE") {
         return Diagnostic::not_simulated(format_args!("the function {name}")).at(name.span);

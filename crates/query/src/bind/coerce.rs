@@ -94,6 +94,10 @@ impl Binder<'_> {
             (Type::Number { .. }, Type::Number { .. }) | (Type::Text { .. }, Type::Text { .. }) => {
                 expr
             }
+            (Type::Variant, Type::Number { .. }) => {
+                let span = expr.span;
+                self.node(Kind::AsNumber, vec![expr], Type::Variant, span)
+            }
             _ => self.convert(expr, ty),
         }
     }
@@ -132,7 +136,7 @@ pub fn widen(a: Type, b: Type, span: Span) -> Result<Type> {
 /// A variant is compared as what it meets, but never rounded to a number's scale.
 pub fn comparison_type(a: Type, b: Type, span: Span) -> Result<Type> {
     match (a, b) {
-        (Type::Variant, other) | (other, Type::Variant) if other.is_numeric() => Ok(Type::Float),
+        (Type::Variant, other) | (other, Type::Variant) if other.is_numeric() => Ok(other),
         (Type::Variant, other) | (other, Type::Variant) if other.is_text() => Ok(Type::TEXT),
         (Type::Variant, other) | (other, Type::Variant) if other.is_temporal() => Ok(other),
         _ => widen(a, b, span),

@@ -19,6 +19,7 @@ use crate::{
     dml::{Action, Clause, Statement, Verb},
     optimize::optimize,
     plan::{Expr, JoinKind, Kind, Op, Plan, Traits},
+    verdict,
 };
 
 /// The table that a statement writes.
@@ -44,8 +45,8 @@ impl Binder<'_> {
         let (name, query) = insert_parts(insert)?;
         let (from, target) = self.target_named(name)?;
         let columns = self.column_list(&target.table, &insert.columns)?;
-        let mut plan = match (&*query.body, is_bare(query)) {
-            (ast::SetExpr::Values(values), true) => {
+        let mut plan = match super::query::bare_body(query) {
+            Some(ast::SetExpr::Values(values)) => {
                 self.inserted_values(values, &target, &columns)?
             }
             _ => self.query(query)?,
@@ -352,6 +353,10 @@ impl Binder<'_> {
             let ast::AssignmentTarget::ColumnName(name) = assigned else {
                 return Err(foreign("Assigning to several columns at once", self.span(value)));
             };
+            let written = self.name(name)?;
+            if written.parts.len() > 1 && self.resolve(&written.parts, written.span)?.is_none() {
+                return Err(self.invalid_identifier(&written.parts, written.span, written.span));
+            }
             names.push(name.clone());
             values.push(value);
         }
@@ -467,7 +472,9 @@ impl Binder<'_> {
         let items = [("ROW ID".to_owned(), target.id.clone())]
             .into_iter()
             .chain(read.iter().map(|&column| all[column].clone()));
-        let plan = optimize(plan.project(items, span), self.catalog);
+        let plan = plan.project(items, span);
+        let unsupported = verdict::of_bound(&plan).unsupported;
+        let plan = optimize(plan, self.catalog);
 
         let (table, mut checks) = (&target.table, Vec::new());
         for check in &table.checks {
@@ -482,7 +489,7 @@ impl Binder<'_> {
                 condition,
             ));
         }
-        Ok(Statement { verb, target: target.source, plan, clauses, checks })
+        Ok(Statement { verb, target: target.source, plan, clauses, checks, unsupported })
     }
 }
 
@@ -574,13 +581,6 @@ fn insert_parts(insert: &ast::Insert) -> Result<(&ast::ObjectName, &ast::Query)>
         (ast::TableObject::TableName(name), Some(query)) => Ok((name, query)),
         _ => Err(foreign("This form of INSERT", span)),
     }
-}
-
-fn is_bare(query: &ast::Query) -> bool {
-    query.with.is_none()
-        && query.order_by.is_none()
-        && query.limit_clause.is_none()
-        && query.fetch.is_none()
 }
 
 fn is_default(value: &ast::Expr) -> bool {

@@ -8,6 +8,7 @@ mod aggregate;
 mod call;
 mod coerce;
 mod conditional;
+mod cte;
 mod dml;
 mod expr;
 mod from;
@@ -32,7 +33,7 @@ use lagline_value::Type;
 use sqlparser::ast;
 
 use self::{
-    query::Cte,
+    cte::Cte,
     scope::{Enclosing, Scope},
 };
 use crate::{

@@ -93,8 +93,12 @@ impl Binder<'_> {
             columns.push(Column::new(name + &suffix, measure.ty));
         }
         let width = keys.len();
-        let mut plan =
-            Plan::new(Op::Aggregate(Aggregate { keys, calls }), vec![input], columns, span);
+        let mut plan = Plan::new(
+            Op::Aggregate(Aggregate { keys, calls, is_group_by: false }),
+            vec![input],
+            columns,
+            span,
+        );
 
         if let Some(Datum { value, ty }) = default {
             let mut items = plan.items();

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use lagline_diagnostic::{Diagnostic, Result, Span};
-use lagline_syntax::{Name, fold};
+use lagline_functions::{Coercion, can_cast};
+use lagline_syntax::fold;
 use lagline_value::{Row, Type};
 use sqlparser::ast;
 
@@ -15,15 +16,8 @@ use super::{
 use crate::{
     Column,
     optimize::optimize,
-    plan::{Expr, Lateral, Op, Plan, Traits},
+    plan::{Expr, Lateral, Op, Plan},
 };
-
-pub struct Cte {
-    name: String,
-    plan: Plan,
-    /// How many scopes enclosed its definition.
-    level: usize,
-}
 
 impl Binder<'_> {
     pub fn query(&mut self, query: &ast::Query) -> Result<Plan> {
@@ -56,14 +50,7 @@ impl Binder<'_> {
             span,
         )?;
 
-        for cte in with.iter().flat_map(|with| &with.cte_tables) {
-            let plan = self.cte(cte, with.as_ref().is_some_and(|with| with.recursive))?;
-            self.text.ctes.push(Cte {
-                name: fold(&cte.alias.name),
-                plan,
-                level: self.enclosing.len(),
-            });
-        }
+        with.iter().try_for_each(|with| self.with(with))?;
         let plan = match &**body {
             ast::SetExpr::Select(select) => self.select(select, order_by.as_ref())?,
             body => {
@@ -145,125 +132,6 @@ impl Binder<'_> {
             (None, 0) => plan,
             (limit, offset) => plan.then(Op::Limit { limit, offset }, place),
         })
-    }
-
-    fn cte(&mut self, cte: &ast::Cte, declared_recursive: bool) -> Result<Plan> {
-        let ast::Cte { alias, query, from, materialized, closing_paren_token: _ } = cte;
-        let span = self.place_of(&alias.name);
-        refuse_foreign(
-            &[(from.is_some() || materialized.is_some(), "MATERIALIZED or FROM on a CTE")],
-            span,
-        )?;
-        match self.recursion_of(cte, declared_recursive) {
-            Some((anchor, term)) => self.recursive_cte(alias, anchor, term, span),
-            None => {
-                let plan = self.query(query)?;
-                self.renamed(plan, alias)
-            }
-        }
-    }
-
-    /// The two halves of a CTE that reads itself. The word RECURSIVE is optional, so without it a
-    /// mention of the CTE's own name counts only if nothing else has that name.
-    fn recursion_of<'c>(
-        &self,
-        cte: &'c ast::Cte,
-        declared: bool,
-    ) -> Option<(&'c ast::SetExpr, &'c ast::SetExpr)> {
-        let ast::Query {
-            with: None, body, order_by: None, limit_clause: None, fetch: None, ..
-        } = &*cte.query
-        else {
-            return None;
-        };
-        let ast::SetExpr::SetOperation {
-            left,
-            op: ast::SetOperator::Union,
-            set_quantifier: ast::SetQuantifier::All,
-            right,
-        } = &**body
-        else {
-            return None;
-        };
-        let name = Name { parts: vec![fold(&cte.alias.name)], span: Span::default() };
-        let taken = || {
-            self.text.ctes.iter().any(|cte| cte.name == name.last())
-                || self.catalog.relation(&name, &self.text.namespace).is_ok()
-        };
-        (reads(right, name.last()) && (declared || !taken())).then_some((left, right))
-    }
-
-    fn recursive_cte(
-        &mut self,
-        alias: &ast::TableAlias,
-        anchor: &ast::SetExpr,
-        term: &ast::SetExpr,
-        span: Span,
-    ) -> Result<Plan> {
-        // The anchor's types are as narrow as its literals, and later rounds outgrow them.
-        let anchor = self.body(anchor)?;
-        let roomy = |ty| match ty {
-            Type::Number { scale, .. } => Type::number(Type::MAX_PRECISION, scale),
-            Type::Text { .. } | Type::Null => Type::TEXT,
-            other => other,
-        };
-        let anchor = self.renamed(anchor, alias)?;
-        let mut columns: Vec<_> =
-            anchor.columns.iter().map(|c| Column::new(&c.name, roomy(c.ty))).collect();
-
-        let mut term_plan = self.recursive_term(&alias.name, &columns, term, span)?;
-        // A column that starts as NULL, or gains decimals, takes the type that the recursion gives.
-        let mut widened = false;
-        for ((column, first), later) in
-            columns.iter_mut().zip(&*anchor.columns).zip(&*term_plan.columns)
-        {
-            let ty = roomy(super::coerce::widen(first.ty, later.ty, span)?);
-            widened |= std::mem::replace(&mut column.ty, ty) != ty;
-        }
-        if widened {
-            self.count_copy(term_plan.size, span)?;
-            term_plan = self.recursive_term(&alias.name, &columns, term, span)?;
-        }
-        let inputs = [anchor, term_plan].map(|plan| self.conformed(plan, &columns));
-        Ok(Plan::new(Op::Recursive, inputs.into(), columns, span))
-    }
-
-    fn recursive_term(
-        &mut self,
-        name: &ast::Ident,
-        columns: &[Column],
-        term: &ast::SetExpr,
-        span: Span,
-    ) -> Result<Plan> {
-        let plan = Plan::new(Op::WorkingTable, vec![], columns, span);
-        self.text.ctes.push(Cte { name: fold(name), plan, level: self.enclosing.len() });
-        let term = self.body(term);
-        self.text.ctes.pop();
-        term.and_then(|term| {
-            super::set_operation::check_widths(columns.len(), &term, span).map(|()| term)
-        })
-    }
-
-    /// A copy of the CTE with this name, if there is one.
-    pub(super) fn cte_named(&mut self, name: &Name) -> Result<Option<Plan>> {
-        let found = self.text.ctes.iter().rev().find(|cte| name.parts == [cte.name.as_str()]);
-        let Some((plan, level)) = found.map(|cte| (cte.plan.clone(), cte.level)) else {
-            return Ok(None);
-        };
-        self.count_copy(plan.size, name.span)?;
-        if level == self.enclosing.len() || !plan.traits().any(Traits::PARAMETER) {
-            return Ok(Some(plan));
-        }
-        if matches!(plan.op, Op::WorkingTable) {
-            return Err(Diagnostic::compilation(
-                "A recursive CTE cannot be read in a subquery of itself.",
-            )
-            .at(name.span));
-        }
-        // It reads the parameters of a body further out, so it gets those for its own.
-        let arguments =
-            self.parameters_at(level).into_iter().map(|p| self.capture(p, level)).collect();
-        Ok(Some(self.lateral(Plan::unit(), plan, arguments, false, name.span)))
     }
 
     /// Joins each row of `left` with what `right` gives for the row's `arguments`.
@@ -348,7 +216,7 @@ impl Binder<'_> {
             cells.into_iter().map(|cell| self.plain(cell, "VALUES")).collect::<Result<_>>()?;
         if cells.iter().find(|cell| cell.ty != Type::Null).is_some_and(|first| first.ty.is_text()) {
             for cell in
-                cells.iter_mut().filter(|cell| cell.ty.is_numeric() || cell.ty == Type::Boolean)
+                cells.iter_mut().filter(|cell| can_cast(cell.ty, Type::TEXT, Coercion::Implicit))
             {
                 *cell = self.convert(std::mem::take(cell), Type::TEXT);
             }
@@ -376,23 +244,12 @@ impl Binder<'_> {
     }
 }
 
-/// Whether the FROM of `body` names the table `name`.
-fn reads(body: &ast::SetExpr, name: &str) -> bool {
-    fn joined(from: &ast::TableWithJoins, name: &str) -> bool {
-        let mut factors =
-            [&from.relation].into_iter().chain(from.joins.iter().map(|join| &join.relation));
-        factors.any(|factor| match factor {
-            ast::TableFactor::Table { name: written, .. } => {
-                matches!(&written.0[..], [ast::ObjectNamePart::Identifier(ident)] if fold(ident) == name)
-            }
-            ast::TableFactor::Derived { subquery, .. } => reads(&subquery.body, name),
-            ast::TableFactor::NestedJoin { table_with_joins, .. } => joined(table_with_joins, name),
-            _ => false,
-        })
-    }
-    match body {
-        ast::SetExpr::Select(select) => select.from.iter().any(|from| joined(from, name)),
-        ast::SetExpr::Query(query) => reads(&query.body, name),
-        _ => false,
-    }
+/// The body of a query that has no clauses around it.
+pub fn bare_body(query: &ast::Query) -> Option<&ast::SetExpr> {
+    let ast::Query { with: None, body, order_by: None, limit_clause: None, fetch: None, .. } =
+        query
+    else {
+        return None;
+    };
+    Some(body)
 }

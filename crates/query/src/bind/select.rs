@@ -13,7 +13,7 @@ use super::{
     scope::{Item, Scope, ambiguous, position_in},
     spans,
 };
-use crate::plan::{Expr, Op, Plan, SortKey, Traits};
+use crate::plan::{Expr, Kind, Op, Plan, SortKey, Traits};
 
 impl Binder<'_> {
     pub(super) fn select(
@@ -73,6 +73,12 @@ impl Binder<'_> {
                 .at(qualify.span));
         }
 
+        let is_approximate = |part: &Expr| matches!(&part.kind, Kind::Aggregate(call) if call.function().name().starts_with("APPROX_"));
+        let approximation = having
+            .iter()
+            .chain(&qualify)
+            .find_map(|condition| Some(condition.find(&is_approximate)?.span));
+
         let mut plan = self.scope.with_hoisted(from).filter(filter.into_iter().collect());
         let sort_exprs = order.iter_mut().map(|key| &mut key.expr);
         let mut later: Vec<&mut Expr> =
@@ -87,6 +93,9 @@ impl Binder<'_> {
         }
         plan = self.windows(plan.filter(having.into_iter().collect()), &mut later)?;
         plan = plan.filter(qualify.into_iter().collect());
+        if let Some(span) = approximation {
+            plan = plan.untrackable("approximate aggregates outside the select list", span, None);
+        }
 
         let distinct = matches!(select.distinct, Some(ast::Distinct::Distinct)).then_some(list);
         self.output(plan, names, outputs, distinct, order, list)

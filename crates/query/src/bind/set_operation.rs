@@ -103,7 +103,7 @@ impl Binder<'_> {
         let keys = (0..width).map(|column| union.column(column)).collect();
         let flags = ["ONLY IN SECOND", "IN SECOND"].map(|name| Column::new(name, Type::Boolean));
         let groups = Plan::new(
-            Op::Aggregate(Aggregate { keys, calls }),
+            Op::Aggregate(Aggregate { keys, calls, is_group_by: false }),
             vec![union],
             [&columns[..], &flags].concat(),
             span,

@@ -29,7 +29,14 @@ impl Binder<'_> {
                 let (plan, captures) = self.enclosed(vec![], |binder| binder.query(subquery))?;
                 let From { plan, columns, span } = self.derived(plan, subquery, alias.as_ref())?;
                 return Ok(match captures.is_empty() {
-                    true => Factor::Independent(From { plan, columns, span }),
+                    true => {
+                        let plan = plan.untrackable(
+                            "lateral joins other than FLATTEN",
+                            span,
+                            Some("It reads nothing before it, so leave LATERAL out."),
+                        );
+                        Factor::Independent(From { plan, columns, span })
+                    }
                     false => Factor::Dependent(Lateral {
                         op: Dependent::Plan(Box::new(plan), captures),
                         columns,

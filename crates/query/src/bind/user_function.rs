@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Catalog, Returns, UserFunction,
-    plan::{Expr, Kind, Plan, Test},
+    plan::{Expr, Kind, Op, Plan, Test},
 };
 
 impl Binder<'_> {
@@ -128,6 +128,20 @@ impl Binder<'_> {
                     if plan.width() != 1 {
                         return Err(Diagnostic::compilation(
                             "A scalar function's query must give one column.",
+                        ));
+                    }
+                    // `SELECT a + 1`, with no FROM, is only an expression.
+                    if let (Op::Project(exprs), [Plan { op: Op::Rows(rows), columns, .. }]) =
+                        (&plan.op, &plan.inputs[..])
+                        && (rows.len(), columns.len()) == (1, 0)
+                    {
+                        let (body, name) = (exprs[0].clone(), function.name.as_str().into());
+                        let (ty, span) = (body.ty, body.span);
+                        return Ok(Expr::new(
+                            Kind::Function { name, body: Rc::new(body) },
+                            captures,
+                            ty,
+                            span,
                         ));
                     }
                     Ok(binder.subquery(Test::Scalar, plan, captures, binder.place(sql.span)))

@@ -82,7 +82,9 @@ impl Binder<'_> {
             order: order.iter().map(|key| key.order).collect(),
         };
         args.extend(partition.into_iter().chain(order.into_iter().map(|key| key.expr)));
-        if let Some(nested) = args.iter().find(|arg| arg.has(Traits::WINDOW)) {
+        if let Some(nested) =
+            args.iter().find_map(|arg| arg.find(&|part| nests_wrongly(part, &pending)))
+        {
             let message = format!(
                 "Window function [{}] may not be nested inside another window function.",
                 self.shown(nested)
@@ -302,13 +304,27 @@ impl Binder<'_> {
             check_depth(plan.depth, span)?;
         }
         exprs.iter_mut().for_each(|expr| **expr = place_calls(std::mem::take(expr), &placed));
-        Ok(plan)
+        if exprs.iter().any(|expr| expr.has(Traits::WINDOW)) {
+            self.windows(plan, exprs)
+        } else {
+            Ok(plan)
+        }
     }
 }
 
+/// Only the two CONDITIONAL_ functions may hold another window function, and only LAG or LEAD.
+fn nests_wrongly(inner: &Expr, outer: &PendingWindow) -> bool {
+    let counts_events =
+        matches!(outer.function, WindowFunction::TrueEvents | WindowFunction::ChangeEvents);
+    matches!(&inner.kind, Kind::Window(call) if !(counts_events && matches!(call.function, WindowFunction::Shift { .. })))
+}
+
+/// Collects the calls that hold no others.
 fn collect_calls(expr: &Expr, calls: &mut Vec<Expr>) {
     match expr.kind {
-        Kind::Window(_) => _ = position_or_push(calls, expr.clone()),
+        Kind::Window(_) if !expr.args.iter().any(|arg| arg.has(Traits::WINDOW)) => {
+            _ = position_or_push(calls, expr.clone())
+        }
         _ if expr.has(Traits::WINDOW) => expr.args.iter().for_each(|arg| collect_calls(arg, calls)),
         _ => {}
     }

@@ -50,6 +50,26 @@ impl From<Diagnostic> for Halt {
 type Flow = Result<(), Halt>;
 type Sink<'a> = &'a mut dyn FnMut(Change) -> Flow;
 
+/// Fails at once if the plan is bound to meet the row limit, as a runaway cross join is. Gives the
+/// number of rows that it has at the least.
+pub fn check_size(plan: &Plan, env: &Env) -> Result<u64> {
+    if matches!(plan.op, Op::Limit { .. }) {
+        return Ok(0);
+    }
+    let mut product: u64 = 1;
+    for input in &plan.inputs {
+        product = product.saturating_mul(check_size(input, env)?);
+    }
+    let least = match &plan.op {
+        &Op::Generate(rows) => rows,
+        Op::Scan(scan) if scan.required.is_empty() => env.run.snapshot(scan.source).row_count(),
+        Op::Project(_) => product,
+        Op::Join(join) if join.keys.is_empty() && join.residual.is_none() => product,
+        _ => 0,
+    };
+    env.run.check_rows(least).map(|()| least).map_err(|error| error.at(plan.span))
+}
+
 /// The whole result of `plan`.
 pub fn collect(plan: &Plan, env: &Env) -> Result<Vec<Change>> {
     Ok(buffered(plan, env)?.into_changes())
@@ -108,6 +128,7 @@ fn dispatch(plan: &Plan, env: &Env, sink: Sink) -> Flow {
             rows(input, env, &mut |change| sink(change.in_branch(branch)))
         }),
         Op::Recursive => recursive::rows(plan, env, sink),
+        Op::Shared(body) => subquery::shared(body, env, sink),
         Op::WorkingTable => env.working_table.iter().cloned().try_for_each(sink),
         Op::Sort(keys) => ordering::sort(plan, keys, env, sink),
         &Op::Limit { limit, offset } => ordering::limit(plan, limit, offset, env, sink),

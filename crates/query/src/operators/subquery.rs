@@ -124,22 +124,23 @@ pub fn lateral(plan: &Plan, lateral: &Lateral, env: &Env, sink: Sink) -> Flow {
     })
 }
 
+pub fn shared(body: &Plan, env: &Env, sink: Sink) -> Flow {
+    let index = env.run.untraced(|| index(body, body, &[], env))?;
+    index.get(&Key::borrowing(&[])).into_iter().flatten().cloned().try_for_each(sink)
+}
+
 /// Side 0 of each key is over the input, and side 1 over the parameters.
 pub fn lookup(plan: &Plan, keys: &[JoinKey], env: &Env, sink: Sink) -> Flow {
-    let known = env.run.memo.indexes.borrow().get(&ptr::from_ref(plan)).cloned();
-    let index = match known {
-        Some(index) => index,
-        None => {
-            let index = Rc::new(build_index(&plan.inputs[0], keys, env)?);
-            env.run.memo.indexes.borrow_mut().insert(plan, Rc::clone(&index));
-            index
-        }
-    };
+    let index = index(plan, &plan.inputs[0], keys, env)?;
     let found = Key::for_join(keys, 1, &[], env)?.and_then(|key| index.get(&key));
     found.into_iter().flatten().cloned().try_for_each(sink)
 }
 
-fn build_index(input: &Plan, keys: &[JoinKey], env: &Env) -> Result<Index> {
+/// The rows of `input` by key, built on the first call for `owner`.
+fn index(owner: &Plan, input: &Plan, keys: &[JoinKey], env: &Env) -> Result<Rc<Index>> {
+    if let Some(known) = env.run.memo.indexes.borrow().get(&ptr::from_ref(owner)) {
+        return Ok(Rc::clone(known));
+    }
     let (mut index, owns_rows) = (Index::default(), input.allocates());
     each(input, env, &mut |change| {
         if let Some(key) = Key::for_join(keys, 0, &change.row, env)? {
@@ -147,5 +148,7 @@ fn build_index(input: &Plan, keys: &[JoinKey], env: &Env) -> Result<Index> {
         }
         env.run.hold_bytes(change.bytes(owns_rows))
     })?;
+    let index = Rc::new(index);
+    env.run.memo.indexes.borrow_mut().insert(owner, Rc::clone(&index));
     Ok(index)
 }

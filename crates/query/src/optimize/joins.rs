@@ -88,10 +88,25 @@ pub fn order(plan: Plan, conditions: Vec<Expr>) -> Plan {
 
     let mut own = vec![Vec::new(); relations.len()];
     let mut pending = Vec::new();
-    for condition in on.into_iter().chain(conditions) {
+    let needing = |condition: Expr| {
         let needs: BTreeSet<usize> = condition.columns().iter().map(|&c| owners[c]).collect();
+        (condition, needs)
+    };
+    let conditions: Vec<_> = on.into_iter().chain(conditions).map(needing).collect();
+    // A cross join drops no rows, so even a condition that can fail may go ahead of it.
+    let linked: BTreeSet<usize> = conditions
+        .iter()
+        .filter(|(_, needs)| needs.len() > 1)
+        .flat_map(|(_, needs)| needs)
+        .copied()
+        .collect();
+    for (condition, needs) in conditions {
+        let is_safe = |only| {
+            moves_freely(&condition)
+                || !(linked.contains(&only) || condition.has(Traits::VOLATILE | Traits::PARAMETER))
+        };
         match needs.first() {
-            Some(&only) if needs.len() == 1 && moves_freely(&condition) => {
+            Some(&only) if needs.len() == 1 && is_safe(only) => {
                 own[only].push(condition.renumber(&|column| column - relations[only].offset));
             }
             _ => pending.push((condition, needs)),

@@ -44,7 +44,7 @@ fn narrow(mut plan: Plan, needed: &Needed) -> (Plan, Positions) {
     let width = plan.width();
     match &mut plan.op {
         Op::Scan(scan) => scan.used = needed.iter().copied().collect(),
-        Op::Rows(_) | Op::Values(_) | Op::Generate(_) | Op::WorkingTable => {}
+        Op::Rows(_) | Op::Values(_) | Op::Generate(_) | Op::WorkingTable | Op::Shared(_) => {}
         Op::Recursive => plan = plan.map_inputs(|_, input| prune(input)),
         Op::Union => {
             return builds(plan.map_inputs(|_, input| exactly(input, needed)), needed);

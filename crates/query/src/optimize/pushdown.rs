@@ -66,7 +66,7 @@ pub fn filter(plan: Plan, conditions: Vec<Expr>) -> Plan {
 fn lookup_key(condition: &Expr) -> Option<JoinKey> {
     joins::equality(condition, |side| {
         match (side.has(Traits::COLUMN), side.has(Traits::PARAMETER)) {
-            (true, false) if !side.has(Traits::FALLIBLE) => Some(0),
+            (true, false) => Some(0),
             (false, true) => Some(1),
             _ => None,
         }

@@ -29,6 +29,8 @@ pub enum Kind {
     Call(Call),
     Cast,
     TryCast,
+    /// A variant as a number to compare: an exact number as it is, and anything else as a FLOAT.
+    AsNumber,
     Compare(Comparison),
     NotDistinct,
     /// Membership in a sorted list of constants.
@@ -459,6 +461,7 @@ fn own_traits(kind: &Kind, args: &[Expr], ty: Type) -> Traits {
         Kind::NextValue(_) | Kind::Counter => Traits::VOLATILE,
         Kind::Aggregate(_) | Kind::Grouping => Traits::AGGREGATE,
         Kind::Window(_) => Traits::WINDOW,
+        Kind::AsNumber => Traits::FALLIBLE,
         Kind::Previous => Traits::PREVIOUS,
         _ => Traits::NONE,
     }

@@ -60,6 +60,8 @@ pub enum Op {
     Union,
     /// Runs its second input on the rows of the last round, starting from its first input.
     Recursive,
+    /// A CTE that draws random numbers or sequences. It runs once, however often it is mentioned.
+    Shared(Rc<Plan>),
     /// The rows of the last round.
     WorkingTable,
     Sort(Vec<SortKey>),
@@ -137,6 +139,8 @@ pub struct Lateral {
 pub struct Aggregate {
     pub keys: Vec<Expr>,
     pub calls: Vec<Aggregation>,
+    /// Written as GROUP BY. Snowflake derives a key from that, but not from DISTINCT or its kin.
+    pub is_group_by: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -206,7 +210,7 @@ macro_rules! expressions {
             Op::Join(Join { keys, residual, .. }) => sides(keys).chain(residual).collect(),
             Op::AsOf(AsOf { keys, times, .. }) => sides(keys).chain(times).collect(),
             Op::Lookup(keys) => sides(keys).collect(),
-            Op::Aggregate(Aggregate { keys, calls }) => {
+            Op::Aggregate(Aggregate { keys, calls, .. }) => {
                 keys.$iter().chain(calls.$iter().flat_map(|call| call.args.$iter())).collect()
             }
             Op::Window(Window { partition, order, calls, .. }) => (partition.$iter())
@@ -255,6 +259,7 @@ impl Op {
             Self::Flatten(_) => "Flatten",
             Self::Union => "UnionAll",
             Self::Recursive => "Recursion",
+            Self::Shared(_) => "WithReference",
             Self::WorkingTable => "WorkingTable",
             Self::Sort(_) => "Sort",
             Self::Limit { .. } => "Limit",
@@ -262,12 +267,17 @@ impl Op {
         }
     }
 
+    /// The plan that it runs apart from its inputs, if it has one.
+    pub fn body(&self) -> Option<&Plan> {
+        match self {
+            Self::Lateral(Lateral { plan, .. }) | Self::Shared(plan) => Some(plan),
+            _ => None,
+        }
+    }
+
     /// The plans of its subqueries, at any depth of its expressions.
     pub fn subplans(&self) -> Vec<&Plan> {
-        let mut plans = Vec::new();
-        if let Self::Lateral(lateral) = self {
-            plans.push(&*lateral.plan);
-        }
+        let mut plans = Vec::from_iter(self.body());
         self.exprs().into_iter().for_each(|expr| expr.subplans(&mut plans));
         plans
     }
@@ -276,8 +286,7 @@ impl Op {
 impl Plan {
     pub fn new(op: Op, inputs: Vec<Self>, columns: impl Into<Rc<[Column]>>, span: Span) -> Self {
         let (mut size, mut depth) = (1, 0);
-        let nested = if let Op::Lateral(lateral) = &op { Some(&*lateral.plan) } else { None };
-        for plan in inputs.iter().chain(nested) {
+        for plan in inputs.iter().chain(op.body()) {
             (size, depth) = (size + plan.size, depth.max(plan.depth));
         }
         for expr in op.exprs() {
@@ -334,7 +343,7 @@ impl Plan {
     #[must_use]
     pub fn distinct(self, span: Span) -> Self {
         let keys = (0..self.width()).map(|index| self.column(index)).collect();
-        self.then(Op::Aggregate(Aggregate { keys, calls: vec![] }), span)
+        self.then(Op::Aggregate(Aggregate { keys, calls: vec![], is_group_by: false }), span)
     }
 
     /// Marks this as the expansion of a `construct` that only a full refresh can run.
@@ -380,8 +389,7 @@ impl Plan {
         let own = match &self.op {
             Op::WorkingTable => Traits::PARAMETER,
             Op::Sample(_) => Traits::VOLATILE,
-            Op::Lateral(lateral) => lateral.plan.traits().outward(),
-            _ => Traits::NONE,
+            op => op.body().map_or(Traits::NONE, |body| body.traits().outward()),
         };
         let own = self.op.exprs().into_iter().fold(own, |traits, expr| traits | expr.traits);
         self.inputs.iter().fold(own, |traits, input| traits | input.traits())

@@ -17,6 +17,9 @@ fn the_verdict_points_at_the_sql_to_blame() {
         "SELECT day, COUNT(*) FROM orders «GROUP BY ROLLUP (day)»",
         "SELECT day, «MEDIAN(amount)» FROM orders GROUP BY day",
         "SELECT 1 FROM orders o LEFT JOIN customers c ON c.id = o.customer AND «o.day > c.segment»",
+        "SELECT day FROM orders GROUP BY day HAVING «APPROX_COUNT_DISTINCT(id)» > 1",
+        "SELECT s.value FROM orders, LATERAL «SPLIT_TO_TABLE(id, '0')» s",
+        "WITH c AS (SELECT «RANDOM()» AS r FROM orders) SELECT r FROM c",
         "SELECT t.seq FROM orders, LATERAL «FLATTEN(tags)» t",
         "SELECT 1 FROM TABLE(«GENERATOR(ROWCOUNT => 3)»), orders",
         "SELECT «RANK() OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING)» FROM orders",
@@ -72,7 +75,7 @@ fn keys_come_from_grouping_from_row_number_and_from_sources() {
         ("SELECT id, day FROM orders QUALIFY RANK() OVER (PARTITION BY day ORDER BY id) = 1", None),
         ("SELECT segment, id FROM customers_keyed WHERE segment > 1", Some(&[1])),
         ("SELECT id + 1 FROM customers_keyed", None),
-        ("SELECT id FROM customers", None),
+        ("SELECT DISTINCT id FROM customers", None),
         (
             "SELECT a.id FROM customers_keyed a JOIN customers_keyed b ON b.id = a.segment",
             Some(&[0]),

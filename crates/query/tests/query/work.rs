@@ -132,9 +132,10 @@ fn runaway_queries_meet_a_limit() {
         .collect();
     let squaring: String = (1..60).map(|n| format!(", a{0} + a{0} AS a{n}", n - 1)).collect();
     for (sql, limit) in [
-        ("SELECT COUNT(*) FROM orders a, orders b", "rows"),
-        ("SELECT * FROM orders a, orders b", "memory"),
-        ("WITH r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT MAX(n) FROM r", "rows"),
+        ("SELECT COUNT(*) FROM orders a, orders b WHERE a.id <> b.id", "process"),
+        ("SELECT COUNT(*) FROM TABLE(GENERATOR(ROWCOUNT => 1e15))", "process"),
+        ("SELECT * FROM orders a, orders b WHERE a.id <> b.id", "memory"),
+        ("WITH r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT MAX(n) FROM r", "process"),
         (&format!("WITH t0 AS (SELECT 1 AS x){doubling} SELECT * FROM t39"), "written out"),
         (&format!("SELECT id AS a0{squaring} FROM orders"), "written out"),
     ] {
