@@ -30,12 +30,22 @@ const DEFAULT_EXTENSION_DAYS: i64 = 14;
 pub enum Shelf {
     Container,
     Warehouse,
-    /// Tables, views and dynamic tables.
+    /// Tables, views, dynamic tables and streams.
     Relation,
     /// Temporary tables and views, each of which hides a relation of its name.
     Temporary,
     Sequence,
     Function,
+    Procedure,
+    Task,
+    Alert,
+    Stage,
+    FileFormat,
+    LifecyclePolicy,
+    Role,
+    User,
+    Integration,
+    ExternalVolume,
 }
 
 impl Shelf {
@@ -45,8 +55,22 @@ impl Shelf {
             ObjectKind::Warehouse => Self::Warehouse,
             ObjectKind::Sequence => Self::Sequence,
             ObjectKind::Function => Self::Function,
+            ObjectKind::Procedure => Self::Procedure,
+            ObjectKind::Task => Self::Task,
+            ObjectKind::Alert => Self::Alert,
+            ObjectKind::Stage => Self::Stage,
+            ObjectKind::FileFormat => Self::FileFormat,
+            ObjectKind::LifecyclePolicy => Self::LifecyclePolicy,
+            ObjectKind::Role => Self::Role,
+            ObjectKind::User => Self::User,
+            ObjectKind::Integration => Self::Integration,
+            ObjectKind::ExternalVolume => Self::ExternalVolume,
             _ if persistence == Persistence::Temporary => Self::Temporary,
-            ObjectKind::Table | ObjectKind::View | ObjectKind::DynamicTable => Self::Relation,
+            ObjectKind::Table
+            | ObjectKind::View
+            | ObjectKind::DynamicTable
+            | ObjectKind::MaterializedView
+            | ObjectKind::Stream => Self::Relation,
         }
     }
 }

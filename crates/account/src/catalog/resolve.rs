@@ -50,7 +50,12 @@ impl Catalog {
         namespace: &Namespace,
     ) -> Result<Option<ObjectId>> {
         let depth = match kind {
-            ObjectKind::Database | ObjectKind::Warehouse => 1,
+            ObjectKind::Database
+            | ObjectKind::Warehouse
+            | ObjectKind::Role
+            | ObjectKind::User
+            | ObjectKind::Integration
+            | ObjectKind::ExternalVolume => 1,
             ObjectKind::Schema => 2,
             _ => 3,
         };

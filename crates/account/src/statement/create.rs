@@ -121,7 +121,7 @@ impl Account {
             ) => {
                 return self.create_table(object, &create.definition, settings);
             }
-            (Definition::View { columns, query }, _) => {
+            (Definition::View { columns, query }, ObjectKind::View) => {
                 Body::View(self.define_view(&object, columns, query, settings)?)
             }
             (Definition::Function(function), _) => {
@@ -130,9 +130,12 @@ impl Account {
             }
             (_, ObjectKind::Warehouse) => Body::Warehouse(self.define_warehouse(settings)?),
             (_, ObjectKind::Sequence) => Body::Sequence(self.define_sequence(settings)?),
-            (_, kind) => {
+            (_, kind @ (ObjectKind::Database | ObjectKind::Schema)) => {
                 refuse_any(settings)?;
                 return self.create_container(object, kind);
+            }
+            (_, kind) => {
+                return Err(Diagnostic::not_simulated(format_args!("this form of CREATE {kind}")));
             }
         };
         Ok(self.catalog.insert(object))

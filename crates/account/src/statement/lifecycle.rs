@@ -96,9 +96,7 @@ impl Account {
             ObjectKind::View => self.set_on_view(id, settings),
             ObjectKind::Warehouse => self.set_on_warehouse(id, settings),
             ObjectKind::Sequence => self.set_on_sequence(id, settings),
-            ObjectKind::Database | ObjectKind::Schema | ObjectKind::Function => {
-                refuse_any(settings)
-            }
+            _ => refuse_any(settings),
         }
     }
 

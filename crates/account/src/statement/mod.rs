@@ -93,6 +93,7 @@ impl Account {
     pub fn execute(&mut self, statement: &Parsed<Statement>) -> Result<Rows> {
         match &*statement.ast {
             Statement::Query(query) => self.query(query),
+            Statement::Files(_) => Err(Diagnostic::not_simulated("staged files")),
             Statement::Dml(dml) => self.modify(dml),
             Statement::Truncate { table, if_exists } => self.truncate(table, *if_exists),
             Statement::Create(create) => self.create(create, statement),
@@ -108,6 +109,7 @@ impl Account {
             Statement::Undrop(object) => self.undrop(object),
             Statement::Use { kind, name } => self.use_object(*kind, name),
             Statement::UseRole(name) => self.use_role(name),
+            Statement::Access(_) => Err(Diagnostic::not_simulated("grants")),
             Statement::Show(show) => self.show(show),
             Statement::Describe(object) => self.describe(object),
             Statement::Comment { object, column, if_exists, text } => {
@@ -131,6 +133,9 @@ impl Account {
             }
             Statement::Call { procedure, .. } => {
                 Err(Diagnostic::not_simulated("stored procedures").at(procedure.span))
+            }
+            Statement::Execute(_) | Statement::Script(_) => {
+                Err(Diagnostic::not_simulated("tasks and scripting"))
             }
             Statement::Explain(explained) => self.explain(explained),
             Statement::ExplainChanges(explained) => self.explain_changes(explained),

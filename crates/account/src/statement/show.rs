@@ -80,6 +80,7 @@ impl Account {
             Shown::Objects | Shown::Columns => &[Table, DynamicTable, View],
             Shown::AllFunctions => &[Function],
             Shown::Kind(kind) => &[kind],
+            Shown::Variety(_) => return Err(Diagnostic::not_simulated("this form of SHOW")),
         };
         let mut listed = self.in_scope(show, kinds)?;
         let built_in = container::information_schemas(&listed);
@@ -110,6 +111,9 @@ impl Account {
             Shown::Kind(Sequence) => sequence::show(self, &listed),
             Shown::Kind(Function) => function::show(&listed, |_| false),
             Shown::AllFunctions => function::show(&listed, matches),
+            Shown::Kind(kind) => {
+                return Err(Diagnostic::not_simulated(format_args!("SHOW of a {kind}")));
+            }
             _ => self.show_objects(&listed),
         })
     }
