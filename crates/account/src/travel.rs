@@ -61,6 +61,7 @@ impl Account {
         let moment = match travel.point {
             TravelPoint::Timestamp => instant_of(&travel.datum, &context)?.ok_or_else(null)?,
             TravelPoint::Offset => match converted(&travel.datum, Type::Float, &context)? {
+                Value::F64(seconds) if seconds.is_nan() => return Err(null()),
                 Value::F64(seconds) => self.now.saturating_add((seconds * 1000.0) as Millis),
                 _ => return Err(null()),
             },
@@ -113,8 +114,16 @@ impl Account {
         root: Option<ObjectId>,
         settings: &[Setting],
     ) -> Result<()> {
-        if find(settings, ast::Key::DataRetentionTimeInDays).is_none() {
+        let keys = [ast::Key::DataRetentionTimeInDays, ast::Key::MaxDataExtensionTimeInDays];
+        if keys.into_iter().all(|key| find(settings, key).is_none()) {
             return Ok(());
+        }
+        for id in self.catalog.dynamic_tables().map(|(object, _)| object.id).collect::<Vec<_>>() {
+            let (patience, now) = (self.rebind(id)?.patience, self.now);
+            if let Some((track, (patience, _))) = self.scheduler.track_mut(id).zip(patience) {
+                track.expired =
+                    track.data_timestamp.filter(|at| now - at > patience).or(track.expired);
+            }
         }
         let oldest = |object: &Object| {
             let horizon = self.now - self.catalog.retention_days(object) * DAY;
@@ -154,7 +163,8 @@ impl Account {
     pub fn purge_expired(&mut self) {
         let is_expired = |object: &&Object| {
             let retention = self.catalog.retention_days(object) * DAY;
-            !can_undrop(object.kind())
+            // What cannot be undropped is still wanted by a clone of its schema as it was.
+            (!can_undrop(object.kind()) && object.parent.is_none())
                 || object.dropped.is_some_and(|dropped| dropped + retention <= self.now)
         };
         let expired: Vec<_> = self.catalog.dropped().filter(is_expired).map(|o| o.id).collect();

@@ -42,6 +42,13 @@ impl Layout {
         layout
     }
 
+    pub(crate) fn moved(&self, from: usize, to: usize) -> Self {
+        let mut layout = self.without(from);
+        layout.ids.insert(to, self.ids[from]);
+        layout.fills.insert(to, self.fills[from].clone());
+        layout
+    }
+
     fn successor(&self) -> Self {
         let mut layout = Self { identity: Identity::fresh(), ..self.clone() };
         layout.ancestors.push_back(self.identity);

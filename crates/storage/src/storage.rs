@@ -102,6 +102,17 @@ impl Storage {
         self.reshape(table, &layout, |columns| drop(columns.remove(position)))
     }
 
+    /// Moves a column, with its id and values, to `position` or else to the end.
+    pub fn move_column(&mut self, table: TableId, column: ColumnId, position: usize) -> Result<()> {
+        let (from, layout) = (self.position(table, column)?, self.layout(table)?);
+        let to = position.min(layout.ids.len() - 1);
+        let layout = Rc::new(layout.moved(from, to));
+        self.reshape(table, &layout, |columns| {
+            let moved = columns.remove(from);
+            columns.insert(to, moved);
+        })
+    }
+
     /// Renames or retypes a column. Its values stay as they are, so they must suit the new type.
     pub fn redefine_column(
         &mut self,

@@ -101,6 +101,8 @@ impl Key {
 
 #[derive(Debug, Clone, Default)]
 pub struct Catalog {
+    /// Each name that an object has given up, with the time when it did. Oldest first.
+    former_names: imbl::Vector<(ObjectId, Rc<str>, Millis)>,
     objects: OrdMap<ObjectId, Rc<Object>>,
     names: OrdMap<Key, ObjectId>,
     /// Those dropped themselves, not with their container, and not yet purged.
@@ -227,6 +229,18 @@ impl Catalog {
     }
 
     /// Oldest first.
+    /// Notes that the object is about to be renamed.
+    pub fn remember_name(&mut self, id: ObjectId, now: Millis) -> Result<()> {
+        self.former_names.push_back((id, self.object(id)?.name.clone(), now));
+        Ok(())
+    }
+
+    pub fn name_at(&self, object: &Object, moment: Millis) -> Rc<str> {
+        let former =
+            self.former_names.iter().find(|&&(id, _, until)| id == object.id && moment <= until);
+        former.map_or(&object.name, |(_, name, _)| name).clone()
+    }
+
     pub fn dropped(&self) -> impl Iterator<Item = &Object> {
         self.dropped.iter().filter_map(|&id| self.get(id))
     }

@@ -89,6 +89,9 @@ impl Arguments<'_> {
         let Some(text) = self.text("NAME")? else { return Ok(None) };
         let mut parts =
             parse_name(&text, Span::default()).map_or_else(|_| vec![text], |name| name.parts);
+        if parts.len() > 3 {
+            parts = vec![String::new()];
+        }
         let (name, schema, database) =
             (parts.pop(), parts.pop().or(session.schema), parts.pop().or(session.database));
         Ok(Some(NameFilter([database, schema, name])))

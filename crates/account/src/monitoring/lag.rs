@@ -119,7 +119,7 @@ pub fn function(account: &Account, arguments: &Arguments) -> Result<Rows> {
     entries.truncate(limit);
     for Entry { table, track, lag, against_target, .. } in &mut entries {
         *lag = Sawtooth::of(track, from, account.now, None);
-        let configured = from.max(track.revision.valid_from);
+        let configured = from.max(configured_at(track));
         *against_target = table
             .fixed_lag()
             .and_then(|target| Sawtooth::of(track, configured, account.now, Some(target)));
@@ -171,4 +171,13 @@ fn connected(account: &Account, mut ids: BTreeSet<ObjectId>) -> BTreeSet<ObjectI
         );
     }
     ids
+}
+
+/// When the table's configuration last changed. Being suspended or resumed is no such change.
+fn configured_at(track: &Track) -> Millis {
+    let configures = |trigger: &&str| !matches!(*trigger, "SUSPEND" | "RESUME");
+    let mut revisions = track.revisions.iter().rev().map(|(revision, _)| revision);
+    revisions
+        .find(|revision| revision.triggers.iter().any(configures))
+        .map_or(0, |revision| revision.valid_from)
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use lagline_diagnostic::{Diagnostic, Notice, Result};
 use lagline_functions::Context;
-use lagline_query::{Column, Dml, FrozenRegion, Query, Source};
+use lagline_query::{Column, Dml, FrozenRegion, Obstacle, Query, Source, UserFunction, View};
 use lagline_storage::{ColumnId, TableId};
 use lagline_syntax::ast::{self, DynamicBody};
 
@@ -16,7 +16,7 @@ use crate::{
     catalog::{Body, Catalog, ObjectId, Read, is_missing, spoken},
     clock::Millis,
     objects::{
-        dynamic_table::Definition,
+        dynamic_table::{Definition, RefreshMode},
         table::{check_distinct, names_and_types},
     },
     scope::{Lookup, Scope, Subject},
@@ -80,6 +80,20 @@ impl Binding {
         self.program.sources()
     }
 
+    pub fn views(&self) -> &[Rc<View>] {
+        match &self.program {
+            Program::Query(query) => query.views(),
+            Program::Custom(dml) => dml.views(),
+        }
+    }
+
+    pub fn functions(&self) -> &[Rc<UserFunction>] {
+        match &self.program {
+            Program::Query(query) => query.functions(),
+            Program::Custom(dml) => dml.functions(),
+        }
+    }
+
     pub fn notices(&self) -> &[Notice] {
         match &self.program {
             Program::Query(query) => query.notices(),
@@ -138,7 +152,22 @@ impl Account {
                 (Program::Query(Rc::new(query)), region)
             }
             DynamicBody::RefreshUsing(sql) => {
-                let dml = Dml::bind(sql, &scope, &home).map_err(explain)?;
+                let dml = Dml::bind(sql, &scope, &home).map_err(|error| {
+                    let written = error
+                        .span
+                        .filter(|_| is_missing(&error))
+                        .map(|span| sql.source.slice(span));
+                    match written.is_some_and(|name| {
+                        name.rsplit('.').next().is_some_and(|last| {
+                            last.eq_ignore_ascii_case(&spoken(&subject.path.name))
+                        })
+                    }) {
+                        true => error.reworded(|message| {
+                            format!("{message} Write SELF for the table's own rows.")
+                        }),
+                        false => explain(error),
+                    }
+                })?;
                 check_custom(&dml, &sql.ast, subject.id).map_err(|error| error.at(sql.span))?;
                 (Program::Custom(Box::new(dml)), None)
             }
@@ -187,6 +216,16 @@ impl Account {
                     return refuse("CHANGES in a dynamic table needs REFRESH USING.".into());
                 }
                 Some(_) if is_self => return refuse("CHANGES cannot be used on SELF.".into()),
+                Some(_)
+                    if self
+                        .catalog
+                        .dynamic_table(ObjectId::from_handle(source.table.id))
+                        .is_some_and(|table| table.mode == RefreshMode::Full) =>
+                {
+                    return refuse(format!(
+                        "Change tracking is not supported on {name}, which refreshes in FULL mode, so CHANGES cannot read it."
+                    ));
+                }
                 Some(changes) if source.travel.is_some() || changes.end.is_some() => {
                     return refuse(
                         "CHANGES in REFRESH USING takes no AT, BEFORE or END: it covers the time \
@@ -286,14 +325,19 @@ impl Account {
 }
 
 fn check_query(query: &Query) -> Result<()> {
-    if let Some(obstacle) = &query.verdict().unsupported {
+    check_supported(query.verdict().unsupported.as_ref(), query.sources().len())?;
+    check_distinct(query.columns().iter().map(|column| (column.name.as_str(), None)))
+}
+
+fn check_supported(unsupported: Option<&Obstacle>, sources: usize) -> Result<()> {
+    if let Some(obstacle) = unsupported {
         let error = Diagnostic::compilation(&obstacle.reason).at(obstacle.span);
         return Err(obstacle.hint.into_iter().fold(error, Diagnostic::help));
     }
-    if query.sources().is_empty() {
+    if sources == 0 {
         return Err(Diagnostic::compilation("A dynamic table must have at least one base table."));
     }
-    check_distinct(query.columns().iter().map(|column| (column.name.as_str(), None)))
+    Ok(())
 }
 
 fn check_custom(dml: &Dml, sql: &ast::Dml, id: ObjectId) -> Result<()> {
@@ -304,5 +348,6 @@ fn check_custom(dml: &Dml, sql: &ast::Dml, id: ObjectId) -> Result<()> {
             "REFRESH USING takes INSERT INTO SELF or MERGE INTO SELF.",
         ));
     }
-    Ok(())
+    // The target is one of the sources, but is not read.
+    check_supported(dml.unsupported(), dml.sources().len() - 1)
 }

@@ -59,7 +59,7 @@ pub fn columns_differ(old: &Frontier, new: &Frontier) -> bool {
 }
 
 /// Gives `table` the columns `wanted`, matching them by name. A new one holds NULL, and so does one
-/// that has moved or whose values do not suit its new type. A narrowed one keeps its wider type.
+/// whose values do not suit its new type. A narrowed one keeps its wider type.
 pub fn reshape(storage: &mut Storage, table: &mut Table, wanted: &[query::Column]) -> Result<()> {
     let ids = storage.table(table.stored)?.snapshot().column_ids().to_vec();
     let mut old = std::mem::take(&mut table.columns).into_iter().zip(ids).collect::<VecDeque<_>>();
@@ -77,8 +77,10 @@ pub fn reshape(storage: &mut Storage, table: &mut Table, wanted: &[query::Column
             table.columns.push(Column::plain(&column.name, column.ty));
             continue;
         };
-        old.drain(..found).try_for_each(|(_, id)| storage.drop_column(table.stored, id))?;
-        let Some((mut kept, id)) = old.pop_front() else { continue };
+        let Some((mut kept, id)) = old.remove(found) else { continue };
+        if found > 0 {
+            storage.move_column(table.stored, id, position)?;
+        }
         if kept.ty != column.ty && cast_is_noop(kept.ty, column.ty) {
             kept.ty = column.ty;
             storage.redefine_column(table.stored, id, (kept.name.clone(), kept.ty))?;
@@ -111,10 +113,9 @@ impl Account {
         let is_clustered_by =
             |name: &str| table.cluster_by.iter().any(|key| key.text().eq_ignore_ascii_case(name));
         let problem = lost.find_map(|column| match table.position(&column.name) {
-            Some(_) if dynamic.region.is_some() => Some((
-                column,
-                "has moved or has an incompatible type, and frozen rows cannot be computed again",
-            )),
+            Some(_) if dynamic.region.is_some() => {
+                Some((column, "has an incompatible type, and frozen rows cannot be computed again"))
+            }
             None if is_clustered_by(&column.name) => {
                 Some((column, "is gone, but CLUSTER BY uses it"))
             }

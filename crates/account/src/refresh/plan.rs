@@ -8,7 +8,7 @@ use lagline_value::Fingerprint;
 
 use crate::{
     account::Account,
-    catalog::{ObjectId, spoken},
+    catalog::{Body, ObjectId, spoken},
     clock::{self, Millis},
     objects::{dynamic_table::RefreshMode, function::body_text},
     refresh::{
@@ -162,7 +162,8 @@ impl Account {
             None => {}
         }
         if mode != RefreshMode::Full {
-            self.check_not_stale(bound, time - previous)?;
+            let gap = if track.expired == Some(previous) { Millis::MAX } else { time - previous };
+            self.check_not_stale(bound, gap)?;
         }
         let is_reshaped = !is_custom && evolution::columns_differ(old, new);
         if is_reshaped && let Some(reason) = self.evolution_needs_rebuild(id, old, new, previous)? {
@@ -188,11 +189,24 @@ impl Account {
         let was_turned_off = |feed: &&Feed| {
             !feed.is_tracked && feed.tracking_breaks > 0 && old.find(feed.object).is_some()
         };
-        match new.binding.feeds.iter().find(was_turned_off) {
+        let tables = new.binding.feeds.iter().filter(was_turned_off).map(|feed| feed.object);
+        let views = new
+            .binding
+            .views()
+            .iter()
+            .filter(|view| old.binding.views().iter().any(|old| old.id == view.id));
+        let views = views.map(|view| ObjectId::from_handle(view.id)).filter(|&id| {
+            self.catalog.get(id).is_some_and(
+                |object| matches!(&object.body, Body::View(view) if view.tracking_turned_off),
+            )
+        });
+        match tables.chain(views).next() {
             None => Ok(()),
-            Some(feed) => {
-                let path = self.catalog.path(self.catalog.object(feed.object)?);
-                let message = format!("Change tracking is not enabled on table '{path}'.");
+            Some(id) => {
+                let object = self.catalog.object(id)?;
+                let (kind, path) =
+                    (object.kind().to_string().to_lowercase(), self.catalog.path(object));
+                let message = format!("Change tracking is not enabled on {kind} '{path}'.");
                 Err(Diagnostic::compilation(message)
                     .code("091930")
                     .help("Set CHANGE_TRACKING = TRUE on it."))
@@ -215,23 +229,25 @@ impl Account {
 
     /// The reason to start over, if a name now finds another object than it did.
     fn replacement(&self, old: &Frontier, new: &Frontier, mode: RefreshMode) -> Option<String> {
-        if let Some((before, after)) = old.binding.query().zip(new.binding.query()) {
-            let same_view = |a: &View, b: &View| {
-                a.id == b.id && a.query.text() == b.query.text() && a.columns == b.columns
-            };
-            if let Some(view) =
-                after.views().iter().find(|b| !before.views().iter().any(|a| same_view(a, b)))
-            {
-                return Some(format!("The view {} was replaced.", spoken(&view.name)));
-            }
-            let is_known = |id, body| {
-                before.functions().iter().any(|f| f.id == id && body_text(&f.body) == body)
-            };
-            if let Some(function) =
-                after.functions().iter().find(|f| !is_known(f.id, body_text(&f.body)))
-            {
-                return Some(format!("The function {} was replaced.", spoken(&function.name)));
-            }
+        let (before, after) = (&old.binding, &new.binding);
+        // A table in a cloned container reads clones, which differ from the originals in id alone.
+        let is_cloned = old.inputs.iter().any(|input| input.version.is_none());
+        let is_same = |a: u64, b: u64| a == b || is_cloned;
+        let same_view = |a: &View, b: &View| {
+            is_same(a.id, b.id) && a.query.text() == b.query.text() && a.columns == b.columns
+        };
+        if let Some(view) =
+            after.views().iter().find(|b| !before.views().iter().any(|a| same_view(a, b)))
+        {
+            return Some(format!("The view {} was replaced.", spoken(&view.name)));
+        }
+        let is_known = |id, body| {
+            before.functions().iter().any(|f| is_same(f.id, id) && body_text(&f.body) == body)
+        };
+        if let Some(function) =
+            after.functions().iter().find(|f| !is_known(f.id, body_text(&f.body)))
+        {
+            return Some(format!("The function {} was replaced.", spoken(&function.name)));
         }
         if old.inputs.len() != new.inputs.len() {
             return Some("The tables that it reads have changed.".into());

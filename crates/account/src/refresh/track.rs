@@ -27,6 +27,8 @@ pub struct Track {
     pub frontier: Option<Rc<Frontier>>,
     /// Why a statement has made the next refresh a reinitialization.
     pub rebuild: Option<&'static str>,
+    /// A data timestamp whose changes were lost to retention. Raising that revives nothing.
+    pub expired: Option<Millis>,
     /// Scheduled refreshes that have failed in a row.
     pub failures: u32,
     /// It lost its slot to a busy input, and takes the next one that all its inputs have.
@@ -67,6 +69,7 @@ impl Track {
             initialized: None,
             frontier: None,
             rebuild: None,
+            expired: None,
             failures: 0,
             is_owed: false,
             jobs: VecDeque::new(),

@@ -87,8 +87,8 @@ impl Account {
         };
         let action = self.plan(id, track, bound, &frontier, time)?;
         // A custom table's backfill stands for the changes up to where it was told to start.
-        let frontier =
-            track.frontier.clone().filter(|_| matches!(action, Action::First)).unwrap_or(frontier);
+        let adopts = matches!(action, Action::First) && !table.on_schedule;
+        let frontier = track.frontier.clone().filter(|_| adopts).unwrap_or(frontier);
         match &action {
             Action::Nothing => {
                 job.record.action = RefreshAction::NoData;
@@ -150,7 +150,9 @@ impl Account {
             (track.data_timestamp.unwrap_or(time), matches!(action, Action::First));
         let is_backfill = is_first && table.backfill_from.is_some();
         let method = match (table.mode, action, &track.frontier) {
-            (RefreshMode::CustomIncremental, ..) if is_backfill => Method::Adopt,
+            (RefreshMode::CustomIncremental, ..) if is_backfill && !table.on_schedule => {
+                Method::Adopt
+            }
             (RefreshMode::CustomIncremental, ..) => Method::Custom,
             _ if is_first && !is_backfill => Method::Initialize,
             (RefreshMode::Incremental | RefreshMode::Adaptive, Action::Update, Some(old)) => {

@@ -287,9 +287,15 @@ impl Account {
             // A replacement is created a moment before what it replaces is dropped.
             let mut names = BTreeSet::new();
             let held = dropped.chain(self.catalog.children(Some(id))).filter(existed);
+            let held = held.map(|object| match moment {
+                Some(moment) => {
+                    Object { name: self.catalog.name_at(object, moment), ..object.clone() }
+                }
+                None => object.clone(),
+            });
             for object in held.filter(|object| names.insert(Key::of(object))) {
                 pending.extend(matches!(object.body, Body::Schema).then_some(object.id));
-                members.push(object.clone());
+                members.push(object);
             }
         }
         members

@@ -129,6 +129,7 @@ impl Account {
     }
 
     fn place(&mut self, id: ObjectId, parent: Option<ObjectId>, name: &str) -> Result<()> {
+        self.catalog.remember_name(id, self.now)?;
         let object = self.catalog.object_mut(id)?;
         (object.parent, object.name) = (parent, name.into());
         self.catalog.publish(id)

@@ -296,8 +296,11 @@ impl Account {
             definition: stated.definition.clone(),
             reads: stated.binding.reads.clone(),
             region: stated.binding.region.clone(),
-            // The stored rows do not have the new query's key until they are rebuilt.
-            derived_key: stated.binding.key.clone().filter(|_| !is_redefined),
+            // Until they are rebuilt, the stored rows have the new query's key only if it is the old.
+            derived_key: stated.binding.key.clone().filter(|key| {
+                let old_key = old.derived_key.iter().flatten().map(|&c| &old.table.columns[c].name);
+                !is_redefined || old_key.eq(key.iter().map(|&c| &stated.columns[c].name))
+            }),
             scheduler_stated: false,
             initialization_warehouse: None,
             configured_mode: stated.configured_mode,
@@ -326,7 +329,10 @@ impl Account {
         let fixed = if stated.on_schedule != old.on_schedule {
             "INITIALIZE"
         } else if backfill.is_some_and(|name| {
-            old.backfill_from.as_ref().is_none_or(|path| *path.name != *name.last())
+            old.backfill_from.as_ref().is_none_or(|path| {
+                let parts = [&path.name, &path.schema, &path.database];
+                !name.parts.iter().rev().zip(parts).all(|(written, part)| **written == **part)
+            })
         }) {
             "BACKFILL FROM"
         } else if start_at.is_some_and(|text| old.start_at.as_deref() != Some(text)) {
@@ -420,6 +426,10 @@ fn same_body(old: &DynamicBody, new: &DynamicBody) -> bool {
             DynamicBody::Query(query) => (&query.source, query.span),
             DynamicBody::RefreshUsing(dml) => (&dml.source, dml.span),
         };
+        let mut span = span;
+        while source.slice(span).starts_with('(') && source.after(span.start).next() == Some(span) {
+            span = source.after(span.start + 1).fold(Span::default(), Span::to);
+        }
         let (mut tokens, mut end) = (vec![], span.end);
         while let Some(token) =
             source.before(end).filter(|token| token.start >= span.start && token.start < end)

@@ -102,7 +102,7 @@ impl Account {
         let record = match self.check_refreshed(id, data_timestamp, None) {
             Ok(record) => record,
             Err(error) => {
-                return Ok(Json::default()
+                return Ok(mode
                     .with("effective_refresh_action", "FAILURE")
                     .with("effective_refresh_action_is_incremental", false)
                     .with("is_expect_failure", true)

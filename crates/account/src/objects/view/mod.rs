@@ -27,6 +27,8 @@ pub struct View {
     pub query: Parsed<sqlparser::ast::Query>,
     pub reads: Vec<Read>,
     pub change_tracking: bool,
+    /// Somebody turned it off, so a refresh does not turn it on again.
+    pub tracking_turned_off: bool,
 }
 
 impl View {
@@ -43,7 +45,12 @@ impl View {
     fn apply(&mut self, settings: &[Setting]) -> Result<()> {
         for setting in settings {
             match setting.key {
-                Key::ChangeTracking => self.change_tracking = setting.boolean().unwrap_or_default(),
+                Key::ChangeTracking => {
+                    let on = setting.boolean().unwrap_or_default();
+                    self.tracking_turned_off =
+                        !on && (self.change_tracking || self.tracking_turned_off);
+                    self.change_tracking = on;
+                }
                 _ => return Err(setting.misplaced()),
             }
         }
@@ -67,6 +74,7 @@ impl Account {
             query: sql.clone(),
             reads: scope.reads(query.sources(), &home),
             change_tracking: false,
+            tracking_turned_off: false,
         };
         view.apply(settings)?;
         Ok(view)
