@@ -40,7 +40,7 @@ pub use crate::{
     ast::{Deleting, Dml, FunctionBody, Statement, TravelPoint},
     location::parse_location,
     name::{Name, fold, parse_name, quote},
-    script::{Piece, split},
+    script::{Piece, is_complete, split},
     source::{Parsed, Source, span_of, token_span},
     types::resolve_type,
 };

@@ -5,7 +5,7 @@
 
 use lagline_diagnostic::Span;
 
-use crate::scanner::{Kind, Scanner};
+use crate::scanner::{Kind, Lexeme, Scanner};
 
 /// One statement of a script, without its semicolon or the comments around it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,21 @@ pub struct Piece<'a> {
 
 /// The statements of `script`, in order. Empty ones are left out.
 pub fn split(script: &str) -> impl Iterator<Item = Piece<'_>> {
-    Splitter { script, scanner: Scanner::new(script), blocks_close: true }
+    Splitter::new(script)
+}
+
+/// Whether `script`, which someone is typing, stops between two statements and inside no block.
+pub fn is_complete(script: &str) -> bool {
+    // One more word would then be a statement of its own.
+    let script = format!("{script}\nx");
+    let mut splitter = Splitter::new(&script);
+    // An open quote is likely a mistake, but these two rightly hold whole statements.
+    let awaits_closer = |lexeme: Lexeme| {
+        lexeme.kind == Kind::Unclosed && script[lexeme.span.range()].starts_with(['$', '/'])
+    };
+    splitter.by_ref().last().is_some_and(|last| last.text == "x")
+        && splitter.blocks_close
+        && !Scanner::new(&script).any(awaits_closer)
 }
 
 struct Splitter<'a> {
@@ -63,7 +77,11 @@ impl<'a> Iterator for Splitter<'a> {
     }
 }
 
-impl Splitter<'_> {
+impl<'a> Splitter<'a> {
+    fn new(script: &'a str) -> Self {
+        Self { script, scanner: Scanner::new(script), blocks_close: true }
+    }
+
     /// If `opener` starts a scripting block, skips to its END and gives that word's place.
     fn skip_block(&mut self, opener: &str) -> Option<Span> {
         if !self.blocks_close || !(is(opener, "BEGIN") || is(opener, "DECLARE")) {

@@ -167,6 +167,8 @@ pub struct Function {
     pub returns: Returns,
     /// IMMUTABLE was written. Snowflake's default is VOLATILE.
     pub immutable: bool,
+    /// VOLATILE was written, and not just left as the default.
+    pub volatile: bool,
     /// Its source is the statement's, so its spans point into the string that held it.
     pub body: FunctionBody,
 }

@@ -20,8 +20,11 @@ const PERSISTENCE: &[(&str, Persistence)] = &[
     ("VOLATILE", Persistence::Temporary),
 ];
 
-/// The keywords that make a variety of a kind, and the property that they stand for.
-const VARIETIES: &[(&str, (ObjectKind, Key, Option<&str>))] = &[
+/// A kind, and a property of it with its word, or with none if it is a flag.
+type Variety = (ObjectKind, Key, Option<&'static str>);
+
+/// The keywords that stand for a property as well as a kind.
+const VARIETIES: &[(&str, Variety)] = &[
     ("ICEBERG TABLE", (ObjectKind::Table, Key::Iceberg, None)),
     ("DYNAMIC ICEBERG TABLE", (ObjectKind::DynamicTable, Key::Iceberg, None)),
     ("ADAPTIVE WAREHOUSE", (ObjectKind::Warehouse, Key::WarehouseType, Some("ADAPTIVE"))),
@@ -56,6 +59,9 @@ impl Cursor<'_> {
             existing = Existing::Keep;
         }
         let name = self.object_name()?;
+        if existing == Existing::Alter && self.sees("CLONE") {
+            return Err(self.unexpected().help("CREATE OR ALTER cannot clone. Write OR REPLACE."));
+        }
         let definition = if is_external {
             Definition::ExternalFunction(self.external_function(&mut properties)?)
         } else {

@@ -25,10 +25,10 @@ impl Cursor<'_> {
         } else {
             Returns::Scalar(self.data_type()?)
         };
-        let mut immutable = false;
+        let mut volatility = None;
         while !self.eat("AS") {
             match self.eat_any(&["IMMUTABLE", "VOLATILE"]) {
-                Some(word) => immutable = word == "IMMUTABLE",
+                Some(word) => volatility = Some(word),
                 None => self.routine_option(holder, properties)?,
             }
         }
@@ -46,7 +46,9 @@ impl Cursor<'_> {
                 c.expr().map(FunctionBody::Expr)
             }
         })?;
-        Ok(Function { parameters, returns, immutable, body })
+        let (immutable, volatile) =
+            (volatility == Some("IMMUTABLE"), volatility == Some("VOLATILE"));
+        Ok(Function { parameters, returns, immutable, volatile, body })
     }
 
     pub(super) fn external_function(

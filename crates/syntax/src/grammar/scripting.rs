@@ -134,18 +134,17 @@ impl Cursor<'_> {
         if self.eat("PROCEDURE") {
             return Err(self.not_simulated("nested procedures", start));
         }
-        self.refuse_plain_equals()?;
-        let ty = self.sees_any(ASSIGNERS).is_none().then(|| self.data_type()).transpose()?;
-        self.refuse_plain_equals()?;
+        let has_type = self.sees_any(ASSIGNERS).is_none() && !self.sees("=");
+        let ty = has_type.then(|| self.data_type()).transpose()?;
+        if self.sees("=") {
+            return Err(self.plain_equals());
+        }
         let value = self.eat_any(ASSIGNERS).map(|_| self.scalar()).transpose()?;
         Ok(Step::Let { name, ty, value })
     }
 
-    fn refuse_plain_equals(&self) -> Result<()> {
-        if self.sees("=") {
-            return Err(self.unexpected().fix("Use :=", Edit::replace(self.span(), ":=")));
-        }
-        Ok(())
+    fn plain_equals(&self) -> Diagnostic {
+        self.unexpected().fix("Use :=", Edit::replace(self.span(), ":="))
     }
 
     fn handler(&mut self) -> Result<Handler> {
@@ -196,7 +195,7 @@ impl Cursor<'_> {
             Ok(Step::Assign { name, value: self.scalar()? })
         } else if self.text_at(1) == "=" {
             self.take();
-            self.refuse_plain_equals().map(|()| Step::Null)
+            Err(self.plain_equals())
         } else if self.sees_block() {
             self.block().map(Step::Block)
         } else if let Some(rule) = self.choose(RULES) {

@@ -99,14 +99,18 @@ fn an_evident_mistake_comes_with_its_fix() {
 #[test]
 fn what_snowflake_can_do_is_named_as_not_simulated() {
     for (text, named) in [
-        ("CREATE OR REPLACE STREAM s ON TABLE t", "CREATE STREAM"),
-        ("CREATE TRANSIENT DYNAMIC ICEBERG TABLE d AS SELECT 1", "CREATE DYNAMIC ICEBERG TABLE"),
+        ("CREATE OR REPLACE PIPE p AS COPY INTO t FROM @s", "CREATE PIPE"),
+        ("CREATE STORAGE INTEGRATION i TYPE = EXTERNAL_STAGE", "CREATE STORAGE INTEGRATION"),
+        ("CREATE STREAM s ON STAGE t", "ON STAGE"),
+        ("GRANT USAGE ON DATABASE d TO SHARE s", "shares"),
+        ("GRANT CREATE STREAMLIT ON SCHEMA s TO r", "CREATE STREAMLIT"),
         ("SHOW ROW ACCESS POLICIES", "SHOW ROW ACCESS POLICIES"),
         ("DROP DATABASE ROLE r", "DROP DATABASE ROLE"),
-        ("COPY INTO t FROM @s/a.csv", "COPY"),
-        ("SELECT $1 FROM @s", "stages"),
+        ("COPY INTO t FROM 's3://bucket/a.csv'", "URL"),
+        ("PUT file:///a.csv @s", "PUT"),
+        ("CREATE PROCEDURE p() RETURNS INT LANGUAGE JAVASCRIPT AS $$ {} $$", "JavaScript"),
         ("CREATE FUNCTION f() RETURNS TABLE () LANGUAGE PYTHON AS $$ it's $$", "Python"),
-        ("BEGIN SELECT 1; END", "Scripting"),
+        ("BEGIN LET c CURSOR FOR SELECT 1; END", "cursors"),
         ("ALTER SESSION SET WEEK_START = 7", "WEEK_START"),
     ] {
         let error = error(text);

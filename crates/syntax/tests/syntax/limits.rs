@@ -85,3 +85,17 @@ fn searching_for_closers_that_never_come_is_bounded() {
     let statements = split(&"/* a;\n".repeat(100_000)).count();
     assert!((2..100).contains(&statements), "{statements}");
 }
+
+#[test]
+fn blocks_and_bodies_stop_at_the_limit_but_may_be_long() {
+    assert_limit(Limits::NESTING, |n| format!("{}SELECT 1", "CREATE TASK t AS ".repeat(n - 1)));
+    for (open, close) in
+        [("BEGIN ", "END;"), ("IF (a) THEN ", "END IF;"), ("CASE a WHEN 1 THEN ", "END CASE;")]
+    {
+        assert_limit(Limits::NESTING, |n| {
+            format!("BEGIN {}NULL;{} END", open.repeat(n - 2), close.repeat(n - 2))
+        });
+        let steps = format!("{open}a := a + 1;{close}").repeat(Limits::OPERATOR_CHAIN);
+        assert_eq!(failure(format!("BEGIN {steps} END")), None);
+    }
+}

@@ -1,8 +1,12 @@
 //! The crate through its public functions: text in, statements or errors out.
 
+mod access;
+mod blocks;
 mod errors;
+mod files;
 mod limits;
 mod objects;
+mod pipelines;
 mod queries;
 mod scripts;
 

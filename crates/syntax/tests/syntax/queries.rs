@@ -120,3 +120,10 @@ fn a_name_prints_as_sql_that_reads_back_the_same() {
         assert!(parse_name(text, Span::default()).is_err(), "{text}");
     }
 }
+
+#[test]
+fn a_table_may_follow_the_rows_of_a_bare_values() {
+    let query =
+        lagline_syntax::parse_query("SELECT * FROM VALUES (1), (2), VALUES (3), t").unwrap();
+    assert_eq!(query.ast.to_string(), "SELECT * FROM (VALUES (1), (2)), (VALUES (3)), t");
+}
