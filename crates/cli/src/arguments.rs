@@ -51,6 +51,10 @@ pub struct Account {
     /// The clock's first reading, in UTC [default: 2026-01-05 00:00:00]
     #[arg(long, value_name = "TIMESTAMP")]
     start: Option<String>,
+    /// Create a missing database, schema, warehouse, role or stage, grant a missing privilege, and
+    /// try again
+    #[arg(long)]
+    pub fix: bool,
     /// The largest statement, such as 8MB
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
     max_statement_size: Option<u64>,

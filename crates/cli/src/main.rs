@@ -53,7 +53,9 @@ fn main() -> ExitCode {
 }
 
 fn engine(account: &Account) -> Result<Engine, BadUsage> {
-    Engine::new(&account.options()).map_err(|error| BadUsage(error.message))
+    let mut engine = Engine::new(&account.options()).map_err(|error| BadUsage(error.message))?;
+    engine.set_fixing(account.fix);
+    Ok(engine)
 }
 
 fn run_script(run: &Run) -> Result<ExitCode, BadUsage> {

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use lagline_account::Engine;
+use lagline_syntax::is_complete;
 use rustyline::{DefaultEditor, error::ReadlineError};
 
 use crate::{BadUsage, arguments::Format, printer::Printer, stop_writing, tell};
@@ -52,9 +53,4 @@ fn run(engine: &mut Engine, entry: &str) {
 fn is_farewell(line: &str) -> bool {
     let word = line.trim().trim_end_matches(';');
     ["exit", "quit", "!exit", "!quit"].iter().any(|farewell| word.eq_ignore_ascii_case(farewell))
-}
-
-/// An entry is complete when one more word would start a statement of its own.
-fn is_complete(entry: &str) -> bool {
-    lagline_syntax::split(&format!("{entry}x")).last().is_some_and(|last| last.text == "x")
 }

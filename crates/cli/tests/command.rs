@@ -174,3 +174,16 @@ fn the_prompt_keeps_one_account_and_outlives_a_mistake() {
     assert!(run.out.contains("| a;b |") && !run.out.contains("late"), "{}", run.out);
     assert!(run.err.contains("unexpected 'SELEC'"), "{}", run.err);
 }
+
+#[test]
+fn fix_creates_a_missing_warehouse_and_says_so_but_invents_no_table() {
+    let script = "CREATE TABLE t AS SELECT 1 AS n;
+        CREATE DYNAMIC TABLE d TARGET_LAG = '1 hour' WAREHOUSE = etl_wh AS SELECT n FROM t;
+        SELECT n FROM d";
+    assert_eq!(json(&[], script).code, Some(1));
+    let fixed = json(&["--fix"], script);
+    let lines = fixed.lines();
+    assert_eq!((fixed.code, lines.len(), &lines[2]["rows"]), (Some(0), 3, &json!([["1"]])));
+    assert!(lines[1]["notices"].to_string().to_uppercase().contains("ETL_WH"), "{}", fixed.out);
+    assert_eq!(json(&["--fix"], "SELECT n FROM nowhere").code, Some(1));
+}
