@@ -140,6 +140,8 @@ pub struct UserFunction {
     pub parameters: Vec<Column>,
     pub returns: Returns,
     pub body: FunctionBody,
+    /// It was declared VOLATILE in so many words.
+    pub volatile: bool,
 }
 
 #[derive(Debug, Clone)]

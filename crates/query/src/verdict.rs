@@ -60,6 +60,13 @@ impl Verdict {
         let in_filter = matches!(plan.op, Op::Filter(_));
         plan.op.exprs().into_iter().for_each(|expr| self.expr(expr, in_filter, None));
 
+        let is_volatile = |part: &Expr| matches!(part.kind, Kind::Function { volatile: true, .. });
+        let volatile = plan.op.exprs().into_iter().find_map(|expr| expr.find(&is_volatile));
+        if let Some(call) = volatile.filter(|_| !matches!(plan.op, Op::Project(_))) {
+            let hint = "Declare the function IMMUTABLE, if it is.";
+            self.untrackable("a VOLATILE function outside the select list", call.span, Some(hint));
+        }
+
         let span = plan.span;
         match &plan.op {
             Op::Marked(obstacle) => {

@@ -50,7 +50,11 @@ impl Binder<'_> {
         self.count_copy(body.size, span)?;
         let ty = body.ty;
         Ok(self.node(
-            Kind::Function { name: function.name.as_str().into(), body: Rc::new(body) },
+            Kind::Function {
+                name: function.name.as_str().into(),
+                volatile: function.volatile,
+                body: Rc::new(body),
+            },
             args,
             ty,
             span,
@@ -138,7 +142,7 @@ impl Binder<'_> {
                         let (body, name) = (exprs[0].clone(), function.name.as_str().into());
                         let (ty, span) = (body.ty, body.span);
                         return Ok(Expr::new(
-                            Kind::Function { name, body: Rc::new(body) },
+                            Kind::Function { name, volatile: false, body: Rc::new(body) },
                             captures,
                             ty,
                             span,

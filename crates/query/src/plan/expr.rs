@@ -51,6 +51,7 @@ pub enum Kind {
     /// A user's function, with the arguments as its parameters.
     Function {
         name: Rc<str>,
+        volatile: bool,
         body: Rc<Expr>,
     },
     /// The first argument is an array. The body's parameters are the rest, after an element.

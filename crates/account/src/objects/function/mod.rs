@@ -53,6 +53,7 @@ impl Function {
                 ast::Returns::Table(list) => Returns::Table(columns(list)),
             },
             body: self.0.body.clone(),
+            volatile: self.0.volatile,
         }
     }
 
