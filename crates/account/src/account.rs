@@ -2,6 +2,7 @@
 
 use std::{cell::RefCell, rc::Rc};
 
+use lagline_compute::{Compute, StorageLedger};
 use lagline_diagnostic::{Diagnostic, Limits, Notice, Result};
 use lagline_storage::{self as storage, Stamp, Statistics, Storage, Transaction, Writes};
 
@@ -22,6 +23,8 @@ pub struct Account {
     pub catalog: Catalog,
     pub storage: Storage,
     pub scheduler: Scheduler,
+    pub compute: Compute,
+    pub stored_bytes: StorageLedger,
     pub session: Session,
     /// Queries draw from sequences while they only borrow the account.
     pub counters: RefCell<Counters>,
@@ -43,6 +46,8 @@ impl Account {
             catalog: Catalog::default(),
             storage: Storage::default(),
             scheduler: Scheduler::default(),
+            compute: Compute::default(),
+            stored_bytes: StorageLedger::default(),
             session: Session::default(),
             counters: RefCell::default(),
             is_trial: false,
@@ -94,6 +99,7 @@ impl Account {
     ) -> Result<Statistics> {
         let committed = self.storage.commit(transaction, stamp);
         self.scheduler.disturb(stamp.time);
+        tables.iter().for_each(|&id| self.meter_commit(id, &committed));
         tables.iter().try_for_each(|&id| self.free_old_versions(id))?;
         Ok(committed.first().map(|&(_, statistics)| statistics).unwrap_or_default())
     }

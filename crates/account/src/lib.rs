@@ -10,15 +10,16 @@
 //!    timestamp, and it starts when its inputs' jobs for the same timestamp have ended.
 //! 3. `refresh::binding` finds the definition's names again, if the catalog has changed.
 //! 4. `refresh::plan` compares the inputs with what the last refresh read, and picks the action.
-//! 5. `refresh::work` has the query crate compute the writes, and `refresh::cost` says how long
-//!    that takes. Readers see the old rows until the job ends and its writes commit.
+//! 5. `refresh::work` has the query crate compute the writes, and `lagline_compute` says how
+//!    long that waits and takes. Readers see the old rows until the job ends and commits.
 //! 6. `refresh::history` keeps the record, for `monitoring` to report and `page` to step through.
 //!
 //! # Invariants
 //!
 //! - The same seed, statements and clock readings give the same account, however moves are sliced.
-//! - A statement that fails changes nothing but the clock and the list of past statements. The one
-//!   exception is Snowflake's: a manual refresh that fails is in the history.
+//! - A statement that fails changes nothing but the clock and the list of past statements. The
+//!   exceptions are Snowflake's: a manual refresh that fails is in the history, and a statement that
+//!   times out is billed.
 //! - Looking at the account changes nothing.
 //!
 //! ```

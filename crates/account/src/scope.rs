@@ -289,7 +289,7 @@ impl query::Catalog for Scope<'_> {
 
     fn context_function(&self, name: &str, arguments: &[Datum]) -> Result<Option<Datum>> {
         let (account, session) = (self.account, &self.account.session);
-        if matches!(name, "LAST_QUERY_ID" | "GET_DDL" | "SYSTEM$WAIT") {
+        if matches!(name, "LAST_QUERY_ID" | "GET_DDL" | "SYSTEM$WAIT" | "SYSTEM$WAITING_QUERIES") {
             self.refuse_in_definition(name)?;
         }
         let namespace = || self.subject.map_or_else(|| account.namespace(), |s| s.path.namespace());
@@ -309,10 +309,11 @@ impl query::Catalog for Scope<'_> {
             "CURRENT_SESSION" => Some(SESSION_ID.to_string()),
             "LAST_QUERY_ID" => self.past_query(arguments.first())?.map(|id| id.to_string()),
             "GET_DDL" => monitoring::get_ddl(account, arguments, self.context())?,
+            "SYSTEM$WAITING_QUERIES" => Some(account.waiting_queries()),
             "SYSTEM$WAIT" => Some(self.wait(arguments)?),
             _ => return Ok(None),
         };
-        let most = if name.starts_with("CURRENT_") {
+        let most = if name.starts_with("CURRENT_") || name == "SYSTEM$WAITING_QUERIES" {
             0
         } else if name == "LAST_QUERY_ID" {
             1

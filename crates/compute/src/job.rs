@@ -101,10 +101,11 @@ impl Job {
     /// a few rows hardly moves the clock.
     pub fn statement(work: Work, scale: u64) -> Self {
         let nanos = u128::from(work.rows_read) * NANOS_PER_ROW_READ
-            + u128::from(work.partitions_read) * NANOS_PER_PARTITION_READ
             + u128::from(work.rows_processed) * NANOS_PER_ROW_PROCESSED
             + u128::from(work.rows_written) * NANOS_PER_ROW_WRITTEN;
-        let nanos = nanos.saturating_mul(scale.into()).min(u64::MAX.into());
+        // Partitions are not scaled: one row that stands for a million does not fill a million.
+        let opening = u128::from(work.partitions_read) * NANOS_PER_PARTITION_READ;
+        let nanos = nanos.saturating_mul(scale.into()).min(u64::MAX.into()) + opening;
         Self { fixed: 1, nanos, timeouts: Timeouts::default(), owner: None }
     }
 

@@ -3,7 +3,7 @@
 //! From sql-reference/sql/create-warehouse, user-guide/warehouses-gen2 and warehouses-adaptive.
 
 use lagline_diagnostic::{Diagnostic, Result, Span};
-use lagline_syntax::ast::PropertyValue;
+use lagline_syntax::ast::{Key, PropertyValue};
 
 use crate::{
     credits::Rate,
@@ -27,20 +27,15 @@ pub const DEFAULT_CONCURRENCY: usize = 8;
 /// One property that is set or unset.
 #[derive(Debug, Clone, Copy)]
 pub struct Change<'a> {
-    /// As the documentation writes it.
-    pub name: &'a str,
+    pub key: Key,
     /// `None` returns it to its default.
     pub value: Option<&'a PropertyValue>,
     pub span: Span,
 }
 
 impl Change<'_> {
-    fn word(&self) -> Option<String> {
-        match self.value? {
-            PropertyValue::Word(word) => Some((*word).into()),
-            PropertyValue::Text(text) => Some(text.to_ascii_uppercase()),
-            _ => None,
-        }
+    fn word(&self) -> Option<&'static str> {
+        if let Some(&PropertyValue::Word(word)) = self.value { Some(word) } else { None }
     }
 
     fn flag(&self) -> Option<bool> {
@@ -54,17 +49,17 @@ impl Change<'_> {
     }
 
     fn size(&self) -> Result<Option<Size>> {
-        let size = |word: String| Size::named(&word).ok_or_else(|| self.invalid("a size"));
+        let size = |word| Size::named(word).ok_or_else(|| self.invalid("a size"));
         self.word().map(size).transpose()
     }
 
     fn invalid(&self, wanted: &str) -> Diagnostic {
-        Diagnostic::compilation(format!("Invalid value for {}: it must be {wanted}.", self.name))
+        Diagnostic::compilation(format!("Invalid value for {}: it must be {wanted}.", self.key))
             .at(self.span)
     }
 
     fn inapplicable(&self, to: &str) -> Diagnostic {
-        Diagnostic::compilation(format!("The property {} does not apply to {to}.", self.name))
+        Diagnostic::compilation(format!("The property {} does not apply to {to}.", self.key))
             .at(self.span)
     }
 }
@@ -118,16 +113,14 @@ impl Settings {
     /// For CREATE.
     pub fn new(changes: &[Change]) -> Result<Self> {
         let mut settings = Self::default();
-        let says = |name, word: &str| {
-            changes
-                .iter()
-                .any(|change| change.name == name && change.word().as_deref() == Some(word))
+        let says = |key, word| {
+            changes.iter().any(|change| change.key == key && change.word() == Some(word))
         };
-        if says("WAREHOUSE_TYPE", "ADAPTIVE") {
+        if says(Key::WarehouseType, "ADAPTIVE") {
             settings.adaptive = Some(Adaptive::DEFAULT);
-        } else if says("WAREHOUSE_TYPE", "SNOWPARK-OPTIMIZED") {
+        } else if says(Key::WarehouseType, "SNOWPARK-OPTIMIZED") {
             settings.standard.size = Size::MEDIUM;
-        } else if says("WAREHOUSE_SIZE", "X5LARGE") || says("WAREHOUSE_SIZE", "X6LARGE") {
+        } else if says(Key::WarehouseSize, "X5LARGE") || says(Key::WarehouseSize, "X6LARGE") {
             settings.standard.constraint = GEN_1;
         }
         settings.changed(changes)
@@ -136,15 +129,15 @@ impl Settings {
     /// For ALTER.
     pub(crate) fn changed(&self, changes: &[Change]) -> Result<Self> {
         let mut new = self.clone();
-        let named = |name| changes.iter().find(|change| change.name == name);
+        let named = |key| changes.iter().find(|change| change.key == key);
         // The type comes first, since it decides which of the others apply.
-        if let Some(change) = named("WAREHOUSE_TYPE") {
+        if let Some(change) = named(Key::WarehouseType) {
             new.convert(change)?;
         }
         let mut constraints = vec![];
-        for change in changes.iter().filter(|change| change.name != "WAREHOUSE_TYPE") {
+        for change in changes.iter().filter(|change| change.key != Key::WarehouseType) {
             new.apply(change)?;
-            if matches!(change.name, "GENERATION" | "RESOURCE_CONSTRAINT") {
+            if matches!(change.key, Key::Generation | Key::ResourceConstraint) {
                 constraints.push(new.standard.constraint);
             }
         }
@@ -170,7 +163,7 @@ impl Settings {
     fn convert(&mut self, change: &Change) -> Result<()> {
         let (wanted, standard) = (change.word(), &mut self.standard);
         let is_snowpark = standard.hardware() == Hardware::Snowpark;
-        match wanted.as_deref().unwrap_or("STANDARD") {
+        match wanted.unwrap_or("STANDARD") {
             "ADAPTIVE" if self.adaptive.is_some() => {}
             "ADAPTIVE" if is_snowpark || standard.size > Size::X4LARGE => {
                 let message = "A Snowpark-optimized, 5X-Large or 6X-Large warehouse \
@@ -199,32 +192,34 @@ impl Settings {
     }
 
     fn apply(&mut self, change: &Change) -> Result<()> {
-        match (change.name, &mut self.adaptive) {
-            ("STATEMENT_TIMEOUT_IN_SECONDS", _) => {
+        match (change.key, &mut self.adaptive) {
+            (Key::StatementTimeoutInSeconds, _) => {
                 self.timeouts.statement = change.number(0, 604_800)?.map(i64::from);
             }
-            ("STATEMENT_QUEUED_TIMEOUT_IN_SECONDS", _) => {
+            (Key::StatementQueuedTimeoutInSeconds, _) => {
                 self.timeouts.queued = change.number(0, u32::MAX)?.map(i64::from);
             }
-            ("MAX_QUERY_PERFORMANCE_LEVEL", Some(adaptive)) => {
+            (Key::MaxQueryPerformanceLevel, Some(adaptive)) => {
                 adaptive.level = change.size()?.unwrap_or(Adaptive::DEFAULT.level);
                 if adaptive.level > Size::X4LARGE {
                     return Err(change.invalid("from XSMALL to X4LARGE"));
                 }
             }
-            ("QUERY_THROUGHPUT_MULTIPLIER", Some(adaptive)) => {
+            (Key::QueryThroughputMultiplier, Some(adaptive)) => {
                 adaptive.multiplier =
                     change.number(0, u32::MAX)?.unwrap_or(Adaptive::DEFAULT.multiplier);
                 if adaptive.multiplier == 1 {
                     return Err(change.invalid("0, for no cap, or at least 2"));
                 }
             }
-            ("MAX_QUERY_PERFORMANCE_LEVEL" | "QUERY_THROUGHPUT_MULTIPLIER", None) => {
+            (Key::MaxQueryPerformanceLevel | Key::QueryThroughputMultiplier, None) => {
                 return Err(change.inapplicable("a warehouse that is not adaptive"));
             }
             (_, Some(_)) => return Err(change.inapplicable("an adaptive warehouse")),
-            ("INITIALLY_SUSPENDED", None) => self.initially_suspended = change.flag() == Some(true),
-            ("MAX_CONCURRENCY_LEVEL", None) => {
+            (Key::InitiallySuspended, None) => {
+                self.initially_suspended = change.flag() == Some(true)
+            }
+            (Key::MaxConcurrencyLevel, None) => {
                 self.concurrency = change.number(1, u32::MAX)?.map(|level| level as usize);
             }
             (_, None) => self.standard.apply(change)?,
@@ -274,20 +269,22 @@ impl Standard {
     fn apply(&mut self, change: &Change) -> Result<()> {
         let default = Self::DEFAULT;
         let clusters = || change.number(1, 300).map(|count| count.unwrap_or(1) as usize);
-        match change.name {
-            "WAREHOUSE_SIZE" => self.size = change.size()?.unwrap_or(default.size),
-            "GENERATION" | "RESOURCE_CONSTRAINT" => self.constraint = self.constraint_of(change)?,
-            "MIN_CLUSTER_COUNT" => self.min_clusters = clusters()?,
-            "MAX_CLUSTER_COUNT" => self.max_clusters = clusters()?,
-            "SCALING_POLICY" => self.is_economy = change.word().as_deref() == Some("ECONOMY"),
-            "AUTO_SUSPEND" => {
+        match change.key {
+            Key::WarehouseSize => self.size = change.size()?.unwrap_or(default.size),
+            Key::Generation | Key::ResourceConstraint => {
+                self.constraint = self.constraint_of(change)?
+            }
+            Key::MinClusterCount => self.min_clusters = clusters()?,
+            Key::MaxClusterCount => self.max_clusters = clusters()?,
+            Key::ScalingPolicy => self.is_economy = change.word() == Some("ECONOMY"),
+            Key::AutoSuspend => {
                 self.auto_suspend = change.number(0, u32::MAX)?.unwrap_or(default.auto_suspend);
             }
-            "AUTO_RESUME" => self.auto_resume = change.flag().unwrap_or(default.auto_resume),
-            "ENABLE_QUERY_ACCELERATION" => {
+            Key::AutoResume => self.auto_resume = change.flag().unwrap_or(default.auto_resume),
+            Key::EnableQueryAcceleration => {
                 self.accelerates = change.flag().unwrap_or(default.accelerates);
             }
-            "QUERY_ACCELERATION_MAX_SCALE_FACTOR" => {
+            Key::QueryAccelerationMaxScaleFactor => {
                 self.acceleration_factor =
                     change.number(0, 100)?.unwrap_or(default.acceleration_factor);
             }
@@ -298,20 +295,23 @@ impl Standard {
 
     fn constraint_of(&self, change: &Change) -> Result<&'static str> {
         let word = change.word();
-        match (self.hardware() == Hardware::Snowpark, change.name, word.as_deref()) {
-            (true, "GENERATION", _) => Err(change.inapplicable("a Snowpark-optimized warehouse")),
+        match (self.hardware() == Hardware::Snowpark, change.key, word) {
+            (true, Key::Generation, _) => {
+                Err(change.inapplicable("a Snowpark-optimized warehouse"))
+            }
             (true, _, word) => {
                 let mut names = MEMORIES.into_iter().map(|(name, _)| name);
-                let name = names.find(|&name| word.is_none_or(|word| word == name));
+                let name =
+                    names.find(|&name| word.is_none_or(|word| word.eq_ignore_ascii_case(name)));
                 name.ok_or_else(|| change.invalid("MEMORY_1X, MEMORY_16X or MEMORY_64X"))
             }
-            (false, "GENERATION", Some("1")) | (false, "RESOURCE_CONSTRAINT", Some(GEN_1)) => {
+            (false, Key::Generation, Some("1")) | (false, Key::ResourceConstraint, Some(GEN_1)) => {
                 Ok(GEN_1)
             }
-            (false, "GENERATION", Some("2"))
-            | (false, "RESOURCE_CONSTRAINT", Some(GEN_2))
+            (false, Key::Generation, Some("2"))
+            | (false, Key::ResourceConstraint, Some(GEN_2))
             | (false, _, None) => Ok(GEN_2),
-            (false, "GENERATION", _) => Err(change.invalid("'1' or '2'")),
+            (false, Key::Generation, _) => Err(change.invalid("'1' or '2'")),
             (false, ..) => {
                 Err(change.invalid("STANDARD_GEN_1 or STANDARD_GEN_2 on a standard warehouse"))
             }

@@ -6,27 +6,30 @@ use lagline_compute::{
 };
 use lagline_diagnostic::{Result, Span};
 use lagline_query::{Rows, Work};
-use lagline_syntax::ast::PropertyValue::{self, Boolean, Integer, Word};
+use lagline_syntax::ast::{
+    Key,
+    PropertyValue::{self, Boolean, Integer, Word},
+};
 
 const SECOND: i64 = 1_000;
 const MINUTE: i64 = 60 * SECOND;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
 
-const GEN_1: (&str, PropertyValue) = ("GENERATION", Word("1"));
-const NEVER_SUSPENDS: (&str, PropertyValue) = ("AUTO_SUSPEND", Integer(0));
-const ONE_AT_A_TIME: (&str, PropertyValue) = ("MAX_CONCURRENCY_LEVEL", Integer(1));
-const ADAPTIVE: (&str, PropertyValue) = ("WAREHOUSE_TYPE", Word("ADAPTIVE"));
+const GEN_1: (Key, PropertyValue) = (Key::Generation, Word("1"));
+const NEVER_SUSPENDS: (Key, PropertyValue) = (Key::AutoSuspend, Integer(0));
+const ONE_AT_A_TIME: (Key, PropertyValue) = (Key::MaxConcurrencyLevel, Integer(1));
+const ADAPTIVE: (Key, PropertyValue) = (Key::WarehouseType, Word("ADAPTIVE"));
 
-type Properties<'a> = &'a [(&'static str, PropertyValue)];
+type Properties<'a> = &'a [(Key, PropertyValue)];
 
-fn size(keyword: &'static str) -> (&'static str, PropertyValue) {
-    ("WAREHOUSE_SIZE", Word(keyword))
+fn size(keyword: &'static str) -> (Key, PropertyValue) {
+    (Key::WarehouseSize, Word(keyword))
 }
 
 fn changes(properties: Properties<'_>) -> Vec<Change<'_>> {
     let span = Span::default();
-    properties.iter().map(|(name, value)| Change { name, value: Some(value), span }).collect()
+    properties.iter().map(|(key, value)| Change { key: *key, value: Some(value), span }).collect()
 }
 
 /// With warehouse 1, created at time 0.
@@ -68,12 +71,12 @@ fn shown(compute: &Compute, name: &str, now: i64) -> String {
 fn running_time_is_billed_by_size_generation_and_cluster() {
     let hourly =
         |properties: Properties| billed_seconds(&create(properties).unwrap(), HOUR) / 3600.0;
-    let three = [("MIN_CLUSTER_COUNT", Integer(3)), ("MAX_CLUSTER_COUNT", Integer(3))];
+    let three = [(Key::MinClusterCount, Integer(3)), (Key::MaxClusterCount, Integer(3))];
     assert_eq!(hourly(&[NEVER_SUSPENDS, size("SMALL"), GEN_1]), 2.0);
     assert_eq!(hourly(&[NEVER_SUSPENDS, size("SMALL")]), 2.7);
     assert_eq!(hourly(&[&[NEVER_SUSPENDS, size("SMALL"), GEN_1], &three[..]].concat()), 6.0);
     assert_eq!(hourly(&[NEVER_SUSPENDS, size("X6LARGE")]), 512.0);
-    assert_eq!(hourly(&[NEVER_SUSPENDS, ("WAREHOUSE_TYPE", Word("SNOWPARK-OPTIMIZED"))]), 6.0);
+    assert_eq!(hourly(&[NEVER_SUSPENDS, (Key::WarehouseType, Word("SNOWPARK-OPTIMIZED"))]), 6.0);
 }
 
 #[test]
@@ -96,7 +99,7 @@ fn sizing_up_has_its_own_minute_on_the_added_credits() {
 
 #[test]
 fn an_idle_warehouse_suspends_at_the_next_poll_and_work_resumes_it() {
-    let mut compute = create(&[GEN_1, ("AUTO_SUSPEND", Integer(60))]).unwrap();
+    let mut compute = create(&[GEN_1, (Key::AutoSuspend, Integer(60))]).unwrap();
     run(&mut compute, 0, 10 * SECOND);
     assert_eq!([89_999, 90_000].map(|now| shown(&compute, "state", now)), ["STARTED", "SUSPENDED"]);
     run(&mut compute, HOUR, 40 * SECOND);
@@ -114,13 +117,13 @@ fn an_idle_warehouse_suspends_at_the_next_poll_and_work_resumes_it() {
 #[test]
 fn shortening_auto_suspend_does_not_rewrite_the_past() {
     let mut compute = create(&[GEN_1, NEVER_SUSPENDS]).unwrap();
-    compute.alter(1, HOUR + 1, &changes(&[("AUTO_SUSPEND", Integer(60))])).unwrap();
+    compute.alter(1, HOUR + 1, &changes(&[(Key::AutoSuspend, Integer(60))])).unwrap();
     assert_eq!(billed_seconds(&compute, DAY), 3630.0);
 }
 
 #[test]
 fn without_auto_resume_a_suspended_warehouse_takes_no_work() {
-    let mut compute = create(&[("AUTO_RESUME", Boolean(false))]).unwrap();
+    let mut compute = create(&[(Key::AutoResume, Boolean(false))]).unwrap();
     assert!(compute.check_usable(1, MINUTE).is_ok() && compute.check_usable(1, HOUR).is_err());
     assert!(compute.submit(1, HOUR, &lasting(1)).is_err() && compute.suspend(1, HOUR).is_err());
     compute.resume(1, HOUR, false).unwrap();
@@ -149,7 +152,7 @@ fn the_ninth_job_queues() {
 #[test]
 fn the_standard_policy_adds_a_cluster_at_once_and_sheds_it_before_suspending() {
     let properties =
-        [GEN_1, ONE_AT_A_TIME, ("MAX_CLUSTER_COUNT", Integer(2)), ("AUTO_SUSPEND", Integer(60))];
+        [GEN_1, ONE_AT_A_TIME, (Key::MaxClusterCount, Integer(2)), (Key::AutoSuspend, Integer(60))];
     let mut compute = create(&properties).unwrap();
     let placed = [(); 3].map(|()| run(&mut compute, 0, MINUTE)).map(|p| (p.cluster, p.queued));
     assert_eq!(placed, [(Some(1), 0), (Some(2), 0), (Some(1), MINUTE)]);
@@ -158,15 +161,16 @@ fn the_standard_policy_adds_a_cluster_at_once_and_sheds_it_before_suspending() {
 
 #[test]
 fn the_economy_policy_adds_a_cluster_only_for_a_six_minute_wait() {
-    let economy = ("SCALING_POLICY", Word("ECONOMY"));
-    let mut compute = create(&[ONE_AT_A_TIME, ("MAX_CLUSTER_COUNT", Integer(2)), economy]).unwrap();
+    let economy = (Key::ScalingPolicy, Word("ECONOMY"));
+    let mut compute =
+        create(&[ONE_AT_A_TIME, (Key::MaxClusterCount, Integer(2)), economy]).unwrap();
     let waits = [(); 3].map(|()| run(&mut compute, 0, 4 * MINUTE).queued);
     assert_eq!(waits, [0, 4 * MINUTE, 0]);
 }
 
 #[test]
 fn the_lowest_time_out_that_is_not_zero_applies() {
-    let mut compute = create(&[("STATEMENT_TIMEOUT_IN_SECONDS", Integer(30))]).unwrap();
+    let mut compute = create(&[(Key::StatementTimeoutInSeconds, Integer(30))]).unwrap();
     for (session, seconds) in [(0, 30), (10, 10), (50, 30)] {
         let job = lasting(MINUTE).within(Timeouts { statement: Some(session), queued: None });
         let placement = compute.submit(1, 0, &job).unwrap();
@@ -176,7 +180,7 @@ fn the_lowest_time_out_that_is_not_zero_applies() {
 
 #[test]
 fn a_job_that_times_out_in_the_queue_holds_nobody_up() {
-    let limit = ("STATEMENT_QUEUED_TIMEOUT_IN_SECONDS", Integer(20));
+    let limit = (Key::StatementQueuedTimeoutInSeconds, Integer(20));
     let mut compute = create(&[ONE_AT_A_TIME, limit]).unwrap();
     run(&mut compute, 0, MINUTE);
     let late = run(&mut compute, 0, HOUR);
@@ -215,26 +219,26 @@ fn an_adaptive_warehouse_bills_only_its_queries() {
 
 #[test]
 fn a_conversion_to_adaptive_can_be_reversed() {
-    let mut compute = create(&[size("LARGE"), ("MAX_CLUSTER_COUNT", Integer(3))]).unwrap();
+    let mut compute = create(&[size("LARGE"), (Key::MaxClusterCount, Integer(3))]).unwrap();
     compute.alter(1, 0, &changes(&[ADAPTIVE])).unwrap();
     let derived = ["size", "max_query_performance_level", "query_throughput_multiplier"];
     assert_eq!(derived.map(|name| shown(&compute, name, 0)), ["NULL", "Large", "3"]);
-    compute.alter(1, 0, &changes(&[("WAREHOUSE_TYPE", Word("STANDARD"))])).unwrap();
+    compute.alter(1, 0, &changes(&[(Key::WarehouseType, Word("STANDARD"))])).unwrap();
     assert_eq!(shown(&compute, "size", 0), "Large");
 }
 
 #[test]
 fn settings_that_do_not_go_together_are_refused() {
     let refused: [Properties; 9] = [
-        &[("MIN_CLUSTER_COUNT", Integer(2))],
-        &[size("LARGE"), ("MAX_CLUSTER_COUNT", Integer(161))],
-        &[size("X5LARGE"), ("GENERATION", Word("2"))],
-        &[GEN_1, ("RESOURCE_CONSTRAINT", Word("STANDARD_GEN_2"))],
-        &[("RESOURCE_CONSTRAINT", Word("MEMORY_16X"))],
-        &[("MAX_QUERY_PERFORMANCE_LEVEL", Word("LARGE"))],
+        &[(Key::MinClusterCount, Integer(2))],
+        &[size("LARGE"), (Key::MaxClusterCount, Integer(161))],
+        &[size("X5LARGE"), (Key::Generation, Word("2"))],
+        &[GEN_1, (Key::ResourceConstraint, Word("STANDARD_GEN_2"))],
+        &[(Key::ResourceConstraint, Word("MEMORY_16X"))],
+        &[(Key::MaxQueryPerformanceLevel, Word("LARGE"))],
         &[ADAPTIVE, size("SMALL")],
-        &[ADAPTIVE, ("QUERY_THROUGHPUT_MULTIPLIER", Integer(1))],
-        &[ADAPTIVE, ("MAX_QUERY_PERFORMANCE_LEVEL", Word("X5LARGE"))],
+        &[ADAPTIVE, (Key::QueryThroughputMultiplier, Integer(1))],
+        &[ADAPTIVE, (Key::MaxQueryPerformanceLevel, Word("X5LARGE"))],
     ];
     for properties in refused {
         assert!(create(properties).is_err(), "{properties:?}");

@@ -1,6 +1,7 @@
 //! Tests of the whole engine, through SQL. They are one binary, because linking is slow.
 
 mod chains;
+mod cost_claims;
 mod incremental;
 mod manual;
 mod mutations;

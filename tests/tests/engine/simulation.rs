@@ -138,7 +138,7 @@ impl Simulation {
             log: vec![format!("-- seed {seed}")],
         };
         if this.is_slow {
-            this.execute("ALTER ACCOUNT SET LAGLINE_DATA_SCALE = 2000000".into());
+            this.execute("ALTER ACCOUNT SET LAGLINE_DATA_SCALE = 20000000".into());
         }
         (0..BASES).for_each(|base| this.replace_base(base));
         for table in BASES..RELATIONS {
@@ -167,11 +167,6 @@ impl Simulation {
         overview
     }
 
-    fn remember(&mut self) {
-        let now = self.overview().now;
-        self.past.push((now, self.world.clone()));
-    }
-
     fn select(&mut self, relation: usize) -> Rows {
         let rows = self.simulator.run(&format!("SELECT k, v FROM r{relation} ORDER BY k, v"));
         let number = |cell: &Option<String>| cell.as_ref().unwrap().parse().unwrap();
@@ -195,9 +190,11 @@ impl Simulation {
     }
 
     fn change(&mut self, base: usize, sql: String, edit: impl FnOnce(&mut Rows)) {
+        // It takes effect in its first millisecond, however long it then keeps its warehouse.
+        let since = self.overview().now + 1;
         assert!(self.execute(sql), "{}", self.log.join(";\n"));
         edit(&mut self.world.bases[base]);
-        self.remember();
+        self.past.push((since, self.world.clone()));
     }
 
     /// Lags grow with a table's number, so that none is shorter than an input's.
@@ -225,8 +222,8 @@ impl Simulation {
         ));
         if is_done {
             self.world.shapes.insert(table, shape);
-            self.remember();
             self.troubled = self.overview().now;
+            self.past.push((self.troubled, self.world.clone()));
             if how == "OR REPLACE" {
                 self.born.insert(table, (self.troubled, shape));
                 if is_frozen {

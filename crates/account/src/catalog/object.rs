@@ -12,7 +12,7 @@ use crate::{
     clock::Millis,
     objects::{
         dynamic_table::DynamicTable, function::Function, sequence::Sequence, table::Table,
-        view::View, warehouse::Warehouse,
+        view::View,
     },
 };
 
@@ -56,7 +56,7 @@ pub enum Body {
     Table(Table),
     View(View),
     DynamicTable(Box<DynamicTable>),
-    Warehouse(Warehouse),
+    Warehouse,
     Sequence(Sequence),
     Function(Function),
 }
@@ -76,7 +76,7 @@ impl Object {
             Body::Table(_) => ObjectKind::Table,
             Body::View(_) => ObjectKind::View,
             Body::DynamicTable(_) => ObjectKind::DynamicTable,
-            Body::Warehouse(_) => ObjectKind::Warehouse,
+            Body::Warehouse => ObjectKind::Warehouse,
             Body::Sequence(_) => ObjectKind::Sequence,
             Body::Function(_) => ObjectKind::Function,
         }

@@ -7,7 +7,9 @@ mod ddl;
 mod graph_history;
 mod information_schema;
 mod lag;
+mod query_history;
 mod refresh_history;
+mod storage;
 
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_functions::Context;
@@ -15,7 +17,11 @@ use lagline_query::{Argument, Namespace, Rows};
 use lagline_syntax::Name;
 
 use self::arguments::Arguments;
-pub use self::{ddl::get_ddl, refresh_history::action_name};
+pub use self::{
+    ddl::get_ddl,
+    query_history::{Execution, QueryLog},
+    refresh_history::action_name,
+};
 use crate::{
     account::Account,
     catalog::{Object, Shelf, missing},
@@ -33,6 +39,14 @@ pub fn view(account: &Account, name: &Name, namespace: &Namespace) -> Result<Opt
         ["SNOWFLAKE", "ACCOUNT_USAGE", "DYNAMIC_TABLE_REFRESH_HISTORY"] => {
             Some(refresh_history::view(account))
         }
+        ["SNOWFLAKE", "ACCOUNT_USAGE", "QUERY_HISTORY"] => Some(query_history::view(account)),
+        ["SNOWFLAKE", "ACCOUNT_USAGE", "TABLE_STORAGE_METRICS"] => {
+            Some(account.table_storage_metrics())
+        }
+        ["SNOWFLAKE", "ACCOUNT_USAGE", "STORAGE_USAGE"] => Some(
+            account.stored_bytes.storage_usage(account.start, account.now, account.data_scale()),
+        ),
+        ["SNOWFLAKE", "ACCOUNT_USAGE", view] => account.compute.view(view, account.now),
         ["SNOWFLAKE", _, _] => None,
         [INFORMATION_SCHEMA, view] => information_schema::view(
             account,
@@ -66,6 +80,7 @@ pub fn function(
     match function {
         "DYNAMIC_TABLE_REFRESH_HISTORY" => refresh_history::function(account, &arguments),
         "DYNAMIC_TABLE_GRAPH_HISTORY" => graph_history::function(account, &arguments),
+        "QUERY_HISTORY" => query_history::function(account, &arguments),
         "DYNAMIC_TABLES" => lag::function(account, &arguments),
         _ => Err(Diagnostic::not_simulated(format_args!("the table function {name}"))),
     }

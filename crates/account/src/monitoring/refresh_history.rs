@@ -1,5 +1,6 @@
 //! DYNAMIC_TABLE_REFRESH_HISTORY: the table function, and the view under ACCOUNT_USAGE.
 
+use lagline_compute::COMPILATION;
 use lagline_diagnostic::{Notice, Result};
 use lagline_query::Rows;
 use lagline_views::{RefreshAction, RefreshState, RefreshTrigger};
@@ -10,7 +11,6 @@ use crate::{
     clock::{DAY, Millis, SECOND},
     monitoring::{WEEK, arguments::Arguments},
     refresh::{
-        cost,
         history::{self, ChangedInput, RUNS_KEPT, Record},
         track::Track,
     },
@@ -210,11 +210,12 @@ fn statistics(record: &Record) -> Json {
     else {
         return Json::default();
     };
-    let compilation = duration.min(cost::COMPILATION);
+    let queued = record.execution().map_or(0, |execution| execution.placement.queued);
+    let compilation = (duration - queued).min(COMPILATION);
     let times = Json::default()
-        .with("queuedTimeMs", 0_u64)
+        .with("queuedTimeMs", queued)
         .with("compilationTimeMs", compilation)
-        .with("executionTimeMs", duration - compilation);
+        .with("executionTimeMs", duration - queued - compilation);
     if record.state == RefreshState::Failed {
         return times;
     }

@@ -41,6 +41,7 @@ pub fn context(account: &Account) -> Context {
         roles: vec![ROLE.into()],
         warehouse: account.session.warehouse.and_then(|id| account.catalog.live(id)).map(name),
         warehouses: warehouses.map(name).collect(),
+        credits: account.compute.credits(account.now),
         ..Context::default()
     }
 }

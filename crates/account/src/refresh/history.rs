@@ -12,6 +12,7 @@ use lagline_views::{self as views, RefreshAction, RefreshState, RefreshTrigger};
 use crate::{
     catalog::{ObjectId, Path},
     clock::Millis,
+    monitoring::Execution,
     objects::dynamic_table::DynamicTable,
     refresh::replay::Replay,
 };
@@ -50,6 +51,7 @@ pub struct Record {
 #[derive(Debug, Clone, Default)]
 pub struct Detail {
     pub warehouse: Option<Rc<str>>,
+    pub execution: Option<Execution>,
     pub statistics: Statistics,
     pub changed_inputs: Vec<ChangedInput>,
     /// Why it was a reinitialization, skipped or cancelled.
@@ -91,6 +93,10 @@ impl Record {
 
     pub fn warehouse(&self) -> Option<&str> {
         self.detail.as_ref()?.warehouse.as_deref()
+    }
+
+    pub fn execution(&self) -> Option<Execution> {
+        self.detail.as_ref()?.execution
     }
 
     pub fn replay(&self) -> Option<&Rc<Replay>> {

@@ -2,7 +2,6 @@
 
 pub mod binding;
 pub mod changes;
-pub mod cost;
 mod evolution;
 pub mod graph;
 pub mod history;

@@ -9,7 +9,7 @@
 
 use std::{
     cell::RefCell,
-    collections::{BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     rc::Rc,
 };
 
@@ -218,6 +218,7 @@ impl Account {
         if !self.scheduler.is_busy(id) {
             return;
         }
+        self.compute.cancel(id.handle(), self.now);
         let jobs = self.scheduler.track_mut(id).map(|track| std::mem::take(&mut track.jobs));
         for Job { mut record, consumers, .. } in jobs.unwrap_or_default() {
             if let Some(ended) = record.ended {
@@ -322,6 +323,9 @@ impl Account {
         let (id, data_timestamp) = (revision.id, record.data_timestamp);
         let counts_as_failure =
             state == RefreshState::Failed && record.trigger == RefreshTrigger::Scheduled;
+        if matches!(state, RefreshState::Succeeded | RefreshState::Failed) {
+            self.compute.check_for_changes(data_timestamp);
+        }
         if record.is_idle() {
             self.scheduler.stepped_idle += 1;
         } else {
@@ -369,12 +373,20 @@ impl Account {
                 return;
             }
         }
+        let now = self.now;
+        let slots_of = |period| (stop - 1).div_euclid(period) - now.div_euclid(period);
+        let mut tables_by_period = BTreeMap::<Millis, u64>::new();
         for (id, period) in scheduled() {
-            let slots = (stop - 1).div_euclid(period) - self.now.div_euclid(period);
+            let slots = slots_of(period);
             if let Some(track) = (slots > 0).then(|| self.scheduler.track_mut(id)).flatten() {
                 track.history.repeat(slots, period);
                 track.data_timestamp = Some((stop - 1).div_euclid(period) * period);
+                *tables_by_period.entry(period).or_default() += 1;
             }
+        }
+        for (period, tables) in tables_by_period {
+            let first = clock::next_multiple(now, period);
+            self.compute.check_for_changes_every(first, period, slots_of(period), tables);
         }
         self.now = self.now.max(stop - 1);
     }

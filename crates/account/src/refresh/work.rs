@@ -4,20 +4,23 @@
 
 use std::rc::Rc;
 
+use lagline_compute::COMPILATION;
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_functions::cast_is_noop;
+use lagline_query::Work;
 use lagline_storage::{Snapshot, Stamp, Statistics, Writes};
 use lagline_value::{Fingerprint, row_bytes};
-use lagline_views::{RefreshAction, RefreshState};
+use lagline_views::{RefreshAction, RefreshState, RefreshTrigger};
 
 use crate::{
     account::Account,
     catalog::ObjectId,
     clock::Millis,
+    monitoring::Execution,
     objects::dynamic_table::{DynamicTable, RefreshMode},
     refresh::{
         binding::Bound,
-        changes, cost, graph,
+        changes, graph,
         history::{ChangedInput, Detail, Record},
         plan::Action,
         replay::{Method, Replay},
@@ -27,6 +30,8 @@ use crate::{
     },
 };
 
+/// Finding that nothing has changed, which needs no warehouse.
+const NO_DATA: Millis = 100;
 /// What a [`Replay`] costs beside the rows that it keeps alive.
 const REPLAY_BYTES: u64 = 4096;
 
@@ -46,7 +51,7 @@ impl Account {
         let record = &mut job.record;
         let duration = outcome.unwrap_or_else(|error| {
             detail.error = Some(error);
-            cost::COMPILATION
+            COMPILATION
         });
         if record.state == RefreshState::Scheduled {
             record.state =
@@ -57,7 +62,7 @@ impl Account {
     }
 
     fn compute(
-        &self,
+        &mut self,
         id: ObjectId,
         bound: &Bound,
         job: &mut Job,
@@ -69,7 +74,7 @@ impl Account {
         let is_rewired = job.generation != self.catalog.generation()
             && !awaited.eq(graph::upstream_of(&self.catalog, id));
         if !is_rewired && self.is_plainly_idle(track, bound, job) {
-            return Ok(cost::NO_DATA);
+            return Ok(NO_DATA);
         }
 
         let (table, time) = (self.catalog.dynamic(id)?, job.record.data_timestamp);
@@ -93,7 +98,7 @@ impl Account {
             Action::Nothing => {
                 job.record.action = RefreshAction::NoData;
                 job.effect = Some(Rc::new(Effect { frontier, writes: None }));
-                return Ok(cost::NO_DATA);
+                return Ok(NO_DATA);
             }
             Action::Rebuild(reason) if table.mode.is_maintained() => {
                 (job.record.action, detail.reason) =
@@ -115,6 +120,7 @@ impl Account {
             ))
             .code("002725")
         })?;
+        self.compute.check_usable(warehouse.handle(), self.now).map_err(|e| e.code("002725"))?;
         detail.warehouse = Some(name.clone());
         detail.changed_inputs = self.changed_inputs(track, &frontier);
 
@@ -125,11 +131,29 @@ impl Account {
             Ok(writes) => job.effect = Some(Rc::new(Effect { frontier, writes: Some(writes) })),
             Err(error) => detail.error = Some(error),
         }
-        Ok(cost::duration(
-            refreshed.work,
-            warehouse.servers(),
-            self.catalog.parameters().data_scale.unwrap_or(1),
-        ))
+        self.submit_refresh(warehouse, refreshed.work, job, detail)
+    }
+
+    /// Gives work that has been computed its turn on the warehouse, and says how soon it ends.
+    fn submit_refresh(
+        &mut self,
+        warehouse: ObjectId,
+        work: Work,
+        job: &mut Job,
+        detail: &mut Detail,
+    ) -> Result<Millis> {
+        let timeouts = match job.record.trigger {
+            RefreshTrigger::Scheduled => self.catalog.parameters().timeouts,
+            RefreshTrigger::Manual | RefreshTrigger::Creation => self.session_timeouts(),
+        };
+        let load = lagline_compute::Job::refresh(work, self.data_scale());
+        let load = load.of(job.record.revision.id.handle()).within(timeouts);
+        let placement = self.compute.submit(warehouse.handle(), self.now, &load)?;
+        detail.execution = Some(Execution { work, placement });
+        if let Some(error) = placement.timeout() {
+            (job.effect, detail.error) = (None, Some(error.code("002724")));
+        }
+        Ok(placement.end - self.now)
     }
 
     fn prepare(

@@ -8,7 +8,7 @@ use std::{cell::Cell, rc::Rc};
 use imbl::OrdMap;
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_functions::display;
-use lagline_query::{Datum, Namespace, Rows};
+use lagline_query::{Datum, Namespace, Rows, Work};
 use lagline_storage::{Storage, Transaction};
 use lagline_syntax::{
     Name,
@@ -26,6 +26,7 @@ use crate::{
     account::Account,
     catalog::{ObjectId, Shelf, missing},
     clock::Millis,
+    monitoring::{Execution, QueryLog},
     objects::table::family,
     result::{self, Instant, Report},
 };
@@ -47,6 +48,10 @@ pub struct Session {
     pub pipe: Vec<Rc<Rows>>,
     /// What the running statement has asked of SYSTEM$WAIT.
     pub wait: Cell<Millis>,
+    /// What the running statement has done that needs a warehouse, and then how that went.
+    pub work: Cell<Option<Work>>,
+    pub execution: Option<Execution>,
+    pub log: QueryLog,
 }
 
 #[derive(Debug, Clone)]

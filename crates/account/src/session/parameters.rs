@@ -1,5 +1,6 @@
 //! Parameters of the session and the account, and how those of an object are inherited.
 
+use lagline_compute::Timeouts;
 use lagline_diagnostic::Result;
 use lagline_functions::Zone;
 use lagline_query::{DmlOptions, Rows};
@@ -20,6 +21,7 @@ pub struct Parameters {
     error_on_nondeterministic_merge: Option<bool>,
     pub retention: Retention,
     pub data_scale: Option<u64>,
+    pub timeouts: Timeouts,
 }
 
 impl Parameters {
@@ -37,6 +39,8 @@ impl Parameters {
             }
             Key::DataRetentionTimeInDays => self.retention.days = setting.integer(),
             Key::MaxDataExtensionTimeInDays => self.retention.extension_days = setting.integer(),
+            Key::StatementTimeoutInSeconds => self.timeouts.statement = setting.integer(),
+            Key::StatementQueuedTimeoutInSeconds => self.timeouts.queued = setting.integer(),
             Key::LaglineDataScale => self.data_scale = setting.integer().map(i64::unsigned_abs),
             _ => return Err(setting.misplaced()),
         }
@@ -51,6 +55,8 @@ impl Parameters {
             Key::ErrorOnNondeterministicMerge => flag(self.error_on_nondeterministic_merge),
             Key::DataRetentionTimeInDays => self.retention.days.map(|days| days.to_string()),
             Key::MaxDataExtensionTimeInDays => self.retention.extension_days.map(|d| d.to_string()),
+            Key::StatementTimeoutInSeconds => self.timeouts.statement.map(|n| n.to_string()),
+            Key::StatementQueuedTimeoutInSeconds => self.timeouts.queued.map(|n| n.to_string()),
             Key::LaglineDataScale => self.data_scale.map(|scale| scale.to_string()),
             _ => None,
         }
@@ -73,12 +79,14 @@ const fn known(
     Known { key, default, ty, description }
 }
 
-const KNOWN: [Known; 6] = [
+const KNOWN: [Known; 8] = [
     known(Key::DataRetentionTimeInDays, "1", "NUMBER", "Days of Time Travel"),
     known(Key::ErrorOnNondeterministicMerge, "true", "BOOLEAN", "Fail an ambiguous MERGE"),
     known(Key::ErrorOnNondeterministicUpdate, "false", "BOOLEAN", "Fail an ambiguous UPDATE"),
     known(Key::LaglineDataScale, "1", "NUMBER", "Lagline only: rows that a row stands for"),
     known(Key::MaxDataExtensionTimeInDays, "14", "NUMBER", "Days that unread changes are kept"),
+    known(Key::StatementQueuedTimeoutInSeconds, "0", "NUMBER", "Longest wait; 0 is no limit"),
+    known(Key::StatementTimeoutInSeconds, "172800", "NUMBER", "Longest that a statement may take"),
     known(Key::Timezone, "UTC", "STRING", "Time zone"),
 ];
 
@@ -130,12 +138,18 @@ impl Account {
 
     /// Lists only the parameters that have an effect in Lagline.
     pub fn show_parameters(&self, level: Level, matches: impl Fn(&str) -> bool) -> Rows {
+        if let Level::Object(object) = level
+            && object.kind() == ObjectKind::Warehouse
+        {
+            let inherited = self.catalog.parameters().timeouts;
+            return self.compute.show_parameters(object.id.handle(), inherited, matches);
+        }
         let is_retention =
             |key| matches!(key, Key::DataRetentionTimeInDays | Key::MaxDataExtensionTimeInDays);
         let applies = |key| match level {
             Level::Account => true,
             Level::Session => !is_retention(key) && key != Key::LaglineDataScale,
-            Level::Object(object) => is_retention(key) && object.kind() != ObjectKind::Warehouse,
+            Level::Object(_) => is_retention(key),
         };
         let mut levels: Vec<(String, Parameters)> = match level {
             Level::Account => vec![],

@@ -128,7 +128,7 @@ impl Account {
                 refuse_any(settings)?;
                 Body::Function(self.define_function(&object, function)?)
             }
-            (_, ObjectKind::Warehouse) => Body::Warehouse(self.define_warehouse(settings)?),
+            (_, ObjectKind::Warehouse) => self.define_warehouse(&object, settings)?,
             (_, ObjectKind::Sequence) => Body::Sequence(self.define_sequence(settings)?),
             (_, kind @ (ObjectKind::Database | ObjectKind::Schema)) => {
                 refuse_any(settings)?;

@@ -20,7 +20,11 @@ impl Account {
         let scope = Scope::of_session(self);
         let query = Query::bind(sql, &scope, &self.namespace())?;
         self.notify_all(query.notices());
-        Ok(query.run(&scope)?.0)
+        let (rows, work) = query.run(&scope)?;
+        if !query.sources().is_empty() {
+            self.count_work(work);
+        }
+        Ok(rows)
     }
 
     pub fn modify(&mut self, sql: &Parsed<ast::Dml>) -> Result<Rows> {
@@ -44,6 +48,7 @@ impl Account {
                 format!("{message} It touches a row outside the frozen region.")
             }));
         }
+        self.count_work(modified.work);
         self.apply(target.id, modified.writes)?;
         Ok(modified.result)
     }

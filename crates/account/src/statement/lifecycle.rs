@@ -81,8 +81,13 @@ impl Account {
             }
             (AlterAction::Suspend, ObjectKind::DynamicTable) => self.suspend(id)?,
             (AlterAction::Resume { .. }, ObjectKind::DynamicTable) => self.resume(id, span)?,
-            (AlterAction::Suspend, _) => self.set_warehouse_suspended(id, true, span)?,
-            (AlterAction::Resume { .. }, _) => self.set_warehouse_suspended(id, false, span)?,
+            (AlterAction::Suspend, _) => {
+                self.compute.suspend(id.handle(), self.now).map_err(|error| error.at(span))?
+            }
+            (&AlterAction::Resume { if_suspended }, _) => self
+                .compute
+                .resume(id.handle(), self.now, if_suspended)
+                .map_err(|error| error.at(span))?,
             (action, _) => self.alter_table(id, action).map_err(|error| error.at(span))?,
         }
         Ok(result::executed())
@@ -132,6 +137,7 @@ impl Account {
         self.catalog.remember_name(id, self.now)?;
         let object = self.catalog.object_mut(id)?;
         (object.parent, object.name) = (parent, name.into());
+        self.compute.rename(id.handle(), name);
         self.catalog.publish(id)
     }
 
@@ -185,6 +191,7 @@ impl Account {
     /// Drops an object, or makes way for its replacement.
     pub fn retire(&mut self, id: ObjectId) -> Result<()> {
         let held: Vec<_> = self.catalog.within(Some(id)).iter().map(|object| object.id).collect();
+        self.meter_drop(id);
         self.catalog.drop(id, self.now)?;
         for id in held {
             self.cancel_jobs(id, "The dynamic table was dropped or replaced.");
@@ -235,6 +242,7 @@ impl Account {
             return Err(error.at(name.span));
         };
         self.catalog.publish(id).map_err(|error| error.at(name.span))?;
+        self.meter_undrop(id);
         self.after_renaming(&[id])?;
         Ok(result::status(format!("{} {} successfully restored.", title(named.kind), name.last())))
     }

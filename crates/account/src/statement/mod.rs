@@ -10,13 +10,13 @@ pub mod show;
 use std::rc::Rc;
 
 use lagline_diagnostic::{Diagnostic, Kind, Notice, Result};
-use lagline_query::{Dml, Query, Rows};
+use lagline_query::{Dml, Query, Rows, Work};
 use lagline_syntax::{
     Parsed,
     ast::{Definition, Statement},
 };
 
-use crate::{account::Account, clock::Millis, result, scope::Scope};
+use crate::{account::Account, clock::Millis, monitoring::Execution, result, scope::Scope};
 
 /// Past results may hold this fraction of the memory limit, beside it.
 const RESULTS_SHARE: u64 = 8;
@@ -33,7 +33,11 @@ impl Account {
         let before = self.clone();
         let outcome = match lagline_syntax::parse(text, notices) {
             Ok(steps) => self.run_pipe(&steps),
-            Err(error) => self.finish(self.now, Err(error)),
+            Err(error) => {
+                let outcome = self.finish(before.now, Err(error));
+                self.log_statement(text, None, before.now, outcome.as_ref().err());
+                outcome
+            }
         };
         notices.append(self.notices.get_mut());
         self.session.pipe.clear();
@@ -47,8 +51,9 @@ impl Account {
         for step in steps {
             let started = self.now;
             let outcome = self.attempt(step).map_err(|error| self.with_set_up(error, step));
-            let rows = self.finish(started, outcome)?;
-            self.session.pipe.push(rows);
+            let outcome = self.finish(started, outcome);
+            self.log_statement(step.text(), Some(&step.ast), started, outcome.as_ref().err());
+            self.session.pipe.push(outcome?);
         }
         self.session.pipe.pop().ok_or_else(|| Diagnostic::internal("a statement has no steps"))
     }
@@ -61,13 +66,17 @@ impl Account {
         } else if let Some(open) = &mut self.session.transaction {
             open.writes.catch_up(&self.storage);
         }
-        let before = self.clone();
+        let mut before = self.clone();
         let outcome = self.execute(statement).and_then(|rows| {
             if self.storage.bytes() > before.storage.bytes() || self.session.transaction.is_some() {
                 self.check_memory(0)?;
             }
             Ok(rows)
         });
+        let outcome = match self.session.work.take().filter(|_| reads_rows(&statement.ast)) {
+            Some(work) if outcome.is_ok() => self.run_on_warehouse(work, &mut before).and(outcome),
+            _ => outcome,
+        };
         // A manual refresh checks everything first, so what it leaves behind is only history.
         if outcome.is_err() && !matches!(*statement.ast, Statement::Refresh { .. }) {
             *self = before;
@@ -78,6 +87,19 @@ impl Account {
             self.session.wait.take();
         }
         outcome
+    }
+
+    /// Has the statement wait for its warehouse and take its time there. If it times out it is
+    /// undone, so its time and its bill go into `before` too.
+    fn run_on_warehouse(&mut self, work: Work, before: &mut Self) -> Result<()> {
+        let placement = self.submit_statement(work)?;
+        let (execution, length) = (Some(Execution { work, placement }), placement.end - self.now);
+        self.session.execution = execution;
+        self.session.wait.update(|wait| wait.saturating_add(length));
+        let Some(error) = placement.timeout() else { return Ok(()) };
+        (before.compute, before.session.execution) = (self.compute.clone(), execution);
+        before.session.wait.set(placement.end - before.now);
+        Err(error)
     }
 
     /// Lets the statement's millisecond pass, and whatever it waits for.

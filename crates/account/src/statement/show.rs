@@ -171,8 +171,7 @@ impl Account {
             Some(Scope::Schema(name)) => container(ObjectKind::Schema, name, self.session.schema),
             Some(Scope::Table(name)) => self.relation_named(name).map(Level::Object),
             Some(Scope::Warehouse(name)) => {
-                self.require_named(ObjectKind::Warehouse, name)?;
-                Err(Diagnostic::not_simulated("the parameters of a warehouse").at(name.span()))
+                self.require_named(ObjectKind::Warehouse, name).map(Level::Object)
             }
         }
     }
@@ -213,7 +212,7 @@ impl Account {
             Body::View(view) => table::show::describe(self, &view.columns, &[]),
             Body::Sequence(_) => sequence::show(self, &[self.listed(object)]),
             Body::Function(function) => function.describe(),
-            Body::Warehouse(_) => brief(&[object]),
+            Body::Warehouse => brief(&[object]),
             Body::Database | Body::Schema => {
                 let is_shown =
                     |o: &&Object| !matches!(o.body, Body::Sequence(_) | Body::Function(_));

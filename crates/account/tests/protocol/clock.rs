@@ -40,8 +40,8 @@ fn a_slow_refresh_skips_slots_and_its_consumer_catches_up_at_the_next() {
          t;
          CREATE DYNAMIC TABLE below TARGET_LAG = '2 minutes' WAREHOUSE = compute_wh
            AS SELECT n FROM slow WHERE n > 1;
-         ALTER ACCOUNT SET LAGLINE_DATA_SCALE = 3000000;
-         INSERT INTO t VALUES (1)",
+         INSERT INTO t VALUES (1);
+         ALTER ACCOUNT SET LAGLINE_DATA_SCALE = 100000000",
     );
     lab.at(150 * SECOND);
     let slots = |lab: &mut Lab, name| {

@@ -8,7 +8,9 @@ use std::collections::BTreeSet;
 
 use lagline_diagnostic::{Diagnostic, Result, Span};
 use lagline_functions::{Coercion, can_cast};
-use lagline_query::{self as query, ColumnDefault, ColumnRule, Query, check_expression};
+use lagline_query::{
+    self as query, ColumnDefault, ColumnRule, Query, Rows, Work, check_expression,
+};
 use lagline_storage::{TableId, Writes};
 use lagline_syntax::{
     Parsed,
@@ -187,7 +189,8 @@ impl Account {
                     Query::bind_as(query, &names_and_types(declared), &scope, &self.namespace())?;
                 self.notify_all(query.notices());
                 let mut columns = derived_columns(query.columns(), declared)?;
-                let rows = query.run(&scope)?.0.rows;
+                let (Rows { rows, .. }, work) = query.run(&scope)?;
+                self.count_work(Work { rows_written: rows.len() as u64, ..work });
                 for (column, declared) in columns.iter_mut().zip(declared) {
                     column.default = self.define_default(declared.default.as_ref(), column.ty)?;
                 }

@@ -1,172 +1,119 @@
-//! Warehouses. Their size sets how long a refresh takes; they neither queue nor bill.
+//! Warehouses as objects, and the work that is sent to them.
+//!
+//! The catalog holds only a warehouse's name. Its settings, state and bill are in `lagline_compute`.
 
-use lagline_diagnostic::{Diagnostic, Result, Span};
-use lagline_query::Rows;
+use lagline_compute::{Change, Job, Listing, Placement, Settings, Timeouts};
+use lagline_diagnostic::{Diagnostic, Notice, Result};
+use lagline_functions::to_json;
+use lagline_query::{Rows, Work};
 use lagline_syntax::ast::Key;
 
 use crate::{
     account::Account,
-    catalog::{Body, ObjectId, Shelf},
-    result::{Instant, Report, y_or_n},
+    catalog::{Body, Object, ObjectId, Shelf},
+    result::{Cell, Json},
     session::ROLE,
     statement::{
-        settings::Setting,
-        show::{Listed, with_bodies},
+        settings::{Setting, find},
+        show::Listed,
     },
 };
 
-/// Each size's keyword and its name in SHOW. Each has twice the servers of the one before.
-const SIZES: [(&str, &str); 10] = [
-    ("XSMALL", "X-Small"),
-    ("SMALL", "Small"),
-    ("MEDIUM", "Medium"),
-    ("LARGE", "Large"),
-    ("XLARGE", "X-Large"),
-    ("XXLARGE", "2X-Large"),
-    ("XXXLARGE", "3X-Large"),
-    ("X4LARGE", "4X-Large"),
-    ("X5LARGE", "5X-Large"),
-    ("X6LARGE", "6X-Large"),
-];
-
-#[derive(Debug, Clone)]
-pub struct Warehouse {
-    /// An index into [`SIZES`].
-    size: usize,
-    auto_suspend: i64,
-    auto_resume: bool,
-    suspended: bool,
-    min_clusters: i64,
-    max_clusters: i64,
-}
-
-impl Warehouse {
-    const DEFAULT: Self = Self {
-        size: 0,
-        auto_suspend: 600,
-        auto_resume: true,
-        suspended: false,
-        min_clusters: 1,
-        max_clusters: 1,
-    };
-
-    /// As a multiple of an X-Small.
-    pub fn servers(&self) -> u64 {
-        1 << self.size
-    }
-
-    fn apply(&mut self, settings: &[Setting]) -> Result<()> {
-        let default = Self::DEFAULT;
-        for setting in settings {
-            let (flag, number) = (setting.boolean(), setting.integer());
-            match setting.key {
-                Key::WarehouseSize => {
-                    let size = SIZES.iter().position(|&(word, _)| setting.word() == Some(word));
-                    self.size = size.unwrap_or(default.size);
-                }
-                Key::AutoSuspend => self.auto_suspend = number.unwrap_or(default.auto_suspend),
-                Key::AutoResume => self.auto_resume = flag.unwrap_or(default.auto_resume),
-                Key::InitiallySuspended => self.suspended = flag.unwrap_or(default.suspended),
-                Key::MinClusterCount => self.min_clusters = number.unwrap_or(default.min_clusters),
-                Key::MaxClusterCount => self.max_clusters = number.unwrap_or(default.max_clusters),
-                Key::MaxConcurrencyLevel => {}
-                _ => return Err(setting.misplaced()),
-            }
-        }
-        if self.min_clusters > self.max_clusters {
-            return Err(Diagnostic::compilation(
-                "MIN_CLUSTER_COUNT cannot exceed MAX_CLUSTER_COUNT.",
-            ));
-        }
-        Ok(())
-    }
-}
-
 impl Account {
     pub fn create_default_warehouse(&mut self) -> Result<()> {
-        let warehouse = self.blank(None, "COMPUTE_WH", Body::Warehouse(Warehouse::DEFAULT));
+        let warehouse = self.blank(None, "COMPUTE_WH", Body::Warehouse);
+        self.define_warehouse(&warehouse, &[])?;
         let id = self.catalog.insert(warehouse);
         self.catalog.publish(id)?;
         self.enter(id)
     }
 
-    pub fn warehouse(&self, name: &str) -> Option<&Warehouse> {
-        match &self.catalog.child(None, Shelf::Warehouse, name)?.body {
-            Body::Warehouse(warehouse) => Some(warehouse),
-            _ => None,
-        }
+    pub fn warehouse(&self, name: &str) -> Option<ObjectId> {
+        Some(self.catalog.child(None, Shelf::Warehouse, name)?.id)
     }
 
-    pub fn define_warehouse(&self, settings: &[Setting]) -> Result<Warehouse> {
-        let mut warehouse = Warehouse::DEFAULT;
-        warehouse.apply(settings)?;
-        self.notify_of_idle_settings(settings);
-        Ok(warehouse)
+    pub fn define_warehouse(&mut self, object: &Object, settings: &[Setting]) -> Result<Body> {
+        let defined = Settings::new(&self.warehouse_changes(settings))?;
+        self.compute.create(object.id.handle(), &object.name, defined, self.now);
+        Ok(Body::Warehouse)
     }
 
     pub fn set_on_warehouse(&mut self, id: ObjectId, settings: &[Setting]) -> Result<()> {
-        if let Body::Warehouse(warehouse) = &mut self.catalog.object_mut(id)?.body {
-            warehouse.apply(settings)?;
+        match find(settings, Key::Enabled).and_then(Setting::boolean) {
+            Some(is_enabled) => self.compute.set_enabled(id.handle(), self.now, is_enabled),
+            None => self.compute.alter(id.handle(), self.now, &self.warehouse_changes(settings)),
         }
-        self.notify_of_idle_settings(settings);
-        Ok(())
     }
 
-    pub fn set_warehouse_suspended(
-        &mut self,
-        id: ObjectId,
-        suspended: bool,
-        span: Span,
-    ) -> Result<()> {
-        if let Body::Warehouse(warehouse) = &mut self.catalog.object_mut(id)?.body {
-            warehouse.suspended = suspended;
+    fn warehouse_changes<'a>(&self, settings: &'a [Setting]) -> Vec<Change<'a>> {
+        let acceleration = find(settings, Key::EnableQueryAcceleration)
+            .or(find(settings, Key::QueryAccelerationMaxScaleFactor));
+        if let Some(setting) = acceleration {
+            let message = "Query acceleration has no effect here, except on what SHOW says.";
+            self.notify_no_effect(message, setting.span);
         }
-        let message = "This only changes what SHOW says: in Lagline a warehouse is always ready.";
-        self.notify_no_effect(message, span);
-        Ok(())
+        let change = |s: &'a Setting| Change { key: s.key, value: s.value.as_ref(), span: s.span };
+        settings.iter().map(change).collect()
     }
 
-    fn notify_of_idle_settings(&self, settings: &[Setting]) {
-        let idle: Vec<_> = settings.iter().filter(|s| s.key != Key::WarehouseSize).collect();
-        let Some(span) = idle.iter().map(|setting| setting.span).reduce(Span::to) else { return };
-        let names: Vec<_> = idle.iter().map(|setting| setting.key.to_string()).collect();
-        let (names, verb) = (names.join(" and "), if idle.len() == 1 { "has" } else { "have" });
-        self.notify_no_effect(
-            format!(
-                "{names} {verb} no effect here: a warehouse is always ready, and only its size \
-                 counts."
-            ),
-            span,
-        );
+    /// The rows that each row stands for in the cost model.
+    pub fn data_scale(&self) -> u64 {
+        self.catalog.parameters().data_scale.unwrap_or(1)
+    }
+
+    pub fn session_timeouts(&self) -> Timeouts {
+        self.session.parameters.timeouts.or(self.catalog.parameters().timeouts)
+    }
+
+    /// Counts work towards the running statement, which will then need a warehouse.
+    pub fn count_work(&self, more: Work) {
+        let so_far = self.session.work.get().unwrap_or_default();
+        self.session.work.set(Some(Work {
+            rows_read: so_far.rows_read + more.rows_read,
+            partitions_read: so_far.partitions_read + more.partitions_read,
+            rows_processed: so_far.rows_processed + more.rows_processed,
+            rows_written: so_far.rows_written + more.rows_written,
+        }));
+    }
+
+    /// Sends the running statement's work to the session's warehouse.
+    pub fn submit_statement(&mut self, work: Work) -> Result<Placement> {
+        let Some(id) = self.session.warehouse.filter(|&id| self.catalog.live(id).is_some()) else {
+            return Err(Diagnostic::rejected(
+                "No active warehouse selected in the current session.",
+            )
+            .code("000606")
+            .help("Select one with USE WAREHOUSE."));
+        };
+        let job = Job::statement(work, self.data_scale()).within(self.session_timeouts());
+        self.compute.submit(id.handle(), self.now, &job)
+    }
+
+    /// SYSTEM$WAITING_QUERIES: the queued jobs, as the text of a JSON array.
+    pub fn waiting_queries(&self) -> String {
+        self.notify(Notice::new(
+            "not_portable",
+            "Snowflake documents no SYSTEM$WAITING_QUERIES. There, queues show in SHOW WAREHOUSES \
+             and in WAREHOUSE_LOAD_HISTORY.",
+        ));
+        let waiting = self.compute.waiting(self.now).map(|(warehouse, owner, submitted)| {
+            let owner = owner.and_then(|id| self.catalog.get(ObjectId::from_handle(id)));
+            Json::default()
+                .with("warehouse", warehouse)
+                .with("object", owner.map(|object| self.catalog.path(object).to_string()))
+                .with("queuedTimeMs", self.now - submitted)
+        });
+        to_json(&waiting.collect::<Vec<_>>().into_value())
     }
 }
 
 pub fn show(account: &Account, listed: &[Listed]) -> Rows {
-    let warehouses =
-        with_bodies(listed, |body| if let Body::Warehouse(w) = body { Some(w) } else { None });
-    let running = |name: &str| {
-        let jobs = account.scheduler.tracks.values().filter_map(|track| track.jobs.front());
-        jobs.filter(|job| job.record.warehouse() == Some(name)).count() as u64
-    };
-    Report::of(&warehouses)
-        .column("name", |(o, _)| &o.name)
-        .column("state", |(_, w)| if w.suspended { "SUSPENDED" } else { "STARTED" })
-        .constant("type", "STANDARD")
-        .column("size", |(_, w)| SIZES[w.size].1)
-        .column("min_cluster_count", |(_, w)| w.min_clusters)
-        .column("max_cluster_count", |(_, w)| w.max_clusters)
-        .column("started_clusters", |(_, w)| if w.suspended { 0 } else { w.min_clusters })
-        .column("running", |(o, _)| running(&o.name))
-        .column("queued", |_| 0_u64)
-        .constant("is_default", "N")
-        .column("is_current", |(o, _)| y_or_n(account.session.warehouse == Some(o.id)))
-        .constant("is_interactive", "N")
-        .column("auto_suspend", |(_, w)| (w.auto_suspend > 0).then_some(w.auto_suspend))
-        .column("auto_resume", |(_, w)| w.auto_resume.to_string())
-        .column("created_on", |(o, _)| Instant(o.created))
-        .constant("owner", ROLE)
-        .column("comment", |(o, _)| o.comment())
-        .constant("scaling_policy", "STANDARD")
-        .constant("owner_role_type", "ROLE")
-        .finish()
+    let listings = listed.iter().map(|object| Listing {
+        id: object.id.handle(),
+        created: object.created,
+        owner: ROLE,
+        comment: object.comment(),
+        is_current: account.session.warehouse == Some(object.id),
+    });
+    account.compute.show_warehouses(account.now, &listings.collect::<Vec<_>>())
 }
