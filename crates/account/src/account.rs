@@ -9,7 +9,7 @@ use lagline_storage::{self as storage, Stamp, Statistics, Storage, Transaction, 
 use crate::{
     catalog::{Catalog, ObjectId},
     clock::Millis,
-    objects::sequence::Counters,
+    objects::{sequence::Counters, stage},
     refresh::{replay::Caches, scheduler::Scheduler},
     session::Session,
 };
@@ -22,6 +22,7 @@ pub struct Account {
     pub limits: Limits,
     pub catalog: Catalog,
     pub storage: Storage,
+    pub staged: stage::Store,
     pub scheduler: Scheduler,
     pub compute: Compute,
     pub stored_bytes: StorageLedger,
@@ -45,6 +46,7 @@ impl Account {
             limits,
             catalog: Catalog::default(),
             storage: Storage::default(),
+            staged: stage::Store::default(),
             scheduler: Scheduler::default(),
             compute: Compute::default(),
             stored_bytes: StorageLedger::default(),
@@ -56,6 +58,7 @@ impl Account {
         };
         account.create_playground()?;
         account.create_default_warehouse()?;
+        account.create_sample_data()?;
         Ok(account)
     }
 
@@ -106,7 +109,7 @@ impl Account {
 
     /// The memory held, by the engine's own count. Caches are left out, as they must not show.
     fn memory(&self) -> u64 {
-        self.storage.bytes() + self.session.bytes(&self.storage)
+        self.storage.bytes() + self.staged.bytes() + self.session.bytes(&self.storage)
     }
 
     /// A table frees old versions when it is written to. Short of memory, the others do so too.

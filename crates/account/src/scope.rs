@@ -249,9 +249,17 @@ impl query::Catalog for Scope<'_> {
         if let Body::View(view) = &object.body {
             return Ok(Relation::View(Rc::new(view.for_query(object.id, &path))));
         }
+        if self.subject.is_none() {
+            self.account.notify_of_sample(object);
+        }
         let table = self.account.catalog.table(object.id)?.for_query(object.id, &path);
         let key = table.key.or_else(|| object.dynamic_table()?.derived_key.clone());
         Ok(Relation::Table(Rc::new(query::Table { key, frozen: self.frozen_at(object), ..table })))
+    }
+
+    fn stage(&self, staged: &query::Staged, namespace: &Namespace) -> Result<Relation> {
+        self.refuse_in_definition("a stage")?;
+        Ok(Relation::Rows(Rc::new(self.account.read_stage(staged, namespace, self.context())?)))
     }
 
     fn snapshot(&self, source: &Source) -> Result<Snapshot> {

@@ -1,6 +1,6 @@
 //! Time Travel: which moment an AT or BEFORE clause means, and how long versions are kept for it.
 
-use lagline_diagnostic::{Diagnostic, Result};
+use lagline_diagnostic::{Diagnostic, Result, Span};
 use lagline_functions::{Coercion, Context, Zone, can_cast, cast};
 use lagline_query::{Datum, Travel, evaluate};
 use lagline_storage::Snapshot;
@@ -11,6 +11,7 @@ use crate::{
     account::Account,
     catalog::{Object, ObjectId},
     clock::{self, DAY, Millis},
+    objects::sample,
     scope::Scope,
     session::QueryId,
     statement::{
@@ -93,6 +94,7 @@ impl Account {
 
     /// The rows of a table or dynamic table at `moment`, under today's columns.
     pub fn rows_at(&self, object: &Object, moment: Millis) -> Result<Snapshot> {
+        sample::refuse(object.id, "use Time Travel on", Span::default())?;
         let track = self.scheduler.track(object.id);
         let was_readable =
             track.is_none_or(|track| track.initialized.is_some_and(|at| at <= moment));
@@ -125,12 +127,18 @@ impl Account {
                     track.data_timestamp.filter(|at| now - at > patience).or(track.expired);
             }
         }
+        let is_own = |object: &&Object| !sample::is_shared(object.id);
         let oldest = |object: &Object| {
             let horizon = self.now - self.catalog.retention_days(object) * DAY;
             Some((object.id, self.stored(object.id).ok()?.commit_at(horizon)?.stamp.time))
         };
-        for (id, time) in
-            self.catalog.within(root).into_iter().filter_map(oldest).collect::<Vec<_>>()
+        for (id, time) in self
+            .catalog
+            .within(root)
+            .into_iter()
+            .filter(is_own)
+            .filter_map(oldest)
+            .collect::<Vec<_>>()
         {
             let sealed = &mut self.catalog.table_mut(id)?.sealed_before;
             *sealed = time.max(*sealed);
@@ -140,7 +148,9 @@ impl Account {
 
     /// Frees the versions of a table that neither Time Travel nor a dynamic table can still want.
     pub fn free_old_versions(&mut self, id: ObjectId) -> Result<()> {
-        let Some(object) = self.catalog.get(id) else { return Ok(()) };
+        let Some(object) = self.catalog.get(id).filter(|_| !sample::is_shared(id)) else {
+            return Ok(());
+        };
         let Some(stored) = object.table().map(|table| table.stored) else { return Ok(()) };
         let retention = self.catalog.retention_days(object) * DAY;
         let table = self.storage.table(stored)?;
@@ -170,6 +180,7 @@ impl Account {
         let expired: Vec<_> = self.catalog.dropped().filter(is_expired).map(|o| o.id).collect();
         for object in expired.into_iter().flat_map(|id| self.catalog.purge(id)).collect::<Vec<_>>()
         {
+            self.staged.forget(object.id);
             if let Some(table) = object.table() {
                 self.storage.drop_table(table.stored);
             }

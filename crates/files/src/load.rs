@@ -38,7 +38,7 @@ pub struct Target<'a> {
 pub struct Transform<'a> {
     /// As in a [`Scan`], whose rows `select` is given.
     pub width: usize,
-    /// Of what it selects: one for each of the target's columns.
+    /// Of what it selects.
     pub types: &'a [Type],
     pub select: Step<'a>,
 }
@@ -130,6 +130,13 @@ impl Load<'_> {
                 let message = "Invalid file format: PARSE_HEADER is only allowed for CSV \
                                INFER_SCHEMA and MATCH_BY_COLUMN_NAME";
                 return Err(Diagnostic::compilation(message).help("Use SKIP_HEADER = 1 instead."));
+            }
+            (None, Some(Transform { types, .. })) if types.len() != columns.len() => {
+                return Err(Diagnostic::compilation(format_args!(
+                    "Insert value list does not match column list expecting {} but got {}",
+                    columns.len(),
+                    types.len()
+                )));
             }
             (None, Some(_)) if self.options.validation.is_some() => {
                 let message = "VALIDATION_MODE does not support COPY with transform.";

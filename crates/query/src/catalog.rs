@@ -8,7 +8,7 @@ use chrono::NaiveDateTime;
 use lagline_diagnostic::{Diagnostic, Limits, Result, Span};
 use lagline_functions::Context;
 use lagline_storage::Snapshot;
-use lagline_syntax::{FunctionBody, Name, Parsed, TravelPoint};
+use lagline_syntax::{FunctionBody, Name, Parsed, TravelPoint, ast::Location};
 use lagline_value::{Type, Value};
 use sqlparser::ast;
 
@@ -36,6 +36,11 @@ pub trait Catalog: Runtime {
     /// Answers `view CHANGES(..)`, with the view's columns followed by those of a change.
     fn view_changes(&self, _: &Rc<View>, _: Option<&Travel>, _: &Changes) -> Result<Rc<Rows>> {
         Err(Diagnostic::not_simulated("CHANGES on a view"))
+    }
+
+    /// Answers `@stage/path`.
+    fn stage(&self, _: &Staged, _: &Namespace) -> Result<Relation> {
+        Err(Diagnostic::not_simulated("reading from a stage"))
     }
 
     /// Answers `TABLE(name(..))` for the account's own table functions, such as RESULT_SCAN.
@@ -157,6 +162,15 @@ pub struct Argument {
     pub name: Option<String>,
     pub datum: Datum,
     pub span: Span,
+}
+
+/// One mention of a stage.
+#[derive(Debug, Clone)]
+pub struct Staged {
+    pub location: Location,
+    pub arguments: Vec<Argument>,
+    /// The relation must have the columns `$1` up to this, however many fields the files have.
+    pub width: usize,
 }
 
 /// One mention of a stored table.

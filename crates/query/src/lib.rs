@@ -46,7 +46,7 @@ mod verdict;
 
 pub use catalog::{
     Argument, Catalog, Changes, Check, ColumnDefault, ColumnRule, FrozenAt, Namespace, Relation,
-    Returns, Runtime, Source, Table, Travel, UserFunction, View,
+    Returns, Runtime, Source, Staged, Table, Travel, UserFunction, View,
 };
 pub use dml::{Dml, DmlOptions, Modified};
 pub use draft::missing_table_columns;

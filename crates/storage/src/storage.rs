@@ -1,13 +1,13 @@
 //! All the tables of one account.
 
-use std::rc::Rc;
+use std::{cell::LazyCell, rc::Rc};
 
 use gluesql_core::{ast::ColumnDef, data::Schema};
 use lagline_diagnostic::{Diagnostic, Result};
-use lagline_value::{Type, Value};
+use lagline_value::{Row, Type, Value};
 
 use crate::{
-    ColumnId, Snapshot, Stamp, Table,
+    ColumnId, Snapshot, Stamp, Table, Writes,
     gluesql::{column_def, schema},
     layout::Layout,
     snapshot::Map,
@@ -16,6 +16,9 @@ use crate::{
 /// Never reused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TableId(pub u32);
+
+/// A fork that holds one more table, made when it is first asked for.
+type Deferred = LazyCell<Result<Storage>, Box<dyn FnOnce() -> Result<Storage>>>;
 
 /// Cloning it forks it, in O(1).
 ///
@@ -26,6 +29,7 @@ pub struct Storage {
     pub(crate) tables: Map<TableId, Rc<Table>>,
     /// GlueSQL's traits find a table by the name in its schema.
     pub(crate) names: Map<Rc<str>, TableId>,
+    shared: Map<TableId, Rc<Deferred>>,
     next_table: u32,
     /// Shared by all tables, so that columns added to two clones are never taken for one.
     next_column: u32,
@@ -34,7 +38,11 @@ pub struct Storage {
 
 impl Storage {
     pub fn table(&self, id: TableId) -> Result<&Table> {
-        self.tables.get(&id).map(Rc::as_ref).ok_or_else(|| no_such_table(id))
+        if let Some(table) = self.tables.get(&id) {
+            return Ok(table);
+        }
+        let deferred = self.shared.get(&id).ok_or_else(|| no_such_table(id))?;
+        LazyCell::force(deferred).as_ref().map_err(Clone::clone)?.table(id)
     }
 
     /// The sum of every [`Table::bytes`], in O(1).
@@ -51,6 +59,29 @@ impl Storage {
         let columns: Vec<_> = columns.into_iter().map(|(name, ty)| column_def(name, ty)).collect();
         let layout = Layout::new(columns.iter().map(|_| self.fresh_column()).collect());
         self.insert(schema(self.next_name(), columns), Snapshot::empty(Some(layout)), stamp)
+    }
+
+    /// A table that another account owns: it cannot be written, and counts for no [`bytes`].
+    /// `rows` is called when the table is first read, once for this storage and all its forks.
+    ///
+    /// [`bytes`]: Self::bytes
+    pub fn create_shared(
+        &mut self,
+        columns: impl IntoIterator<Item = (String, Type)>,
+        stamp: Stamp,
+        rows: impl FnOnce() -> Vec<Row> + 'static,
+    ) -> TableId {
+        let id = self.create_table(columns, stamp);
+        let mut owner = self.clone();
+        self.drop_table(id);
+        let fill = move || {
+            let mut transaction = owner.begin();
+            transaction.apply(id, Writes { insert: rows(), ..Writes::default() })?;
+            owner.commit(transaction, stamp);
+            Ok(owner)
+        };
+        self.shared.insert(id, Rc::new(LazyCell::new(Box::new(fill))));
+        id
     }
 
     /// A new table with the columns of `source` that starts as `snapshot`, any version of `source`.

@@ -2,6 +2,7 @@
 
 use std::{fmt, rc::Rc};
 
+use lagline_files::FileFormat;
 use lagline_query::Namespace;
 use lagline_syntax::{
     ast::{ObjectKind, Persistence},
@@ -11,8 +12,8 @@ use lagline_syntax::{
 use crate::{
     clock::Millis,
     objects::{
-        dynamic_table::DynamicTable, function::Function, sequence::Sequence, table::Table,
-        view::View,
+        dynamic_table::DynamicTable, function::Function, sequence::Sequence, stage::Stage,
+        table::Table, view::View,
     },
 };
 
@@ -59,6 +60,8 @@ pub enum Body {
     Warehouse,
     Sequence(Sequence),
     Function(Function),
+    Stage(Stage),
+    FileFormat(Rc<FileFormat>),
 }
 
 /// Days, where set on the object itself. `None` inherits from its container.
@@ -79,6 +82,8 @@ impl Object {
             Body::Warehouse => ObjectKind::Warehouse,
             Body::Sequence(_) => ObjectKind::Sequence,
             Body::Function(_) => ObjectKind::Function,
+            Body::Stage(_) => ObjectKind::Stage,
+            Body::FileFormat(_) => ObjectKind::FileFormat,
         }
     }
 

@@ -111,6 +111,7 @@ impl Catalog {
                 let built_in = built_in(name.last(), name.span);
                 built_in.unwrap_or_else(|| missing_with_fix(kind, &name.to_string(), name.span))
             }
+            ObjectKind::Stage => missing_with_fix(kind, &name.to_string(), name.span),
             ObjectKind::Table => missing("Object", name).at(name.span),
             _ => missing(&title(kind), name).at(name.span),
         };
@@ -129,6 +130,6 @@ impl Catalog {
 
 /// The error for a container that every Snowflake account has, but this catalog does not hold.
 fn built_in(name: &str, span: Span) -> Option<Diagnostic> {
-    let is_built_in = matches!(name, "SNOWFLAKE" | "SNOWFLAKE_SAMPLE_DATA" | "INFORMATION_SCHEMA");
+    let is_built_in = matches!(name, "SNOWFLAKE" | "INFORMATION_SCHEMA");
     is_built_in.then(|| Diagnostic::not_simulated(format_args!("this use of {name}")).at(span))
 }

@@ -38,6 +38,7 @@ pub struct Entry {
 pub enum Command {
     Sql(String),
     AdvanceTo(Millis),
+    AddFile { stage: String, path: String, base64: String },
 }
 
 impl Journal {
@@ -90,6 +91,11 @@ pub fn statement_digest(outcome: &Result<Rc<Rows>>) -> String {
 /// Covers how many refreshes have done anything, which does not depend on how moves were sliced.
 pub fn clock_digest(eventful_refreshes: u64) -> String {
     digest(Fingerprint(2).word(eventful_refreshes))
+}
+
+/// Covers whether the file was added.
+pub fn file_digest(outcome: &Result<()>) -> String {
+    digest(Fingerprint(3).word(outcome.is_ok().into()))
 }
 
 fn digest(fingerprint: Fingerprint) -> String {

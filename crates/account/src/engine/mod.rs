@@ -5,6 +5,7 @@ pub mod position;
 
 use std::{collections::BTreeMap, rc::Rc};
 
+use base64::{Engine as _, prelude::BASE64_STANDARD};
 use lagline_diagnostic::{Diagnostic, Fix, Kind, Limits, Notice, Result, Span};
 use lagline_query::Rows;
 use lagline_views::{self as views, LimitOptions, Options, Outcome, Progress, Request, Response};
@@ -97,7 +98,10 @@ impl Engine {
             Request::Overview => Response::Overview(page::overview(account)),
             Request::Objects => Response::Objects(page::objects(account)),
             Request::Outbox => Response::Outbox(vec![]),
-            Request::AddFile { .. } => return Err(Diagnostic::not_simulated("stages")),
+            Request::AddFile { stage, path, base64 } => {
+                self.record_file(stage, path, base64)?;
+                Response::Done
+            }
             Request::Rows(request) => Response::Rows(page::rows(account, &request)?),
             Request::Refreshes { table_id, limit, hide_no_data } => Response::Refreshes(
                 page::refreshes(account, ObjectId(table_id), limit, hide_no_data),
@@ -127,6 +131,20 @@ impl Engine {
     /// it, and is tried again. Each such fix is reported as a notice.
     pub fn set_fixing(&mut self, fixing: bool) {
         self.fixing = fixing;
+    }
+
+    /// Puts a file in a stage, as PUT does. If there is no such stage yet, the file waits for one.
+    pub fn add_file(&mut self, stage: &str, path: &str, bytes: &[u8]) -> Result<(), views::Error> {
+        self.record_file(stage.into(), path.into(), BASE64_STANDARD.encode(bytes))
+            .map_err(|error| unplaced(&error))
+    }
+
+    fn record_file(&mut self, stage: String, path: String, base64: String) -> Result<()> {
+        add_file(&mut self.account, &stage, &path, &base64)?;
+        self.journal
+            .record(Command::AddFile { stage, path, base64 }, journal::file_digest(&Ok(())));
+        self.moving_since = None;
+        Ok(())
     }
 
     /// Forgets all operator state and traces. Nothing observable changes: they are made again.
@@ -295,6 +313,12 @@ fn move_clock(account: &mut Account, to: Millis, max_events: Option<u32>) -> Res
         .inspect_err(|_| *account = before)
 }
 
+fn add_file(account: &mut Account, stage: &str, path: &str, base64: &str) -> Result<()> {
+    let bytes = BASE64_STANDARD.decode(base64);
+    let bytes = bytes.map_err(|_| Diagnostic::rejected("The file's content is not Base64."))?;
+    account.add_file(stage, path, &bytes)
+}
+
 /// Runs one entry again. Gives a sentence if its outcome differs from the recorded one.
 fn replay(account: &mut Account, entry: &Entry, number: u64) -> Option<String> {
     let (digest, error, what) = match &entry.command {
@@ -306,6 +330,10 @@ fn replay(account: &mut Account, entry: &Entry, number: u64) -> Option<String> {
                 result.err(),
                 words.join(" ").chars().take(80).collect(),
             )
+        }
+        Command::AddFile { stage, path, base64 } => {
+            let result = add_file(account, stage, path, base64);
+            (journal::file_digest(&result), result.err(), format!("adding the file {path}"))
         }
         Command::AdvanceTo(to) => {
             let error = move_clock(account, *to, None).err();

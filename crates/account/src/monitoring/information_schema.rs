@@ -7,6 +7,7 @@ use lagline_value::Type;
 use crate::{
     account::Account,
     catalog::{Body, Object},
+    objects::stage::history::load_history,
     objects::table::{
         Table, family,
         show::{columns_of, default_text},
@@ -26,6 +27,7 @@ pub fn view(account: &Account, database: &Object, name: &str) -> Option<Rows> {
     Some(match name {
         "TABLES" => tables(account, &listed(Some(database), &[Table, DynamicTable, View])),
         "COLUMNS" => columns(account, &listed(Some(database), &[Table, DynamicTable, View])),
+        "LOAD_HISTORY" => load_history(account, Some(database)),
         "VIEWS" => views(&listed(Some(database), &[View])),
         "SCHEMATA" => schemata(account, &listed(Some(database), &[Schema])),
         "DATABASES" => databases(account, &listed(None, &[Database])),

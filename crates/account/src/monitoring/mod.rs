@@ -16,7 +16,7 @@ use lagline_functions::Context;
 use lagline_query::{Argument, Namespace, Rows};
 use lagline_syntax::Name;
 
-use self::arguments::Arguments;
+pub use self::arguments::Arguments;
 pub use self::{
     ddl::get_ddl,
     query_history::{Execution, QueryLog},
@@ -26,6 +26,7 @@ use crate::{
     account::Account,
     catalog::{Object, Shelf, missing},
     clock::{DAY, Millis},
+    objects::stage::history as loads,
 };
 
 pub const INFORMATION_SCHEMA: &str = "INFORMATION_SCHEMA";
@@ -36,6 +37,8 @@ const WEEK: Millis = 7 * DAY;
 pub fn view(account: &Account, name: &Name, namespace: &Namespace) -> Result<Option<Rows>> {
     let parts: Vec<_> = name.parts.iter().map(String::as_str).collect();
     let rows = match parts[..] {
+        ["SNOWFLAKE", "ACCOUNT_USAGE", "COPY_HISTORY"] => Some(loads::copy_history_view(account)),
+        ["SNOWFLAKE", "ACCOUNT_USAGE", "LOAD_HISTORY"] => Some(loads::load_history(account, None)),
         ["SNOWFLAKE", "ACCOUNT_USAGE", "DYNAMIC_TABLE_REFRESH_HISTORY"] => {
             Some(refresh_history::view(account))
         }
@@ -81,6 +84,7 @@ pub fn function(
         "DYNAMIC_TABLE_REFRESH_HISTORY" => refresh_history::function(account, &arguments),
         "DYNAMIC_TABLE_GRAPH_HISTORY" => graph_history::function(account, &arguments),
         "QUERY_HISTORY" => query_history::function(account, &arguments),
+        "COPY_HISTORY" => loads::copy_history_function(account, &arguments),
         "DYNAMIC_TABLES" => lag::function(account, &arguments),
         _ => Err(Diagnostic::not_simulated(format_args!("the table function {name}"))),
     }

@@ -2,8 +2,11 @@
 
 pub mod container;
 pub mod dynamic_table;
+pub mod file_format;
 pub mod function;
+pub mod sample;
 pub mod sequence;
+pub mod stage;
 pub mod table;
 pub mod view;
 pub mod warehouse;

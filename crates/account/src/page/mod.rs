@@ -23,6 +23,7 @@ pub use self::{
 use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId},
+    objects::sample::is_shared,
 };
 
 pub fn columns(columns: &[Column]) -> Vec<views::Column> {
@@ -44,8 +45,15 @@ fn is_first_refresh(account: &Account, id: ObjectId, commit: &Commit) -> bool {
 fn relations(account: &Account) -> Vec<&Object> {
     let mut objects = account.catalog.within(None);
     objects.retain(|object| {
-        matches!(object.body, Body::Table(_) | Body::View(_) | Body::DynamicTable(_))
+        matches!(
+            object.body,
+            Body::Table(_) | Body::View(_) | Body::DynamicTable(_) | Body::Stage(_)
+        )
     });
+    // A sample table joins the graph once a definition reads it.
+    let inputs = objects.iter().flat_map(|object| account.catalog.inputs(object));
+    let read: Vec<_> = inputs.map(|(_, input)| input.id).filter(|&id| is_shared(id)).collect();
+    objects.retain(|object| !is_shared(object.id) || read.contains(&object.id));
     objects.sort_by_key(|object| object.id);
     objects
 }

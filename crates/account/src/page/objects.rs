@@ -6,6 +6,7 @@ use lagline_views::{CatalogEntry, Context};
 use crate::{
     account::Account,
     catalog::{Object, spoken},
+    objects::sample,
     page::relations,
     session::ROLE,
 };
@@ -17,14 +18,17 @@ pub fn objects(account: &Account) -> Vec<CatalogEntry> {
         let mut names: Vec<&str> = account.catalog.lineage(object).map(|o| &*o.name).collect();
         names.reverse();
         let container = |depth: usize| names[..names.len() - 1].get(depth).map(|name| spoken(name));
-        let rows = account.stored(object.id).ok().map(|table| table.snapshot().row_count());
+        let stored = || Some(account.stored(object.id).ok()?.snapshot().row_count());
+        let rows = sample::row_count(object).or_else(stored);
         CatalogEntry {
             kind: object.kind().to_string(),
             database: container(0),
             schema: container(1),
             name: spoken(&object.name),
             qualified_name: names.iter().map(|name| quote(name)).collect::<Vec<_>>().join("."),
-            detail: rows.map(|rows| format!("{rows} {}", if rows == 1 { "row" } else { "rows" })),
+            detail: rows
+                .map(|rows| format!("{rows} {}", if rows == 1 { "row" } else { "rows" }))
+                .or_else(|| account.stage_detail(object)),
             node: nodes.binary_search(&object.id).is_ok().then_some(object.id.0),
         }
     };

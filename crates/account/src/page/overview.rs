@@ -66,6 +66,7 @@ fn node(account: &Account, object: &Object) -> Node {
         kind: match object.body {
             Body::View(_) => NodeKind::View,
             Body::DynamicTable(_) => NodeKind::DynamicTable,
+            Body::Stage(_) => NodeKind::Stage,
             _ => NodeKind::Table,
         },
         rows: stored.map_or(0, |table| table.snapshot().row_count()),
@@ -73,7 +74,7 @@ fn node(account: &Account, object: &Object) -> Node {
         removed,
         version: latest.map_or(0, |commit| commit.number),
         definition: object.text.to_string(),
-        detail: None,
+        detail: account.stage_detail(object),
         dynamic: dynamic.map(|(table, track)| describe(account, object.id, table, track)),
     }
 }
@@ -143,7 +144,14 @@ fn state(
 }
 
 fn edges_into<'a>(account: &'a Account, object: &'a Object) -> impl Iterator<Item = Edge> {
-    account.catalog.inputs(object).map(|(read, input)| {
+    let loads = account.stages_feeding(object.id).map(|stage| Edge {
+        from: stage.id.0,
+        to: object.id.0,
+        pending_added: 0,
+        pending_removed: 0,
+        boundary: false,
+    });
+    let reads = account.catalog.inputs(object).map(|(read, input)| {
         let (pending_added, pending_removed) = pending(account, object.id, input);
         Edge {
             from: input.id.0,
@@ -152,7 +160,8 @@ fn edges_into<'a>(account: &'a Account, object: &'a Object) -> impl Iterator<Ite
             pending_removed,
             boundary: read.boundary,
         }
-    })
+    });
+    reads.chain(loads)
 }
 
 /// The rows added to and removed from `input`, or the tables behind it, since `reader` last read

@@ -7,6 +7,7 @@ use std::{cell::Cell, rc::Rc};
 
 use imbl::OrdMap;
 use lagline_diagnostic::{Diagnostic, Result};
+use lagline_files::LoadHistory;
 use lagline_functions::display;
 use lagline_query::{Datum, Namespace, Rows, Work};
 use lagline_storage::{Storage, Transaction};
@@ -65,6 +66,8 @@ pub struct Variable {
 pub struct OpenTransaction {
     pub writes: Transaction,
     pub tables: Vec<ObjectId>,
+    /// The load histories that it has changed, by table.
+    pub loads: OrdMap<ObjectId, LoadHistory>,
 }
 
 impl Session {
@@ -194,13 +197,18 @@ impl Account {
     }
 
     pub fn begin(&mut self) {
-        let open = || OpenTransaction { writes: self.storage.begin(), tables: vec![] };
+        let open = || OpenTransaction {
+            writes: self.storage.begin(),
+            tables: vec![],
+            loads: OrdMap::new(),
+        };
         self.session.transaction.get_or_insert_with(open);
     }
 
     pub fn commit_open_transaction(&mut self) -> Result<()> {
-        if let Some(OpenTransaction { writes, tables }) = self.session.transaction.take() {
+        if let Some(OpenTransaction { writes, loads, tables }) = self.session.transaction.take() {
             self.commit(writes, &tables, self.stamp())?;
+            self.staged.histories.extend(loads);
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ use crate::{
     account::Account,
     catalog::{Body, Key, Object, ObjectId, Retention, Shelf, already_exists, title},
     clock::Millis,
-    objects::{dynamic_table, function},
+    objects::{dynamic_table, function, sample},
     result,
     statement::{
         lifecycle::wrong_kind,
@@ -25,8 +25,19 @@ use crate::{
 impl Account {
     /// An object with nothing set, under a new id.
     pub fn blank(&mut self, parent: Option<ObjectId>, name: &str, body: Body) -> Object {
+        let id = self.catalog.new_id();
+        self.blank_with_id(id, parent, name, body)
+    }
+
+    pub fn blank_with_id(
+        &self,
+        id: ObjectId,
+        parent: Option<ObjectId>,
+        name: &str,
+        body: Body,
+    ) -> Object {
         Object {
-            id: self.catalog.new_id(),
+            id,
             name: name.into(),
             parent,
             created: self.now,
@@ -43,6 +54,7 @@ impl Account {
     pub fn create(&mut self, create: &Create, statement: &Parsed<Statement>) -> Result<Rows> {
         let name = self.name(&create.name)?;
         let parent = self.catalog.parent_for(create.kind, &name, &self.namespace())?;
+        parent.map_or(Ok(()), |id| sample::refuse(id, "create objects in", name.span))?;
         let existing = self.taken_by(create, parent, &name);
         match (existing, create.existing) {
             (Some(_), Existing::Keep) => {
@@ -129,6 +141,8 @@ impl Account {
                 Body::Function(self.define_function(&object, function)?)
             }
             (_, ObjectKind::Warehouse) => self.define_warehouse(&object, settings)?,
+            (_, ObjectKind::Stage) => Body::Stage(self.define_stage(&object, settings)?),
+            (_, ObjectKind::FileFormat) => Body::FileFormat(self.define_file_format(settings)?),
             (_, ObjectKind::Sequence) => Body::Sequence(self.define_sequence(settings)?),
             (_, kind @ (ObjectKind::Database | ObjectKind::Schema)) => {
                 refuse_any(settings)?;
@@ -176,6 +190,9 @@ impl Account {
             (Definition::Table { columns, constraints }, _) => {
                 self.redefine_table(id, columns, constraints, settings)
             }
+            (_, ObjectKind::Stage | ObjectKind::FileFormat) => {
+                self.build(object, create, settings, statement).map(drop)
+            }
             (_, ObjectKind::Database | ObjectKind::Schema) => refuse_any(settings),
             (_, ObjectKind::View | ObjectKind::Function | ObjectKind::Warehouse) => {
                 self.build(object, create, settings, statement)?;
@@ -197,6 +214,7 @@ impl Account {
         let moment =
             source.travel.as_ref().map(|travel| self.moment_of_clause(travel)).transpose()?;
         let original = self.catalog.lookup(create.kind, &name, &self.namespace(), true)?.clone();
+        sample::refuse(original.id, "clone from", name.span)?;
         let mut object =
             Object { comment: original.comment.clone(), retention: original.retention, ..stated };
         if original.persistence != Persistence::Permanent

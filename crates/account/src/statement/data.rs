@@ -1,6 +1,7 @@
 //! Queries and DML. The query crate computes the rows; this decides who may write them, and when.
 
 use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_files::LoadHistory;
 use lagline_query::{Dml, Query, Rows};
 use lagline_storage::Writes;
 use lagline_syntax::{
@@ -11,6 +12,7 @@ use lagline_syntax::{
 use crate::{
     account::Account,
     catalog::{Object, ObjectId},
+    objects::sample,
     result,
     scope::Scope,
 };
@@ -39,6 +41,7 @@ impl Account {
             ast::Dml::Merge(_) => "MERGE",
         };
         let span = dml.target().span;
+        sample::refuse(target.id, "write to", span)?;
         if target.dynamic_table().is_some_and(|table| table.region.is_none()) {
             return Err(refreshes_only(verb, target, span));
         }
@@ -59,13 +62,16 @@ impl Account {
             if object.dynamic_table().is_some() {
                 return Err(refreshes_only("TRUNCATE", object, name.span()));
             }
-            self.apply(object.id, Writes { overwrite: true, ..Writes::default() })?;
+            let id = object.id;
+            sample::refuse(id, "write to", name.span())?;
+            self.apply(id, Writes { overwrite: true, ..Writes::default() })?;
+            self.set_load_history(id, LoadHistory::default());
         }
         Ok(result::executed())
     }
 
     /// Writes within the open transaction, or else commits at once.
-    fn apply(&mut self, id: ObjectId, writes: Writes) -> Result<()> {
+    pub fn apply(&mut self, id: ObjectId, writes: Writes) -> Result<()> {
         let Some(open) = &mut self.session.transaction else {
             return self.write(id, writes, self.stamp()).map(drop);
         };
@@ -98,7 +104,7 @@ impl Account {
     }
 }
 
-fn refreshes_only(verb: &str, table: &Object, span: Span) -> Diagnostic {
+pub fn refreshes_only(verb: &str, table: &Object, span: Span) -> Diagnostic {
     Diagnostic::compilation(format_args!(
         "Invalid Operation {verb} on Dynamic Table '{}'.",
         table.name

@@ -1,6 +1,6 @@
 //! ALTER, DROP, UNDROP and COMMENT, as far as they are the same for every kind.
 
-use lagline_diagnostic::{Diagnostic, Notice, Result};
+use lagline_diagnostic::{Diagnostic, Notice, Result, Span};
 use lagline_query::Rows;
 use lagline_syntax::ast::{self, Alter, AlterAction, ObjectKind, ObjectName, Word};
 
@@ -9,7 +9,7 @@ use crate::{
     catalog::{
         Body, Key, Object, ObjectId, Shelf, already_exists, is_missing, missing, spoken, title,
     },
-    objects::{function, table::column_mut},
+    objects::{function, sample, table::column_mut},
     refresh::graph,
     result,
     statement::settings::{Setting, refuse_any},
@@ -67,6 +67,7 @@ impl Account {
             return Ok(result::executed());
         };
         let (id, span) = (object.id, alter.object.name.span());
+        sample::refuse(id, "alter", span)?;
         match (&alter.action, object.kind()) {
             (AlterAction::RenameTo(name), _) => self.rename(id, name)?,
             (AlterAction::SwapWith(name), _) => self.swap(id, name)?,
@@ -101,6 +102,8 @@ impl Account {
             ObjectKind::View => self.set_on_view(id, settings),
             ObjectKind::Warehouse => self.set_on_warehouse(id, settings),
             ObjectKind::Sequence => self.set_on_sequence(id, settings),
+            ObjectKind::Stage => self.set_on_stage(id, settings),
+            ObjectKind::FileFormat => self.set_on_file_format(id, settings),
             _ => refuse_any(settings),
         }
     }
@@ -135,6 +138,7 @@ impl Account {
 
     fn place(&mut self, id: ObjectId, parent: Option<ObjectId>, name: &str) -> Result<()> {
         self.catalog.remember_name(id, self.now)?;
+        parent.map_or(Ok(()), |id| sample::refuse(id, "move objects into", Span::default()))?;
         let object = self.catalog.object_mut(id)?;
         (object.parent, object.name) = (parent, name.into());
         self.compute.rename(id.handle(), name);
@@ -174,6 +178,7 @@ impl Account {
             return Ok(result::status(text));
         };
         let (id, name) = (object.id, object.name.clone());
+        object.parent.map_or(Ok(()), |id| sample::refuse(id, "drop from", named.name.span()))?;
         if restrict && self.is_referenced_from_outside(id) {
             let message =
                 format!("Cannot drop '{name}' with RESTRICT: a foreign key refers to it.");
@@ -262,6 +267,7 @@ impl Account {
             None => self.find(named, if_exists)?,
         };
         let Some(id) = found.map(|object| object.id) else { return Ok(result::executed()) };
+        sample::refuse(id, "alter", named.name.span())?;
         let object = self.catalog.object_mut(id)?;
         let comment = match (column, &mut object.body) {
             (Some(name), Body::View(view)) => &mut column_mut(&mut view.columns, name)?.comment,

@@ -13,9 +13,10 @@ use lagline_diagnostic::{Diagnostic, Kind, Notice, Result};
 use lagline_query::{Dml, Query, Rows, Work};
 use lagline_syntax::{
     Parsed,
-    ast::{Definition, Statement},
+    ast::{Definition, FileCommand, Statement},
 };
 
+pub use self::data::refreshes_only;
 use crate::{account::Account, clock::Millis, monitoring::Execution, result, scope::Scope};
 
 /// Past results may hold this fraction of the memory limit, beside it.
@@ -115,7 +116,7 @@ impl Account {
     pub fn execute(&mut self, statement: &Parsed<Statement>) -> Result<Rows> {
         match &*statement.ast {
             Statement::Query(query) => self.query(query),
-            Statement::Files(_) => Err(Diagnostic::not_simulated("staged files")),
+            Statement::Files(command) => self.run_file_command(command),
             Statement::Dml(dml) => self.modify(dml),
             Statement::Truncate { table, if_exists } => self.truncate(table, *if_exists),
             Statement::Create(create) => self.create(create, statement),
@@ -197,6 +198,9 @@ fn is_ddl(statement: &Statement) -> bool {
 fn reads_rows(statement: &Statement) -> bool {
     match statement {
         Statement::Create(create) => matches!(create.definition, Definition::TableAs { .. }),
+        Statement::Files(command) => {
+            matches!(**command, FileCommand::Load(_) | FileCommand::Unload(_))
+        }
         Statement::Query(_)
         | Statement::Dml(_)
         | Statement::Set { .. }

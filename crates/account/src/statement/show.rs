@@ -9,7 +9,9 @@ use lagline_syntax::ast::{self, ObjectKind, ObjectName, Persistence, Scope, Show
 use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId, Path},
-    objects::{container, dynamic_table, function, sequence, table, view, warehouse},
+    objects::{
+        container, dynamic_table, file_format, function, sequence, stage, table, view, warehouse,
+    },
     result::{Instant, Report, y_or_n},
     session::{Level, ROLE},
 };
@@ -109,6 +111,8 @@ impl Account {
             Shown::Kind(DynamicTable) => dynamic_table::show(self, &listed),
             Shown::Kind(Warehouse) => warehouse::show(self, &listed),
             Shown::Kind(Sequence) => sequence::show(self, &listed),
+            Shown::Kind(ObjectKind::Stage) => stage::show(&listed),
+            Shown::Kind(ObjectKind::FileFormat) => file_format::show(&listed),
             Shown::Kind(Function) => function::show(&listed, |_| false),
             Shown::AllFunctions => function::show(&listed, matches),
             Shown::Kind(kind) => {
@@ -212,6 +216,8 @@ impl Account {
             Body::View(view) => table::show::describe(self, &view.columns, &[]),
             Body::Sequence(_) => sequence::show(self, &[self.listed(object)]),
             Body::Function(function) => function.describe(),
+            Body::Stage(stage) => self.describe_stage(stage)?,
+            Body::FileFormat(format) => file_format::describe(format),
             Body::Warehouse => brief(&[object]),
             Body::Database | Body::Schema => {
                 let is_shown =

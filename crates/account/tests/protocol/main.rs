@@ -1,6 +1,7 @@
 //! Tests of the engine through its protocol. They are one binary, because linking is slow.
 
 mod clock;
+mod files;
 mod journal;
 mod page;
 mod statements;

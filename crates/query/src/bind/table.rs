@@ -1,9 +1,9 @@
 //! A name in FROM: a CTE, a table or a view, perhaps at another time or sampled.
 
-use std::rc::Rc;
+use std::{iter::successors, rc::Rc};
 
 use lagline_diagnostic::{Diagnostic, Result, Span};
-use lagline_syntax::{Name, TravelPoint, fold, span_of};
+use lagline_syntax::{Name, TravelPoint, fold, parse_location, span_of};
 use lagline_value::{Type, Value};
 use sqlparser::ast::{self, TableFactor, TableVersion};
 
@@ -16,7 +16,8 @@ use super::{
     scope::{Named, position_in},
 };
 use crate::{
-    Changes, Column, FrozenAt, Namespace, Relation, Rows, Source, Table, Travel, View, Visibility,
+    Argument, Changes, Column, Datum, FrozenAt, Namespace, Relation, Rows, Source, Staged, Table,
+    Travel, View, Visibility,
     plan::{Expr, Kind, Op, Plan, Sample, Scan},
     run::Detached,
 };
@@ -46,7 +47,7 @@ impl Binder<'_> {
         else {
             return Err(Diagnostic::internal("a table factor of another kind"));
         };
-        let name = self.name(name)?;
+        let (written, name) = (name, self.name(name)?);
         let hinted =
             !(with_hints.is_empty() && index_directives.is_empty() && partitions.is_empty());
         let other = *with_ordinality || json_path.is_some() || inheritance.is_some();
@@ -55,7 +56,10 @@ impl Binder<'_> {
             name.span,
         )?;
         if name.parts.first().is_some_and(|first| first.starts_with('@')) {
-            return Err(Diagnostic::not_simulated("reading from a stage").at(name.span));
+            refuse_foreign(&[(version.is_some(), "Time travel on a stage")], name.span)?;
+            let from = self.stage(written, args.as_ref(), name.span)?;
+            let from = self.aliased(from, alias.as_ref())?;
+            return self.sampled(from, sample.as_ref());
         }
 
         let version =
@@ -66,6 +70,38 @@ impl Binder<'_> {
         };
         let from = self.aliased(from, alias.as_ref())?;
         self.sampled(from, sample.as_ref())
+    }
+
+    /// `@stage/path (FILE_FORMAT => ..)`
+    fn stage(
+        &mut self,
+        written: &ast::ObjectName,
+        args: Option<&ast::TableFunctionArgs>,
+        span: Span,
+    ) -> Result<From> {
+        const MAX_FIELDS: usize = 4_096;
+        let mut arguments = vec![];
+        for (name, arg) in named_arguments(args.map_or(&[], |args| &args.args), span)? {
+            let datum = match arg {
+                // A file format's name may go without quotes.
+                ast::Expr::Identifier(_) | ast::Expr::CompoundIdentifier(_) => {
+                    Datum { value: Value::Str(arg.to_string()), ty: Type::TEXT }
+                }
+                _ => self.constant(arg)?,
+            };
+            arguments.push(Argument { name, datum, span: self.span(arg) });
+        }
+        let source = &self.text.source;
+        let tokens = successors(source.before(usize::MAX), |token| source.before(token.start));
+        let used = tokens.filter_map(|token| position_in(source.slice(token)));
+        let width = used.filter(|&position| position < MAX_FIELDS).max().unwrap_or(0) + 1;
+        let staged =
+            Staged { location: parse_location(&written.to_string(), span)?, arguments, width };
+        match self.catalog.stage(&staged, &self.text.namespace).map_err(|error| error.at(span))? {
+            Relation::Table(table) => Ok(self.scan(&table, Version::default(), span)),
+            Relation::Rows(rows) => Ok(From::new(plan_of(&rows, span), Rc::default(), span)),
+            Relation::View(_) => Err(Diagnostic::internal("a stage that is a view")),
+        }
     }
 
     /// `IDENTIFIER(..)` and `DYNAMIC_TABLE_REFRESH_BOUNDARY(..)`, which stand for the name inside.

@@ -61,6 +61,18 @@ impl Column {
 }
 
 impl Table {
+    pub fn plain(stored: TableId, columns: Vec<Column>) -> Self {
+        Self {
+            stored,
+            columns,
+            constraints: vec![],
+            cluster_by: vec![],
+            change_tracking: false,
+            tracking_breaks: 0,
+            sealed_before: 0,
+        }
+    }
+
     pub fn query_columns(&self) -> Vec<query::Column> {
         self.columns.iter().map(|column| query::Column::new(&column.name, column.ty)).collect()
     }
@@ -106,7 +118,7 @@ fn null_in_column(name: &str) -> Diagnostic {
     Diagnostic::rejected(format!("NULL result in a non-nullable column: {name}")).code("100072")
 }
 
-fn invalid_identifier(name: &Word) -> Diagnostic {
+pub fn invalid_identifier(name: &Word) -> Diagnostic {
     Diagnostic::compilation(format_args!("invalid identifier '{}'", name.text))
         .code("000904")
         .at(name.span)
@@ -155,17 +167,9 @@ impl Account {
     /// An empty table with nothing but its columns.
     pub fn new_table(&mut self, columns: Vec<Column>) -> Table {
         let stamp = self.stamp();
-        Table {
-            stored: self
-                .storage
-                .create_table(columns.iter().map(|c| (c.name.clone(), c.ty)), stamp),
-            columns,
-            constraints: vec![],
-            cluster_by: vec![],
-            change_tracking: false,
-            tracking_breaks: 0,
-            sealed_before: 0,
-        }
+        let stored =
+            self.storage.create_table(columns.iter().map(|c| (c.name.clone(), c.ty)), stamp);
+        Table::plain(stored, columns)
     }
 
     pub fn create_table(

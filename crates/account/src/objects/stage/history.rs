@@ -1,0 +1,109 @@
+//! LOAD_HISTORY and COPY_HISTORY: a row for each file that a COPY has tried.
+//!
+//! A COPY that aborts leaves no row, and TRUNCATE takes a table's rows away.
+
+use std::cmp::Reverse;
+
+use lagline_diagnostic::{Result, Span};
+use lagline_files::{FileLoad, Status};
+use lagline_query::Rows;
+use lagline_syntax::{ast::ObjectKind, parse_name};
+
+use crate::{
+    account::Account,
+    catalog::{Object, ObjectId},
+    clock::{DAY, Millis},
+    monitoring::Arguments,
+    result::{Instant, Report},
+    statement::show::Listed,
+};
+
+/// How far back INFORMATION_SCHEMA sees, and ACCOUNT_USAGE.
+const RECENT: Millis = 14 * DAY;
+const YEAR: Millis = 365 * DAY;
+
+type Attempt<'a> = (Listed<'a>, &'a FileLoad);
+
+/// Of the tables within `root`, newest first.
+fn attempts(account: &Account, root: Option<ObjectId>, reach: Millis) -> Vec<Attempt<'_>> {
+    let mut attempts = vec![];
+    for table in account.catalog.within(root) {
+        let all = account.staged.histories.get(&table.id).into_iter().flat_map(|h| h.attempts());
+        let recent = all.filter(|file| file.time >= account.now - reach);
+        attempts.extend(recent.map(|file| (account.listed(table), file)));
+    }
+    attempts.sort_by_key(|(_, file)| Reverse(file.time));
+    attempts
+}
+
+/// Of one database's INFORMATION_SCHEMA, or else of ACCOUNT_USAGE.
+pub fn load_history(account: &Account, database: Option<&Object>) -> Rows {
+    let reach = if database.is_some() { RECENT } else { YEAR };
+    let attempts = attempts(account, database.map(|database| database.id), reach);
+    let report = Report::of(&attempts)
+        .column("SCHEMA_NAME", |(table, _)| &table.path.schema)
+        .column("FILE_NAME", |(_, file)| file.name())
+        .column("TABLE_NAME", |(table, _)| &table.name)
+        .column("LAST_LOAD_TIME", |(_, file)| Instant(file.time))
+        .column("STATUS", |(_, file)| file.status.name())
+        .column("ROW_COUNT", |(_, file)| file.rows_loaded)
+        .column("ROW_PARSED", |(_, file)| file.rows_parsed);
+    let report = with_errors(report, "FIRST_ERROR_CHARACTER_POSITION", "FIRST_ERROR_COL_NAME");
+    match database {
+        Some(_) => report.finish(),
+        None => report.column("CATALOG_NAME", |(table, _)| &table.path.database).finish(),
+    }
+}
+
+pub fn copy_history_view(account: &Account) -> Rows {
+    copy_history(&attempts(account, None, YEAR))
+}
+
+pub fn copy_history_function(account: &Account, arguments: &Arguments) -> Result<Rows> {
+    arguments.allow(&["TABLE_NAME", "START_TIME", "END_TIME"])?;
+    let required = |name| arguments.refuse(name, "is required");
+    let name = arguments.text("TABLE_NAME")?.ok_or_else(|| required("TABLE_NAME"))?;
+    let start = arguments.time("START_TIME")?.ok_or_else(|| required("START_TIME"))?;
+    let times = start..=arguments.time("END_TIME")?.unwrap_or(account.now);
+    let name = parse_name(&name, Span::default())?;
+    let table = account.catalog.lookup(ObjectKind::Table, &name, &account.namespace(), true)?;
+    let mut attempts = attempts(account, Some(table.id), RECENT);
+    attempts.retain(|(_, file)| times.contains(&file.time));
+    Ok(copy_history(&attempts))
+}
+
+fn copy_history(attempts: &[Attempt]) -> Rows {
+    let report = Report::of(attempts)
+        .column("FILE_NAME", |(_, file)| &file.path)
+        .column("STAGE_LOCATION", |(_, file)| &file.root)
+        .column("LAST_LOAD_TIME", |(_, file)| Instant(file.time))
+        .column("ROW_COUNT", |(_, file)| file.rows_loaded)
+        .column("ROW_PARSED", |(_, file)| file.rows_parsed)
+        .column("FILE_SIZE", |(_, file)| file.size);
+    with_errors(report, "FIRST_ERROR_CHARACTER_POS", "FIRST_ERROR_COLUMN_NAME")
+        .column("STATUS", |(_, file)| match file.status {
+            Status::Loaded => "Loaded",
+            Status::PartiallyLoaded => "Partially loaded",
+            Status::Failed => "Load failed",
+        })
+        .column("TABLE_CATALOG_NAME", |(table, _)| &table.path.database)
+        .column("TABLE_SCHEMA_NAME", |(table, _)| &table.path.schema)
+        .column("TABLE_NAME", |(table, _)| &table.name)
+        .nulls(&["PIPE_CATALOG_NAME", "PIPE_SCHEMA_NAME", "PIPE_NAME", "PIPE_RECEIVED_TIME"])
+        .finish()
+}
+
+/// The two histories differ in what they call the place of an error.
+fn with_errors<'a, 'b>(
+    report: Report<'a, Attempt<'b>>,
+    character: &str,
+    column: &str,
+) -> Report<'a, Attempt<'b>> {
+    report
+        .column("FIRST_ERROR_MESSAGE", |(_, f)| Some(f.first_error.as_ref()?.error.to_string()))
+        .column("FIRST_ERROR_LINE_NUMBER", |(_, file)| file.first_error.as_ref()?.line)
+        .column(character, |(_, file)| file.first_error.as_ref()?.character)
+        .column(column, |(_, file)| file.first_error.as_ref()?.column.clone())
+        .column("ERROR_COUNT", |(_, file)| file.errors_seen)
+        .column("ERROR_LIMIT", |(_, file)| file.error_limit)
+}
