@@ -63,8 +63,10 @@ fn main() {
 
 fn query(number: i32, parameters: &str) -> String {
     let template = tpchgen::q_and_a::queries::query(number).expect("there are 22 queries");
-    // `:s` numbers the stream of a benchmark run, and DuckDB reads no precision on an interval.
-    let template = template.replace(":s", "0").replace("day (3)", "day");
+    // `:s` numbers the stream of a benchmark run. DuckDB takes no precision on an interval, and
+    // Snowflake no FROM and FOR in SUBSTRING.
+    let template =
+        template.replace(":s", "0").replace("day (3)", "day").replace(" from 1 for 2", ", 1, 2");
     let parameters: Vec<_> = parameters.split(',').collect();
     // Last first, so that `:10` is not taken for `:1`.
     let numbered = parameters.iter().enumerate().rev();

@@ -6,7 +6,11 @@
 use lagline_diagnostic::{Diagnostic, Notice};
 use lagline_value::{Type, Value};
 
-use crate::{Column, File, FileFormat, format::Kind, record::Contents};
+use crate::{
+    Column, File, FileFormat,
+    format::{Kind, Rules},
+    record::Contents,
+};
 
 /// How many records are looked at.
 const SAMPLE: usize = 100;
@@ -24,22 +28,52 @@ pub(crate) fn on(
     if format.kind != Kind::Csv {
         return None;
     }
-    let sample = || contents.records.iter().take(SAMPLE);
-    let is_header = |fields: &[Value]| {
-        fields.len() == columns.len() && fields.iter().zip(columns).all(|(f, c)| names(f, c))
-    };
     let (line, advice) = if contents.stray_returns {
         (1, "Its lines end in carriage returns alone, which needs RECORD_DELIMITER = '\\r'.")
-    } else if let Some(header) = sample().find(|record| is_header(&record.fields)) {
-        (header.line, HEADER)
     } else {
-        let is_plain = |column: &Column| !column.ty.is_semi_structured();
-        let quoted = sample().find(|record| {
-            record.fields.iter().zip(columns).any(|(f, column)| is_quoted(f) && is_plain(column))
-        });
-        (quoted.filter(|_| format.rules.enclosure.is_none())?.line, QUOTES)
+        let mut sample = contents.records.iter().take(SAMPLE);
+        sample.find_map(|record| {
+            // Under PARSE_HEADER, the fields are not in the order of the columns.
+            let columns = if contents.header.is_some() { &[] } else { columns };
+            Some((record.line, on_record(&record.fields, columns, &format.rules)?))
+        })?
     };
     Some(Notice::new("file_format", format!("File '{}', line {line}: {advice}", file.path)))
+}
+
+fn on_record(fields: &[Value], columns: &[Column], rules: &Rules) -> Option<&'static str> {
+    let cells = || fields.iter().zip(columns);
+    let is_serial = |(field, column): (&Value, &Column)| {
+        let is_short_number = |text: &str| text.len() <= 6 && text.parse::<u32>().is_ok();
+        let is_automatic = column.ty == Type::Date && rules.date_format.is_none();
+        is_automatic && matches!(field, Value::Str(text) if is_short_number(text))
+    };
+    let is_indented = |field: &Value| matches!(field, Value::Str(text) if text.starts_with(' '));
+    if fields.len() == columns.len() && cells().all(|(field, column)| names(field, column)) {
+        Some(HEADER)
+    } else if rules.enclosure.is_none()
+        && cells().any(|(field, column)| is_quoted(field) && !column.ty.is_semi_structured())
+    {
+        Some(QUOTES)
+    } else if cells().any(is_serial) {
+        Some("A number read as a date counts seconds since 1970, not a spreadsheet's days.")
+    } else if !rules.trim_space && fields.iter().skip(1).any(is_indented) {
+        Some("A space after a delimiter is part of the field unless TRIM_SPACE = TRUE.")
+    } else if fields.len() > 1 && fields.iter().all(Value::is_null) {
+        Some("Every field is empty, so it loads as a row of NULLs.")
+    } else {
+        None
+    }
+}
+
+/// What to do about a record that has the wrong number of fields.
+pub(crate) fn for_count(fields: &[Value]) -> String {
+    let holds = |mark| matches!(fields.first(), Some(Value::Str(text)) if text.contains(mark));
+    match ['\t', ';', '|', ','].into_iter().find(|&mark| holds(mark)) {
+        Some(mark) => format!("The file may need FIELD_DELIMITER = '{}'.", mark.escape_default()),
+        None => "Check the format's FIELD_DELIMITER, FIELD_OPTIONALLY_ENCLOSED_BY and SKIP_HEADER."
+            .into(),
+    }
 }
 
 /// Adds the likely cause to the error of a value that does not convert.

@@ -280,7 +280,7 @@ impl Load<'_> {
             fields.len()
         ))
         .code("100080")
-        .help("Check the format's FIELD_DELIMITER, FIELD_OPTIONALLY_ENCLOSED_BY and SKIP_HEADER.")
+        .help(advice::for_count(fields))
     }
 
     fn column_label(&self, index: usize) -> Option<String> {

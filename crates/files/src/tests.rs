@@ -238,6 +238,17 @@ fn a_header_or_quotes_that_load_as_data_give_a_notice() {
 }
 
 #[test]
+fn a_spreadsheet_s_habits_are_loaded_as_snowflake_would_and_pointed_out() {
+    let mut table = Table::new(&[("A", Type::TEXT), ("D", Type::Date)]);
+    let mut copy = |bytes| table.copy(&stage(&[("f", bytes)]), "", "");
+    assert!(copy(b"x,46027").unwrap().notices[0].message.contains("seconds since 1970"));
+    assert!(copy(b"x, 2026-01-05").unwrap().notices[0].message.contains("TRIM_SPACE"));
+    assert!(copy(b",").unwrap().notices[0].message.contains("row of NULLs"));
+    assert_eq!(copy(b"x,2026-01-05").unwrap().notices, []);
+    assert!(copy(b"x\t2026-01-05").unwrap_err().help.as_ref().unwrap().contains("'\\t'"));
+}
+
+#[test]
 fn a_path_is_a_prefix_and_a_pattern_matches_all_of_it() {
     let files = stage(&[("a/1.csv", b""), ("ab.csv", b""), ("A.csv", b"")]);
     let paths = |prefix: &str, pattern: Option<&str>| {

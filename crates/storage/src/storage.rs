@@ -38,11 +38,14 @@ pub struct Storage {
 
 impl Storage {
     pub fn table(&self, id: TableId) -> Result<&Table> {
-        if let Some(table) = self.tables.get(&id) {
-            return Ok(table);
+        match self.shared.get(&id) {
+            Some(deferred) => LazyCell::force(deferred).as_ref().map_err(Clone::clone)?.table(id),
+            None => self.writable(id),
         }
-        let deferred = self.shared.get(&id).ok_or_else(|| no_such_table(id))?;
-        LazyCell::force(deferred).as_ref().map_err(Clone::clone)?.table(id)
+    }
+
+    pub(crate) fn writable(&self, id: TableId) -> Result<&Table> {
+        self.tables.get(&id).map(Rc::as_ref).ok_or_else(|| no_such_table(id))
     }
 
     /// The sum of every [`Table::bytes`], in O(1).

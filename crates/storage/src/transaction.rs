@@ -68,7 +68,7 @@ impl Transaction {
 
     /// Takes the rows as they are, without a copy. They must have the table's columns.
     pub fn apply(&mut self, table: TableId, writes: Writes) -> Result<()> {
-        let committed = self.view.table(table)?.snapshot();
+        let committed = self.view.writable(table)?.snapshot();
         let fresh = || Draft { snapshot: committed.clone(), overwrite: false };
         let draft = self.drafts.entry(table).or_insert_with(fresh);
         draft.overwrite |= writes.overwrite;

@@ -8,6 +8,7 @@ use lagline_syntax::ast::Persistence;
 use crate::{
     account::Account,
     catalog::{Object, ObjectId},
+    objects::sample::is_shared,
 };
 
 impl Account {
@@ -49,7 +50,11 @@ impl Account {
     }
 
     fn stored_tables(&self, root: Option<ObjectId>) -> Vec<StoredTable> {
-        let tables = self.catalog.within(root).into_iter().filter(|o| o.table().is_some());
+        let tables = self
+            .catalog
+            .within(root)
+            .into_iter()
+            .filter(|o| o.table().is_some() && !is_shared(o.id));
         let stored = |object| StoredTable {
             entity: self.entity(object),
             protection: self.protection(object),

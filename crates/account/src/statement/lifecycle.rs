@@ -197,6 +197,9 @@ impl Account {
     pub fn retire(&mut self, id: ObjectId) -> Result<()> {
         let held: Vec<_> = self.catalog.within(Some(id)).iter().map(|object| object.id).collect();
         self.meter_drop(id);
+        if self.catalog.object(id)?.kind() == ObjectKind::Stage {
+            self.staged.forget(id);
+        }
         self.catalog.drop(id, self.now)?;
         for id in held {
             self.cancel_jobs(id, "The dynamic table was dropped or replaced.");

@@ -1,9 +1,9 @@
 //! Versions cost what changed, by the count of bytes that the allocator hands out.
 
-use std::rc::Rc;
+use std::{cell::Cell, rc::Rc};
 
 use allocation_counter::measure;
-use lagline_storage::{RowId, Stamp, Writes};
+use lagline_storage::{RowId, Stamp, Storage, Writes};
 use lagline_value::{Type, Value};
 
 use crate::{Fixture, insert, row};
@@ -79,4 +79,21 @@ fn each_partition_has_statistics_of_its_own_rows() {
     let known: Vec<_> = snapshot.partitions().map(|p| (p.bounds(0), p.may_hold_null(0))).collect();
     let [a, b, c, d] = &[0, 1_023, 1_024, 1_999].map(Value::I64);
     assert_eq!(known, [(Some((a, b)), false), (Some((c, d)), true)]);
+}
+
+#[test]
+fn a_shared_table_is_filled_once_for_all_forks_and_cannot_be_written() {
+    let (mut storage, fills) = (Storage::default(), Rc::new(Cell::new(0)));
+    let counter = Rc::clone(&fills);
+    let table = storage.create_shared([("N".into(), Type::INTEGER)], Stamp::default(), move || {
+        counter.update(|fills| fills + 1);
+        vec![row(7)]
+    });
+    let fork = storage.clone();
+    assert_eq!(fills.get(), 0);
+    for storage in [&fork, &storage] {
+        assert_eq!(storage.table(table).unwrap().snapshot().get(RowId(0)), Some(row(7)));
+    }
+    assert_eq!((fills.get(), storage.bytes()), (1, 0));
+    assert!(storage.begin().apply(table, insert(0..1)).is_err());
 }

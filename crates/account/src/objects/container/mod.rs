@@ -8,6 +8,7 @@ use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId},
     monitoring::INFORMATION_SCHEMA,
+    objects::sample::is_shared,
     result::{Instant, Report, y_or_n},
     session::ROLE,
     statement::show::Listed,
@@ -76,7 +77,7 @@ pub fn show_databases(account: &Account, listed: &[Listed], history: bool) -> Ro
         .column("retention_time", |o| account.catalog.retention_days(o).to_string());
     report
         .dropped_on(history)
-        .constant("kind", "STANDARD")
+        .column("kind", |o| if is_shared(o.id) { "IMPORTED DATABASE" } else { "STANDARD" })
         .constant("owner_role_type", "ROLE")
         .finish()
 }

@@ -7,7 +7,7 @@ use lagline_files::{METADATA_COLUMNS, Scan};
 use lagline_functions::Context;
 use lagline_query::{
     Argument, Catalog, Column, Datum, Namespace, Relation, Rows, Runtime, Source, Staged, Table,
-    UserFunction, Visibility,
+    UserFunction, Visibility, Work,
 };
 use lagline_storage::Snapshot;
 use lagline_syntax::{Name, parse_name};
@@ -22,10 +22,12 @@ const FED: u64 = u64::MAX;
 impl Account {
     pub fn read_stage(&self, staged: &Staged, namespace: &Namespace, cx: &Context) -> Result<Rows> {
         let located = self.locate_with_arguments(staged, namespace)?;
-        let format = self.format_of(&located.format)?;
+        let format = self.format_for(None, &located.format, staged.location.span)?;
         let scan = Scan { format: &format, width: staged.width, now: self.now };
         let (files, _) = self.staged.files(&located.place).select(&located.selection, cx)?;
         let rows = scan.rows(&files, self.run_limits().memory_bytes)?;
+        let (rows_read, partitions_read) = (rows.len() as u64, files.len() as u64);
+        self.count_work(Work { rows_read, partitions_read, ..Work::default() });
         Ok(Rows { columns: columns_of(&scan), rows })
     }
 

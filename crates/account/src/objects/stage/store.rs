@@ -57,7 +57,7 @@ impl Store {
         suffixes.find(|place| self.places.contains_key(place))
     }
 
-    /// For an object that has been purged.
+    /// For an object that cannot come back.
     pub fn forget(&mut self, id: ObjectId) {
         self.take(&Place::Object(id));
         self.histories.remove(&id);
