@@ -1,4 +1,5 @@
 // The account around the tables: its objects, switches and outbox, and setting up what is missing.
+import { Buffer } from "node:buffer";
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, test } from "./playground.js";
 
@@ -41,4 +42,30 @@ test("switching the warehouse writes USE", async ({ lab }) => {
   await expect(lab.editor).toContainText("USE WAREHOUSE COMPUTE_WH;");
   await lab.add("SELECT CURRENT_WAREHOUSE();");
   await expect(lab.results.getByRole("cell")).toHaveText("COMPUTE_WH");
+});
+
+test("credits grow with work, and are labelled as a model", async ({ lab, page }) => {
+  const credits = page.getByRole("group", { name: "Clock" }).getByText(/credits/);
+  const before = parseFloat(await credits.innerText());
+  expect(before).toBeGreaterThan(0);
+  await lab.add("INSERT INTO orders VALUES (9, '2026-01-05', 1, 'paid');");
+  await lab.jump("hour");
+  expect(parseFloat(await credits.innerText())).toBeGreaterThan(before);
+  await expect(await openAccount(lab)).toContainText("Credits are Lagline’s model");
+});
+
+test("a file added to a stage loads, and survives a reload", async ({ lab, page }) => {
+  await lab.runAll("CREATE TABLE birds (name TEXT, seen INT); CREATE STAGE drop_box;");
+  await lab.node("drop_box").click();
+  const file = {
+    name: "birds.csv",
+    mimeType: "text/csv",
+    buffer: Buffer.from("wren,3\nrook,12\n"),
+  };
+  await page.getByLabel("Add files").setInputFiles(file);
+  await expect(lab.messages).toContainText("Added 1 file");
+  await page.reload();
+  await expect(lab.node("drop_box")).toContainText("1 file");
+  await lab.add("COPY INTO birds FROM @drop_box;");
+  await expect(lab.node("birds")).toContainText("2 rows");
 });
