@@ -85,7 +85,7 @@ pub(crate) fn rewrite(tokens: &[TokenWithSpan]) -> Vec<TokenWithSpan> {
                         out.extend(call.map(|token| spliced(token, span)));
                     }
                     Some(Bracket::Row(values)) if *token(1) == Token::Comma => {
-                        if *token(2) == Token::LParen {
+                        if *token(2) == Token::LParen && !matches!(word(3), K::SELECT | K::WITH) {
                             next_bracket = Bracket::Row(values);
                         } else {
                             out.insert(values, spliced(Token::LParen, out[values].span));

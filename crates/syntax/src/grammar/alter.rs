@@ -36,8 +36,8 @@ impl Cursor<'_> {
         let kind = self.object_kind("ALTER")?;
         let if_exists = self.eat("IF EXISTS");
         let start = self.span();
-        if kind == ObjectKind::Warehouse && self.sees_nameless_action() {
-            return Err(self.not_simulated("ALTER WAREHOUSE without the warehouse's name", start));
+        if matches!(kind, ObjectKind::Warehouse | ObjectKind::User) && self.sees_nameless_action() {
+            return Err(self.not_simulated(format_args!("ALTER {kind} without a name"), start));
         }
         let object = self.object(kind)?;
         if kind == ObjectKind::DynamicTable && (self.sees(",") || self.sees("REFRESH")) {

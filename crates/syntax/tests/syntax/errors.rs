@@ -107,6 +107,7 @@ fn what_snowflake_can_do_is_named_as_not_simulated() {
         ("SHOW ROW ACCESS POLICIES", "SHOW ROW ACCESS POLICIES"),
         ("DROP DATABASE ROLE r", "DROP DATABASE ROLE"),
         ("COPY INTO t FROM 's3://bucket/a.csv'", "URL"),
+        ("ALTER USER SET DEFAULT_ROLE = r", "ALTER USER without a name"),
         ("PUT file:///a.csv @s", "PUT"),
         ("CREATE PROCEDURE p() RETURNS INT LANGUAGE JAVASCRIPT AS $$ {} $$", "JavaScript"),
         ("CREATE FUNCTION f() RETURNS TABLE () LANGUAGE PYTHON AS $$ it's $$", "Python"),

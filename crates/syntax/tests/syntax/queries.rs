@@ -123,7 +123,10 @@ fn a_name_prints_as_sql_that_reads_back_the_same() {
 
 #[test]
 fn a_table_may_follow_the_rows_of_a_bare_values() {
-    let query =
-        lagline_syntax::parse_query("SELECT * FROM VALUES (1), (2), VALUES (3), t").unwrap();
-    assert_eq!(query.ast.to_string(), "SELECT * FROM (VALUES (1), (2)), (VALUES (3)), t");
+    let text = "SELECT * FROM VALUES (1), (2), VALUES (3), (SELECT 4), VALUES (5), t";
+    let printed = lagline_syntax::parse_query(text).unwrap().ast.to_string();
+    assert_eq!(
+        printed,
+        "SELECT * FROM (VALUES (1), (2)), (VALUES (3)), (SELECT 4), (VALUES (5)), t"
+    );
 }
