@@ -6,6 +6,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use lagline_diagnostic::Limits;
 use lagline_views::{LimitOptions, Options};
 
+use crate::stage::Upload;
+
 /// A flight simulator for Snowflake Dynamic Tables. With no command, opens a prompt.
 #[derive(Parser)]
 #[command(name = "lagline", version, args_conflicts_with_subcommands = true)]
@@ -55,6 +57,9 @@ pub struct Account {
     /// try again
     #[arg(long)]
     pub fix: bool,
+    /// Put a folder's files in a stage, which the script may create later. May be repeated
+    #[arg(long, value_name = "NAME=DIR")]
+    pub stage: Vec<Upload>,
     /// The largest statement, such as 8MB
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
     max_statement_size: Option<u64>,

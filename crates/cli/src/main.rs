@@ -6,6 +6,7 @@ mod excerpt;
 mod printer;
 mod prompt;
 mod script;
+mod stage;
 mod table;
 
 use std::{
@@ -55,6 +56,7 @@ fn main() -> ExitCode {
 fn engine(account: &Account) -> Result<Engine, BadUsage> {
     let mut engine = Engine::new(&account.options()).map_err(|error| BadUsage(error.message))?;
     engine.set_fixing(account.fix);
+    account.stage.iter().try_for_each(|upload| upload.add_to(&mut engine))?;
     Ok(engine)
 }
 

@@ -187,3 +187,48 @@ fn fix_creates_a_missing_warehouse_and_says_so_but_invents_no_table() {
     assert!(lines[1]["notices"].to_string().to_uppercase().contains("ETL_WH"), "{}", fixed.out);
     assert_eq!(json(&["--fix"], "SELECT n FROM nowhere").code, Some(1));
 }
+
+/// A fresh folder that holds `files`.
+fn folder(name: &str, files: &[(&str, &str)]) -> String {
+    let root = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
+    _ = std::fs::remove_dir_all(&root);
+    for (path, text) in files {
+        let path = std::path::Path::new(&root).join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    root
+}
+
+#[test]
+fn a_staged_folder_keeps_its_paths_and_leaves_hidden_files_behind() {
+    let files = [("b.csv", "2\n"), ("Mon/a.csv", "1\n"), (".DS_Store", "x"), (".git/HEAD", "x")];
+    let flag = format!("landing={}", folder("a=b", &files));
+    let script = "CREATE STAGE landing; CREATE TABLE t (n INT, file STRING);
+        COPY INTO t FROM (SELECT $1, METADATA$FILENAME FROM @landing);
+        SELECT * FROM t ORDER BY n";
+    let run = json(&["--stage", &flag], script);
+    assert_eq!(run.code, Some(0), "{}{}", run.out, run.err);
+    assert_eq!(run.lines()[3]["rows"], json!([["1", "Mon/a.csv"], ["2", "b.csv"]]));
+}
+
+#[test]
+fn a_lone_file_may_be_staged_under_a_path_of_a_stage_that_fix_creates() {
+    let flag = format!("s/in={}/a.csv", folder("lone", &[("a.csv", "1\n"), ("b.csv", "2\n")]));
+    let run = json(&["--fix", "--stage", &flag], "SELECT METADATA$FILENAME, $1 FROM @s");
+    assert_eq!(run.lines()[0]["rows"], json!([["in/a.csv", "1"]]), "{}", run.out);
+}
+
+#[test]
+fn a_stage_that_cannot_be_filled_is_bad_usage_and_nothing_runs() {
+    let root = folder("refused", &[("a.csv", "1\n")]);
+    for (flag, blamed) in [
+        (root.clone(), "landing=data"),
+        (format!("s={root}/absent"), "absent"),
+        (format!("two words={root}"), "two words"),
+    ] {
+        let run = json(&["--stage", &flag], "SELECT 1");
+        assert_eq!((run.code, &*run.out), (Some(2), ""), "{flag}");
+        assert!(run.err.contains(blamed), "{}", run.err);
+    }
+}
