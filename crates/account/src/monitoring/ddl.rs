@@ -114,7 +114,7 @@ fn dynamic_table(account: &Account, object: &Object, table: &DynamicTable) -> St
             .filter(|_| table.region.is_some() || table.mode == RefreshMode::CustomIncremental)
             .map(ToString::to_string),
     );
-    add("start", table.start_at.as_deref().map(String::from));
+    ddl.extend(table.start_at.iter().map(|clause| format!(" {clause}")));
     let body = match &definition.body {
         DynamicBody::Query(query) => format!("as {}", query.text()),
         DynamicBody::RefreshUsing(dml) => format!("refresh using ({})", dml.text()),

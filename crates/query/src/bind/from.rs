@@ -116,7 +116,7 @@ impl Binder<'_> {
         let scope = Scope::of(left.columns.clone());
         let (right, _) = self.in_scope(scope, |binder| binder.lateral_factor(factor))?;
         let right = match right {
-            Factor::Independent(right) => return self.join(left, right, kind, constraint),
+            Factor::Independent(right) => return self.join(left, *right, kind, constraint),
             Factor::Dependent(right) => right,
         };
         let (columns, span) = (left.names_with(&right.columns), right.span);
@@ -291,7 +291,7 @@ impl Binder<'_> {
     fn alone(&mut self, factor: &TableFactor) -> Result<From> {
         let (bound, _) = self.in_scope(Scope::default(), |binder| binder.lateral_factor(factor))?;
         let Lateral { op, columns, span } = match bound {
-            Factor::Independent(from) => return Ok(from),
+            Factor::Independent(from) => return Ok(*from),
             Factor::Dependent(lateral) => lateral,
         };
         let plan = match op {
@@ -346,8 +346,14 @@ impl Binder<'_> {
 
 /// An item that may read the columns before it.
 pub enum Factor {
-    Independent(From),
+    Independent(Box<From>),
     Dependent(Lateral),
+}
+
+impl Factor {
+    pub fn independent(from: From) -> Self {
+        Self::Independent(Box::new(from))
+    }
 }
 
 pub struct Lateral {

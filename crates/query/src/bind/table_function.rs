@@ -35,7 +35,7 @@ impl Binder<'_> {
                             span,
                             Some("It reads nothing before it, so leave LATERAL out."),
                         );
-                        Factor::Independent(From { plan, columns, span })
+                        Factor::independent(From { plan, columns, span })
                     }
                     false => Factor::Dependent(Lateral {
                         op: Dependent::Plan(Box::new(plan), captures),
@@ -59,7 +59,7 @@ impl Binder<'_> {
             TableFactor::TableFunction { expr, alias } => {
                 let name = self.identified(&[expr], self.span(expr))?;
                 let from = self.named_table(&name)?;
-                return self.aliased(from, alias.as_ref()).map(Factor::Independent);
+                return self.aliased(from, alias.as_ref()).map(Factor::independent);
             }
             _ => return Err(foreign("This kind of lateral table", Span::default())),
         };
@@ -68,7 +68,7 @@ impl Binder<'_> {
         let bound = self.table_call(&name, args, span).map_err(|error| error.at(span))?;
         Ok(match (bound, alias) {
             (Factor::Independent(from), _) => {
-                Factor::Independent(self.aliased(from, alias.as_ref())?)
+                Factor::independent(self.aliased(*from, alias.as_ref())?)
             }
             (Factor::Dependent(lateral), Some(alias)) => Factor::Dependent(Lateral {
                 columns: self.under_alias(lateral.columns, alias)?,
@@ -84,14 +84,14 @@ impl Binder<'_> {
             ([_], "FLATTEN") => self.flatten(args, span)?,
             ([_], "SPLIT_TO_TABLE") => self.split_to_table(args, span)?,
             ([_], "GENERATOR") => {
-                return Ok(Factor::Independent(From::new(
+                return Ok(Factor::independent(From::new(
                     self.generator(args, span)?,
                     relation,
                     span,
                 )));
             }
             _ if self.catalog.user_functions(name, &self.text.namespace).is_empty() => {
-                return Ok(Factor::Independent(From::new(
+                return Ok(Factor::independent(From::new(
                     self.system_rows(name, args, span)?,
                     relation,
                     span,

@@ -26,10 +26,10 @@ pub fn rows(scan: &Scan, required: &[Expr], env: &Env, sink: Sink) -> Flow {
 
 pub fn step(scan: &Scan, env: &Env, out: &mut Buffer) -> Result<()> {
     let Some((before, _)) = env.run.previous else {
-        // A filter on the clock keeps the rows that it drops, since they may pass it later.
-        let mut required = scan.required.clone();
-        required.retain(|condition| !condition.has(Traits::CLOCK));
-        return finished(rows(scan, &required, env, &mut |change| Ok(out.push(change)?)));
+        // A filter on the clock keeps its whole input, the rows that it drops included.
+        let keeps_input = scan.required.iter().any(|condition| condition.has(Traits::CLOCK));
+        let required = if keeps_input { &[] } else { &scan.required[..] };
+        return finished(rows(scan, required, env, &mut |change| Ok(out.push(change)?)));
     };
     for changed in env.run.snapshot(scan.source).changes_since(&before[scan.source]) {
         for (row, weight) in [(changed.old, -1), (changed.new, 1)] {

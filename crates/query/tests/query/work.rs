@@ -143,3 +143,15 @@ fn runaway_queries_meet_a_limit() {
         assert!(error.kind == Kind::Limit && error.message.contains(limit), "{sql}: {error}");
     }
 }
+
+#[test]
+fn a_clock_filter_keeps_the_rows_of_partitions_that_a_query_would_skip() {
+    let mut database = shop(2_000);
+    let sql = "SELECT id FROM orders WHERE day >= 15 AND MINUTE(CURRENT_TIMESTAMP()) = 0";
+    let mut table = Maintained::new(&mut database, sql, None);
+    database.execute("DELETE FROM orders WHERE day < 10");
+    database.wait(60);
+    let refreshed = table.increment(&mut database);
+    assert_eq!(refreshed.writes.unwrap().delete.len(), 500);
+    assert_eq!(refreshed.work.rows_read, 1_000 + 1_000);
+}
