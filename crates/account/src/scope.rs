@@ -11,8 +11,8 @@ use std::{
 use lagline_diagnostic::{Diagnostic, Limits, Result};
 use lagline_functions::Context;
 use lagline_query::{
-    self as query, Argument, Datum, FrozenAt, Namespace, Relation, Rows, Runtime, Source,
-    UserFunction,
+    self as query, Argument, Changes, Datum, FrozenAt, Namespace, Relation, Rows, Runtime, Source,
+    Travel, UserFunction,
 };
 use lagline_storage::Snapshot;
 use lagline_syntax::{Name, ast::ObjectKind};
@@ -98,12 +98,18 @@ pub struct Scope<'a> {
     subject: Option<Subject<'a>>,
     pub lookups: RefCell<Vec<Lookup>>,
     pub asked_for_variable: Cell<bool>,
+    /// It binds a view whose changes are being read, which may not ask for changes in turn.
+    is_for_changes: bool,
 }
 
 impl<'a> Scope<'a> {
     pub fn of_session(account: &'a Account) -> Self {
         let seed = Fingerprint(account.seed).word(account.session.past.next_number());
         Self::new(account, Context::new(account.zone(), clock::to_utc(account.now), seed.0), None)
+    }
+
+    pub fn of_changes(account: &'a Account) -> Self {
+        Self { is_for_changes: true, ..Self::of_session(account) }
     }
 
     pub fn of_definition(account: &'a Account, subject: Subject<'a>) -> Self {
@@ -119,6 +125,7 @@ impl<'a> Scope<'a> {
             subject,
             lookups: RefCell::default(),
             asked_for_variable: Cell::new(false),
+            is_for_changes: false,
         }
     }
 
@@ -167,6 +174,15 @@ impl<'a> Scope<'a> {
             Some(_) => {
                 Err(Diagnostic::compilation(format_args!("A dynamic table cannot read {what}.")))
             }
+        }
+    }
+
+    fn refuse_in_changes(&self, what: &str) -> Result<()> {
+        match self.is_for_changes {
+            false => Ok(()),
+            true => Err(Diagnostic::compilation(format_args!(
+                "Change tracking is not supported on a view that reads {what}."
+            ))),
         }
     }
 
@@ -249,6 +265,11 @@ impl query::Catalog for Scope<'_> {
         if let Body::View(view) = &object.body {
             return Ok(Relation::View(Rc::new(view.for_query(object.id, &path))));
         }
+        if object.stream().is_some() {
+            self.refuse_in_definition(format_args!("the stream {name}"))?;
+            self.refuse_in_changes("a stream")?;
+            return Ok(Relation::Table(Rc::new(self.account.stream_for_query(object, &path)?)));
+        }
         if self.subject.is_none() {
             self.account.notify_of_sample(object);
         }
@@ -265,10 +286,17 @@ impl query::Catalog for Scope<'_> {
     fn snapshot(&self, source: &Source) -> Result<Snapshot> {
         let account = self.account;
         let object = account.catalog.object(ObjectId::from_handle(source.table.id))?;
-        if source.changes.is_some() {
-            return Err(Diagnostic::not_simulated("CHANGES outside REFRESH USING"));
-        }
         account.check_initialized(object)?;
+        match (object.stream(), &source.travel, &source.changes) {
+            (Some(_), None, None) => return account.stream_rows(object),
+            (Some(_), ..) => {
+                return Err(Diagnostic::compilation("A stream takes no AT, BEFORE or CHANGES."));
+            }
+            (None, start, Some(changes)) => {
+                return account.changes_clause(object, start.as_ref(), changes);
+            }
+            (None, _, None) => {}
+        }
         match (&source.travel, &account.session.transaction) {
             (Some(travel), _) => account.rows_at(object, account.moment(travel)?),
             (None, Some(open)) => {
@@ -276,6 +304,20 @@ impl query::Catalog for Scope<'_> {
             }
             (None, None) => Ok(account.stored(object.id)?.snapshot().clone()),
         }
+    }
+
+    fn view_changes(
+        &self,
+        view: &Rc<query::View>,
+        start: Option<&Travel>,
+        changes: &Changes,
+    ) -> Result<Rc<Rows>> {
+        if self.subject.is_some() {
+            return Err(Diagnostic::not_simulated("CHANGES on a view in a dynamic table"));
+        }
+        self.refuse_in_changes("CHANGES")?;
+        let view = self.account.catalog.object(ObjectId::from_handle(view.id))?;
+        self.account.changes_of_view(view, start, changes).map(Rc::new)
     }
 
     fn table_function(&self, name: &Name, arguments: &[Argument]) -> Result<Option<Rc<Rows>>> {
@@ -299,6 +341,10 @@ impl query::Catalog for Scope<'_> {
         let (account, session) = (self.account, &self.account.session);
         if matches!(name, "LAST_QUERY_ID" | "GET_DDL" | "SYSTEM$WAIT" | "SYSTEM$WAITING_QUERIES") {
             self.refuse_in_definition(name)?;
+        }
+        if name == "SYSTEM$STREAM_HAS_DATA" {
+            self.refuse_in_definition(name)?;
+            return account.call_stream_has_data(arguments, self.context()).map(Some);
         }
         let namespace = || self.subject.map_or_else(|| account.namespace(), |s| s.path.namespace());
         let text = match name {

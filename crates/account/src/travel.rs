@@ -43,9 +43,6 @@ pub fn converted(datum: &Datum, to: Type, context: &Context) -> Result<Value> {
 impl Account {
     /// The moment that a clause of CLONE, BACKFILL FROM or START AT means.
     pub fn moment_of_clause(&self, travel: &ast::Travel) -> Result<Millis> {
-        if travel.point == TravelPoint::Stream {
-            return Err(Diagnostic::not_simulated("streams").at(travel.span));
-        }
         let datum = evaluate(&travel.value, &Scope::of_session(self), &self.namespace())?;
         let constant = Travel { before: travel.before, point: travel.point, datum };
         self.moment(&constant).map_err(|error| error.at(travel.span))
@@ -70,7 +67,7 @@ impl Account {
                 Value::Str(id) => return self.moment_of_query(QueryId::parse(&id)?, travel.before),
                 _ => return Err(null()),
             },
-            TravelPoint::Stream => return Err(Diagnostic::not_simulated("streams")),
+            TravelPoint::Stream => return self.moment_of_stream(&travel.datum, &context),
         };
         if moment > self.now {
             return Err(Diagnostic::rejected("Time travel cannot reach a moment in the future."));
@@ -107,6 +104,7 @@ impl Account {
     pub fn is_retained(&self, object: &Object, moment: Millis) -> bool {
         let sealed = object.table().map_or(0, |table| table.sealed_before);
         moment >= sealed.max(self.now - self.catalog.retention_days(object) * DAY)
+            || self.held_by_streams(object.id).iter().any(|&(at, _)| at == moment)
     }
 
     /// Before `settings` change the retention within `root`: raising it revives nothing, even a
@@ -146,7 +144,7 @@ impl Account {
         Ok(())
     }
 
-    /// Frees the versions of a table that neither Time Travel nor a dynamic table can still want.
+    /// Frees the versions of a table that no Time Travel, dynamic table or stream can still want.
     pub fn free_old_versions(&mut self, id: ObjectId) -> Result<()> {
         let Some(object) = self.catalog.get(id).filter(|_| !sample::is_shared(id)) else {
             return Ok(());
@@ -164,9 +162,9 @@ impl Account {
         let horizon = jobs.fold(self.now - retention, Millis::min);
         let current = tracks().filter(|track| track.data_timestamp.is_none_or(|at| at >= stale));
         let inputs = current.filter_map(|track| track.frontier.as_ref()).flat_map(|f| &f.inputs);
-        let awaited =
-            inputs.filter(|input| input.object == id).filter_map(|input| input.version).min();
-        self.storage.free_versions(stored, horizon, awaited)
+        let awaited = inputs.filter(|input| input.object == id).filter_map(|input| input.version);
+        let held = self.held_by_streams(id).into_iter().map(|(_, version)| version);
+        self.storage.free_versions(stored, horizon, awaited.chain(held).min())
     }
 
     /// Forgets what was dropped longer ago than it can be undropped.
@@ -181,6 +179,7 @@ impl Account {
         for object in expired.into_iter().flat_map(|id| self.catalog.purge(id)).collect::<Vec<_>>()
         {
             self.staged.forget(object.id);
+            self.offsets.forget(object.id);
             if let Some(table) = object.table() {
                 self.storage.drop_table(table.stored);
             }

@@ -89,7 +89,7 @@ impl Diagnostic {
     /// of that text instead, and drops the fixes whose offsets mean nothing here.
     #[must_use]
     pub fn relocated(mut self, span: Span) -> Self {
-        self.0.span = Some(span);
+        self.0.span = (span != Span::default()).then_some(span);
         self.0.fixes.retain(|fix| fix.sets_up);
         self
     }

@@ -41,6 +41,7 @@ pub(crate) static SESSION: &[Function] = &[
     described(Special, "CURRENT_SESSION()").doc("The session's identifier.", "CURRENT_SESSION()"),
     described(Special, "LAST_QUERY_ID([n])").doc("The identifier of the previous statement, or of the `n`th.", ""),
     described(Special, "GET_DDL(kind, name)").doc("The statement that would create an object.", ""),
+    described(Special, "SYSTEM$STREAM_HAS_DATA(name)").volatile().doc("Whether a stream may hold changes. It is never wrongly FALSE.", ""),
     described(Special, "SYSTEM$WAIT(amount [, unit])").volatile().doc("Moves the simulated clock, running whatever falls due.", "SYSTEM$WAIT(5, 'MINUTES')"),
     described(Special, "SYSTEM$WAITING_QUERIES()").volatile().doc("The jobs queued on any warehouse, as JSON. Not in Snowflake's documentation.", ""),
 ];

@@ -13,7 +13,7 @@ use crate::{
     clock::Millis,
     objects::{
         dynamic_table::DynamicTable, function::Function, sequence::Sequence, stage::Stage,
-        table::Table, view::View,
+        stream::Stream, table::Table, view::View,
     },
 };
 
@@ -56,6 +56,7 @@ pub enum Body {
     Schema,
     Table(Table),
     View(View),
+    Stream(Stream),
     DynamicTable(Box<DynamicTable>),
     Warehouse,
     Sequence(Sequence),
@@ -78,6 +79,7 @@ impl Object {
             Body::Schema => ObjectKind::Schema,
             Body::Table(_) => ObjectKind::Table,
             Body::View(_) => ObjectKind::View,
+            Body::Stream(_) => ObjectKind::Stream,
             Body::DynamicTable(_) => ObjectKind::DynamicTable,
             Body::Warehouse => ObjectKind::Warehouse,
             Body::Sequence(_) => ObjectKind::Sequence,

@@ -7,6 +7,7 @@ pub mod function;
 pub mod sample;
 pub mod sequence;
 pub mod stage;
+pub mod stream;
 pub mod table;
 pub mod view;
 pub mod warehouse;

@@ -47,7 +47,11 @@ fn relations(account: &Account) -> Vec<&Object> {
     objects.retain(|object| {
         matches!(
             object.body,
-            Body::Table(_) | Body::View(_) | Body::DynamicTable(_) | Body::Stage(_)
+            Body::Table(_)
+                | Body::View(_)
+                | Body::Stream(_)
+                | Body::DynamicTable(_)
+                | Body::Stage(_)
         )
     });
     // A sample table joins the graph once a definition reads it.

@@ -65,6 +65,7 @@ fn node(account: &Account, object: &Object) -> Node {
         qualified_name: account.catalog.path(object).to_string(),
         kind: match object.body {
             Body::View(_) => NodeKind::View,
+            Body::Stream(_) => NodeKind::Stream,
             Body::DynamicTable(_) => NodeKind::DynamicTable,
             Body::Stage(_) => NodeKind::Stage,
             _ => NodeKind::Table,
@@ -74,7 +75,7 @@ fn node(account: &Account, object: &Object) -> Node {
         removed,
         version: latest.map_or(0, |commit| commit.number),
         definition: object.text.to_string(),
-        detail: account.stage_detail(object),
+        detail: account.stage_detail(object).or_else(|| account.stream_detail(object)),
         dynamic: dynamic.map(|(table, track)| describe(account, object.id, table, track)),
     }
 }
@@ -144,6 +145,11 @@ fn state(
 }
 
 fn edges_into<'a>(account: &'a Account, object: &'a Object) -> impl Iterator<Item = Edge> {
+    let followed = object.stream().and_then(|stream| account.catalog.live(stream.source));
+    let followed = followed.map(|source| {
+        let (pending_added, pending_removed) = account.stream_backlog(object).unwrap_or_default();
+        Edge { from: source.id.0, to: object.id.0, pending_added, pending_removed, boundary: false }
+    });
     let loads = account.stages_feeding(object.id).map(|stage| Edge {
         from: stage.id.0,
         to: object.id.0,
@@ -161,7 +167,7 @@ fn edges_into<'a>(account: &'a Account, object: &'a Object) -> impl Iterator<Ite
             boundary: read.boundary,
         }
     });
-    reads.chain(loads)
+    reads.chain(loads).chain(followed)
 }
 
 /// The rows added to and removed from `input`, or the tables behind it, since `reader` last read

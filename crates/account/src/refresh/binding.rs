@@ -307,7 +307,7 @@ impl Account {
     pub fn enable_change_tracking(&mut self, binding: &Binding) -> Result<()> {
         for feed in binding.feeds.iter().filter(|feed| !feed.is_tracked) {
             if self.catalog.get(feed.object).is_some() {
-                self.catalog.table_mut(feed.object)?.change_tracking = true;
+                self.catalog.table_mut(feed.object)?.track_changes(self.now);
             }
         }
         for view in binding.sources().iter().flat_map(|source| &source.views) {

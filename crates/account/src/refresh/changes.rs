@@ -34,7 +34,12 @@ pub fn net(old: &Snapshot, new: &Snapshot, key: Option<&[usize]>) -> Snapshot {
     if let Some(key) = key {
         changes = paired_by(key, changes);
     }
-    let rows = changes.into_iter().flat_map(|RowChange { id, old, new }| {
+    listed(changes.into_iter())
+}
+
+/// A row for each side of each change. An update has two.
+pub fn listed(changes: impl Iterator<Item = RowChange>) -> Snapshot {
+    let rows = changes.flat_map(|RowChange { id, old, new }| {
         let is_update = old.is_some() && new.is_some();
         let sides = [("DELETE", old), ("INSERT", new)].into_iter();
         sides.filter_map(move |(action, row)| Some(with_metadata(&row?, action, is_update, id)))
@@ -63,7 +68,7 @@ fn paired_by(key: &[usize], changes: Vec<RowChange>) -> Vec<RowChange> {
     paired
 }
 
-fn inserts(rows: impl Iterator<Item = (RowId, Row)>) -> Snapshot {
+pub fn inserts(rows: impl Iterator<Item = (RowId, Row)>) -> Snapshot {
     Snapshot::of_rows(rows.map(|(id, row)| with_metadata(&row, "INSERT", false, id)).collect())
 }
 

@@ -3,7 +3,7 @@
 mod parameters;
 mod past;
 
-use std::{cell::Cell, rc::Rc};
+use std::{cell::Cell, collections::BTreeSet, rc::Rc};
 
 use imbl::OrdMap;
 use lagline_diagnostic::{Diagnostic, Result};
@@ -68,6 +68,11 @@ pub struct OpenTransaction {
     pub tables: Vec<ObjectId>,
     /// The load histories that it has changed, by table.
     pub loads: OrdMap<ObjectId, LoadHistory>,
+    /// The moment of BEGIN and what was committed then, which is as far as streams read.
+    pub began: Millis,
+    pub at_begin: Storage,
+    /// The streams that its DML has read.
+    pub consumed: BTreeSet<ObjectId>,
 }
 
 impl Session {
@@ -201,12 +206,17 @@ impl Account {
             writes: self.storage.begin(),
             tables: vec![],
             loads: OrdMap::new(),
+            began: self.now,
+            at_begin: self.storage.clone(),
+            consumed: BTreeSet::new(),
         };
         self.session.transaction.get_or_insert_with(open);
     }
 
     pub fn commit_open_transaction(&mut self) -> Result<()> {
-        if let Some(OpenTransaction { writes, loads, tables }) = self.session.transaction.take() {
+        self.advance_consumed_streams()?;
+        if let Some(OpenTransaction { writes, loads, tables, .. }) = self.session.transaction.take()
+        {
             self.commit(writes, &tables, self.stamp())?;
             self.staged.histories.extend(loads);
         }

@@ -100,6 +100,7 @@ impl Account {
             let id = self.build(object, create, &settings, statement)?;
             self.install(id, existing)?;
             self.check_new_table(id, &create.definition)?;
+            self.spread_change_tracking(id)?;
             if let Some(table) = self.catalog.dynamic_table(id) {
                 return Ok(result::status(dynamic_table::created(name.last(), table)));
             }
@@ -136,6 +137,7 @@ impl Account {
             (Definition::View { columns, query }, ObjectKind::View) => {
                 Body::View(self.define_view(&object, columns, query, settings)?)
             }
+            (Definition::Stream(stream), _) => return self.create_stream(object, stream, settings),
             (Definition::Function(function), _) => {
                 refuse_any(settings)?;
                 Body::Function(self.define_function(&object, function)?)
@@ -288,6 +290,7 @@ impl Account {
             self.catalog.publish(id)?;
             copies.insert(member.id, id);
         }
+        self.follow_cloned_streams(&copies)?;
         self.follow_cloned_inputs(&copies)
     }
 

@@ -19,6 +19,17 @@ use crate::{
 
 impl Account {
     pub fn query(&self, sql: &Parsed<sqlparser::ast::Query>) -> Result<Rows> {
+        Ok(self.bind_and_run(sql)?.1)
+    }
+
+    /// A query whose rows are written somewhere, which consumes the streams that it reads.
+    pub fn consuming_query(&mut self, sql: &Parsed<sqlparser::ast::Query>) -> Result<Rows> {
+        let (query, rows) = self.bind_and_run(sql)?;
+        self.consume_streams(query.sources())?;
+        Ok(rows)
+    }
+
+    fn bind_and_run(&self, sql: &Parsed<sqlparser::ast::Query>) -> Result<(Query, Rows)> {
         let scope = Scope::of_session(self);
         let query = Query::bind(sql, &scope, &self.namespace())?;
         self.notify_all(query.notices());
@@ -26,7 +37,7 @@ impl Account {
         if !query.sources().is_empty() {
             self.count_work(work);
         }
-        Ok(rows)
+        Ok((query, rows))
     }
 
     pub fn modify(&mut self, sql: &Parsed<ast::Dml>) -> Result<Rows> {
@@ -45,6 +56,10 @@ impl Account {
         if target.dynamic_table().is_some_and(|table| table.region.is_none()) {
             return Err(refreshes_only(verb, target, span));
         }
+        if target.stream().is_some() {
+            let message = format!("{verb} cannot write to stream '{}'.", target.name);
+            return Err(Diagnostic::compilation(message).at(span));
+        }
         let modified = dml.run(&scope, self.dml_options())?;
         if !self.touches_only_frozen_rows(target, &modified.writes)? {
             return Err(refreshes_only(verb, target, span).reworded(|message| {
@@ -52,7 +67,9 @@ impl Account {
             }));
         }
         self.count_work(modified.work);
-        self.apply(target.id, modified.writes)?;
+        let id = target.id;
+        self.consume_streams(dml.sources())?;
+        self.apply(id, modified.writes)?;
         Ok(modified.result)
     }
 

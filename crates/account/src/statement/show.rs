@@ -10,7 +10,8 @@ use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId, Path},
     objects::{
-        container, dynamic_table, file_format, function, sequence, stage, table, view, warehouse,
+        container, dynamic_table, file_format, function, sequence, stage, stream, table, view,
+        warehouse,
     },
     result::{Instant, Report, y_or_n},
     session::{Level, ROLE},
@@ -41,6 +42,7 @@ impl Listed<'_> {
     pub fn table_kind(&self) -> &'static str {
         match (&self.body, self.persistence) {
             (Body::View(_), _) => "VIEW",
+            (Body::Stream(_), _) => "DELTA",
             (_, Persistence::Permanent) => "TABLE",
             (_, Persistence::Transient) => "TRANSIENT",
             (_, Persistence::Temporary) => "TEMPORARY",
@@ -108,6 +110,7 @@ impl Account {
             Shown::Kind(Schema) => container::show_schemas(self, &listed, show.history),
             Shown::Kind(Table) => table::show::tables(self, &listed, show.history),
             Shown::Kind(View) => view::show(&listed),
+            Shown::Kind(ObjectKind::Stream) => stream::show(self, &listed),
             Shown::Kind(DynamicTable) => dynamic_table::show(self, &listed),
             Shown::Kind(Warehouse) => warehouse::show(self, &listed),
             Shown::Kind(Sequence) => sequence::show(self, &listed),
@@ -214,6 +217,7 @@ impl Account {
                 table::show::describe(self, &dynamic.table.columns, &dynamic.table.constraints)
             }
             Body::View(view) => table::show::describe(self, &view.columns, &[]),
+            Body::Stream(_) => stream::show(self, &[self.listed(object)]),
             Body::Sequence(_) => sequence::show(self, &[self.listed(object)]),
             Body::Function(function) => function.describe(),
             Body::Stage(stage) => self.describe_stage(stage)?,

@@ -58,7 +58,7 @@ impl Account {
         let format = self.format_for(options.format.as_deref(), &located.format, into.span)?;
         let options: Vec<_> = options.others.iter().map(option).collect();
         let options = self.noting(|notices| UnloadOptions::new(&options, notices))?;
-        let Rows { columns, rows } = self.query(query)?;
+        let Rows { columns, rows } = self.consuming_query(query)?;
         let columns =
             columns.into_iter().map(|c| Column { name: c.name, ty: c.ty, not_null: false });
         let unloaded = Unload {

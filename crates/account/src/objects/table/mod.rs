@@ -39,6 +39,8 @@ pub struct Table {
     pub constraints: Vec<Constraint>,
     pub cluster_by: Vec<Parsed<Expr>>,
     pub change_tracking: bool,
+    /// When change tracking was last turned on.
+    pub tracked_since: Millis,
     /// How often change tracking has been turned off, each time breaking the record of changes.
     pub tracking_breaks: u32,
     /// Time Travel cannot reach before this, whatever the retention now is.
@@ -68,6 +70,7 @@ impl Table {
             constraints: vec![],
             cluster_by: vec![],
             change_tracking: false,
+            tracked_since: 0,
             tracking_breaks: 0,
             sealed_before: 0,
         }
@@ -88,6 +91,12 @@ impl Table {
             frozen: None,
             rules: self.columns.iter().map(rule).collect(),
             checks: self.checks().collect(),
+        }
+    }
+
+    pub fn track_changes(&mut self, now: Millis) {
+        if !self.change_tracking {
+            (self.change_tracking, self.tracked_since) = (true, now);
         }
     }
 
@@ -198,6 +207,7 @@ impl Account {
                 for (column, declared) in columns.iter_mut().zip(declared) {
                     column.default = self.define_default(declared.default.as_ref(), column.ty)?;
                 }
+                self.consume_streams(query.sources())?;
                 (self.new_table(columns), constraints.as_slice(), rows)
             }
             Definition::TableLike(name) => {
@@ -303,7 +313,10 @@ impl Account {
                     let (table, on) =
                         (self.catalog.table_mut(id)?, setting.boolean().unwrap_or_default());
                     table.tracking_breaks += u32::from(table.change_tracking && !on);
-                    table.change_tracking = on;
+                    match on {
+                        true => table.track_changes(self.now),
+                        false => table.change_tracking = false,
+                    }
                 }
                 (Key::ClusterBy, Some(PropertyValue::Exprs(keys))) => {
                     let (scope, columns) =

@@ -82,9 +82,10 @@ impl Account {
 
     pub fn set_on_view(&mut self, id: ObjectId, settings: &[Setting]) -> Result<()> {
         match &mut self.catalog.object_mut(id)?.body {
-            Body::View(view) => view.apply(settings),
-            _ => Ok(()),
+            Body::View(view) => view.apply(settings)?,
+            _ => return Ok(()),
         }
+        self.spread_change_tracking(id)
     }
 }
 
