@@ -45,7 +45,8 @@ fn a_block_is_one_statement_wherever_it_stands() {
         "ALTER ALERT a MODIFY ACTION",
     ] {
         let script = format!("{head} {body}; SELECT 1");
-        assert_eq!(split(&script).map(|piece| statement(piece.text)).count(), 2, "{head}");
+        let statements: Vec<_> = split(&script).map(|piece| statement(piece.text)).collect();
+        assert!(matches!(statements[..], [_, Statement::Query(_)]), "{head}");
     }
 }
 
