@@ -58,6 +58,7 @@ impl Account {
             notices: RefCell::default(),
             caches: Rc::default(),
         };
+        account.create_principals()?;
         account.create_playground()?;
         account.create_default_warehouse()?;
         account.create_sample_data()?;

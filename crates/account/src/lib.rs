@@ -38,6 +38,7 @@
 //! assert_eq!(outcomes[4].rows, Some(vec![vec![Some("165".to_owned())]]));
 //! ```
 
+mod access;
 mod account;
 mod catalog;
 mod clock;

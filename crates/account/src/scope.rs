@@ -8,7 +8,7 @@ use std::{
     rc::Rc,
 };
 
-use lagline_diagnostic::{Diagnostic, Limits, Result};
+use lagline_diagnostic::{Diagnostic, Limits, Result, Span};
 use lagline_functions::Context;
 use lagline_query::{
     self as query, Argument, Changes, Datum, FrozenAt, Namespace, Relation, Rows, Runtime, Source,
@@ -19,12 +19,13 @@ use lagline_syntax::{Name, ast::ObjectKind};
 use lagline_value::{Fingerprint, Type, Value, as_integer};
 
 use crate::{
+    access::{Identity, Reader},
     account::Account,
     catalog::{Body, Catalog, Object, ObjectId, Path, Read},
     clock::{self, Millis},
     monitoring,
     objects::{dynamic_table::Definition, sequence::Counters},
-    session::{QueryId, ROLE, SESSION_ID, USER},
+    session::{QueryId, SESSION_ID},
     travel::converted,
 };
 
@@ -100,6 +101,7 @@ pub struct Scope<'a> {
     pub asked_for_variable: Cell<bool>,
     /// It binds a view whose changes are being read, which may not ask for changes in turn.
     is_for_changes: bool,
+    pub reader: Reader<'a>,
 }
 
 impl<'a> Scope<'a> {
@@ -109,7 +111,13 @@ impl<'a> Scope<'a> {
     }
 
     pub fn of_changes(account: &'a Account) -> Self {
-        Self { is_for_changes: true, ..Self::of_session(account) }
+        Self { is_for_changes: true, reader: Reader::default(), ..Self::of_session(account) }
+    }
+
+    /// For DML, which ends with [`Account::check_writing`].
+    pub fn for_writing(account: &'a Account) -> Self {
+        let scope = Self::of_session(account);
+        Self { reader: scope.reader.for_writing(), ..scope }
     }
 
     pub fn of_definition(account: &'a Account, subject: Subject<'a>) -> Self {
@@ -126,6 +134,7 @@ impl<'a> Scope<'a> {
             lookups: RefCell::default(),
             asked_for_variable: Cell::new(false),
             is_for_changes: false,
+            reader: subject.map_or_else(|| Reader::of(account.actor()), |_| Reader::default()),
         }
     }
 
@@ -166,6 +175,14 @@ impl<'a> Scope<'a> {
         let (name, namespace) = (name.clone(), namespace.clone());
         self.lookups.borrow_mut().push(Lookup { kind, name, namespace, found: stamps });
         found
+    }
+
+    /// Whom the query runs as. A table that is being created is bound again before it refreshes.
+    fn identity(&self) -> Identity {
+        let (catalog, session) = (&self.account.catalog, &self.account.session.identity);
+        let Some(subject) = self.subject else { return session.clone() };
+        let own = catalog.get(subject.id).and_then(|table| catalog.identity_of(table).ok());
+        own.unwrap_or_else(|| Identity::of_role(session.role))
     }
 
     fn refuse_in_definition(&self, what: impl std::fmt::Display) -> Result<()> {
@@ -261,11 +278,15 @@ impl query::Catalog for Scope<'_> {
             return Ok(Relation::Rows(Rc::new(rows)));
         }
         let object = self.find(ObjectKind::Table, name, namespace)?[0];
+        self.reader.mention(&self.account.catalog, object, name.span)?;
         let path = self.account.catalog.path(object);
         if let Body::View(view) = &object.body {
             return Ok(Relation::View(Rc::new(view.for_query(object.id, &path))));
         }
-        if object.stream().is_some() {
+        if let Some(stream) = object.stream() {
+            if let Some(source) = self.account.catalog.live(stream.source) {
+                self.reader.mention(&self.account.catalog, source, name.span)?;
+            }
             self.refuse_in_definition(format_args!("the stream {name}"))?;
             self.refuse_in_changes("a stream")?;
             return Ok(Relation::Table(Rc::new(self.account.stream_for_query(object, &path)?)));
@@ -286,6 +307,7 @@ impl query::Catalog for Scope<'_> {
     fn snapshot(&self, source: &Source) -> Result<Snapshot> {
         let account = self.account;
         let object = account.catalog.object(ObjectId::from_handle(source.table.id))?;
+        account.check_session_warehouse()?;
         account.check_initialized(object)?;
         match (object.stream(), &source.travel, &source.changes) {
             (Some(_), None, None) => return account.stream_rows(object),
@@ -346,6 +368,9 @@ impl query::Catalog for Scope<'_> {
             self.refuse_in_definition(name)?;
             return account.call_stream_has_data(arguments, self.context()).map(Some);
         }
+        if let Some(answer) = account.identity_function(&self.identity(), name, arguments)? {
+            return Ok(Some(answer));
+        }
         let namespace = || self.subject.map_or_else(|| account.namespace(), |s| s.path.namespace());
         let text = match name {
             "CURRENT_DATABASE" => namespace().database,
@@ -356,8 +381,8 @@ impl query::Catalog for Scope<'_> {
                 }
                 None => account.current(session.warehouse),
             },
-            "CURRENT_USER" => Some(USER.into()),
-            "CURRENT_ROLE" => Some(ROLE.into()),
+            "CURRENT_USER" => Some(account.user_name(&self.identity()).into()),
+            "CURRENT_ROLE" => Some(account.catalog.name_of(self.identity().role).into()),
             "CURRENT_ACCOUNT" => Some("LAGLINE".into()),
             "CURRENT_REGION" => Some("AWS_US_WEST_2".into()),
             "CURRENT_SESSION" => Some(SESSION_ID.to_string()),
@@ -394,8 +419,25 @@ impl query::Catalog for Scope<'_> {
         overloads.into_iter().filter_map(for_query).collect()
     }
 
+    fn enter(&self, id: u64, mention: Span) -> Result<()> {
+        let catalog = &self.account.catalog;
+        let definer = catalog.object(ObjectId::from_handle(id))?;
+        // A view was mentioned when its name was found. Only now is a function's overload known.
+        if definer.kind() == ObjectKind::Function {
+            self.reader.mention(catalog, definer, mention)?;
+        }
+        self.reader.enter(definer.id, mention);
+        Ok(())
+    }
+
+    fn leave(&self) {
+        self.reader.leave();
+    }
+
     fn sequence(&self, name: &Name, namespace: &Namespace) -> Option<u64> {
-        match &self.find(ObjectKind::Sequence, name, namespace).ok()?.first()?.body {
+        let sequence = *self.find(ObjectKind::Sequence, name, namespace).ok()?.first()?;
+        self.reader.mention(&self.account.catalog, sequence, name.span).ok()?;
+        match &sequence.body {
             Body::Sequence(sequence) => Some(sequence.counter),
             _ => None,
         }

@@ -124,6 +124,18 @@ impl Diagnostic {
         self
     }
 
+    /// Replaces the SQL of each [`set_up`](Self::set_up) fix for which `rewrite` gives other SQL.
+    #[must_use]
+    pub fn with_set_up_rewritten(mut self, rewrite: impl Fn(&str) -> Option<String>) -> Self {
+        for edit in self.0.fixes.iter_mut().filter(|fix| fix.sets_up).flat_map(|fix| &mut fix.edits)
+        {
+            if let Some(text) = rewrite(&edit.text) {
+                edit.text = text;
+            }
+        }
+        self
+    }
+
     /// Rewrites the message, to say what was going on when the error arose.
     #[must_use]
     pub fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Self {

@@ -36,6 +36,8 @@ pub(crate) static SESSION: &[Function] = &[
     described(Special, "CURRENT_WAREHOUSE()").doc("The warehouse in use.", "CURRENT_WAREHOUSE()"),
     described(Special, "CURRENT_ROLE()").doc("The role in use.", "CURRENT_ROLE()"),
     described(Special, "CURRENT_USER()").doc("The user's name.", "CURRENT_USER()"),
+    described(Special, "IS_ROLE_IN_SESSION(name)").doc("Whether the roles in use hold the role.", "IS_ROLE_IN_SESSION('SYSADMIN')"),
+    described(Special, "SYS_CONTEXT(namespace, property)").doc("Whether the user is a service agent. Only this property is simulated.", "SYS_CONTEXT('SNOWFLAKE$CURRENT', 'IS_AGENT_ACTIVATED')"),
     described(Special, "CURRENT_ACCOUNT()").doc("The simulated account's name.", "CURRENT_ACCOUNT()"),
     described(Special, "CURRENT_REGION()").doc("The simulated account's region.", "CURRENT_REGION()"),
     described(Special, "CURRENT_SESSION()").doc("The session's identifier.", "CURRENT_SESSION()"),

@@ -53,6 +53,14 @@ pub trait Catalog: Runtime {
     /// Every overload of a user's function.
     fn user_functions(&self, name: &Name, namespace: &Namespace) -> Vec<Rc<UserFunction>>;
 
+    /// The body of a view or function is about to be bound: up to the matching
+    /// [`leave`](Self::leave), the names asked for are its own. An error refuses its use.
+    fn enter(&self, _id: u64, _mention: Span) -> Result<()> {
+        Ok(())
+    }
+
+    fn leave(&self) {}
+
     fn sequence(&self, name: &Name, namespace: &Namespace) -> Option<u64>;
 
     /// `name` is in upper case, without the `$`.

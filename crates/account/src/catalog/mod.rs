@@ -17,6 +17,7 @@ pub use self::{
     resolve::{already_exists, is_missing, missing},
 };
 use crate::{
+    access::AccountRights,
     clock::{DAY, Millis},
     objects::{dynamic_table::DynamicTable, table::Table},
     session::Parameters,
@@ -110,6 +111,7 @@ pub struct Catalog {
     /// Each unqualified name that a definition has ever read, with the object that it defines.
     mentions: OrdSet<(Rc<str>, ObjectId)>,
     parameters: Parameters,
+    rights: AccountRights,
     next_id: u32,
     generation: u64,
 }
@@ -128,6 +130,15 @@ impl Catalog {
     pub fn parameters_mut(&mut self) -> &mut Parameters {
         self.generation += 1;
         &mut self.parameters
+    }
+
+    pub fn rights(&self) -> &AccountRights {
+        &self.rights
+    }
+
+    pub fn rights_mut(&mut self) -> &mut AccountRights {
+        self.generation += 1;
+        &mut self.rights
     }
 
     pub fn new_id(&mut self) -> ObjectId {

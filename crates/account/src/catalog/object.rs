@@ -10,6 +10,7 @@ use lagline_syntax::{
 };
 
 use crate::{
+    access::{Rights, User},
     clock::Millis,
     objects::{
         dynamic_table::DynamicTable, function::Function, sequence::Sequence, stage::Stage,
@@ -45,6 +46,7 @@ pub struct Object {
     pub persistence: Persistence,
     pub comment: Option<String>,
     pub retention: Retention,
+    pub rights: Rights,
     /// The statement that created it.
     pub text: Rc<str>,
     pub body: Body,
@@ -52,6 +54,8 @@ pub struct Object {
 
 #[derive(Debug, Clone)]
 pub enum Body {
+    Role,
+    User(User),
     Database,
     Schema,
     Table(Table),
@@ -75,6 +79,8 @@ pub struct Retention {
 impl Object {
     pub fn kind(&self) -> ObjectKind {
         match self.body {
+            Body::Role => ObjectKind::Role,
+            Body::User(_) => ObjectKind::User,
             Body::Database => ObjectKind::Database,
             Body::Schema => ObjectKind::Schema,
             Body::Table(_) => ObjectKind::Table,

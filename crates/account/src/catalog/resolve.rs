@@ -107,7 +107,10 @@ impl Catalog {
 
     fn not_found(&self, kind: ObjectKind, name: &Name, parent: Option<ObjectId>) -> Diagnostic {
         let error = match kind {
-            ObjectKind::Database | ObjectKind::Schema | ObjectKind::Warehouse => {
+            ObjectKind::Database
+            | ObjectKind::Schema
+            | ObjectKind::Warehouse
+            | ObjectKind::Role => {
                 let built_in = built_in(name.last(), name.span);
                 built_in.unwrap_or_else(|| missing_with_fix(kind, &name.to_string(), name.span))
             }

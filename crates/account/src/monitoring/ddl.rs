@@ -40,6 +40,7 @@ pub fn get_ddl(
     let name = parse_name(&name, Span::default())?;
     let object = account.catalog.lookup(ObjectKind::Table, &name, &account.namespace(), true);
     let object = object.map_err(|error| error.relocated(Span::default()))?;
+    account.actor().check_sees(object)?;
     let qualified = rest.first().map(|flag| converted(flag, Type::Boolean, context)).transpose()?;
     let name = match qualified {
         Some(Value::Bool(true)) => account.catalog.path(object).to_string(),

@@ -48,7 +48,7 @@ pub fn function(account: &Account, arguments: &Arguments) -> Result<Rows> {
         (None, None, Some(_)) => return Err(arguments.refuse("HISTORY_END", "needs HISTORY_START")),
     };
     let start = start.max(account.now - WEEK);
-    let all = account.scheduler.tracks.values().flat_map(|track| &track.revisions);
+    let all = account.monitored_tracks().flat_map(|track| &track.revisions);
     let rows: Vec<_> =
         all.filter(|(row, to)| row.valid_from <= end && to.is_none_or(|to| to > start)).collect();
 

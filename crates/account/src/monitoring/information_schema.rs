@@ -13,16 +13,19 @@ use crate::{
         show::{columns_of, default_text},
     },
     result::{Instant, Report},
-    session::ROLE,
     statement::show::Listed,
 };
 
 /// `None` for a view that Lagline lacks.
 pub fn view(account: &Account, database: &Object, name: &str) -> Option<Rows> {
     use ObjectKind::{Database, DynamicTable, Schema, Table, View};
+    let actor = account.actor();
     let listed = |root: Option<&Object>, kinds: &[ObjectKind]| {
         let objects = account.catalog.within(root.map(|root| root.id)).into_iter();
-        objects.filter(|o| kinds.contains(&o.kind())).map(|o| account.listed(o)).collect::<Vec<_>>()
+        objects
+            .filter(|o| kinds.contains(&o.kind()) && actor.sees(o))
+            .map(|o| account.listed(o))
+            .collect::<Vec<_>>()
     };
     Some(match name {
         "TABLES" => tables(account, &listed(Some(database), &[Table, DynamicTable, View])),
@@ -48,7 +51,7 @@ fn named<'a>(listed: &'a [Listed<'a>]) -> Report<'a, Listed<'a>> {
         .column("TABLE_CATALOG", |o| &o.path.database)
         .column("TABLE_SCHEMA", |o| &o.path.schema)
         .column("TABLE_NAME", |o| &o.name)
-        .constant("TABLE_OWNER", ROLE)
+        .column("TABLE_OWNER", |o| &o.owner)
 }
 
 fn tables(account: &Account, listed: &[Listed]) -> Rows {
@@ -145,7 +148,7 @@ fn schemata(account: &Account, listed: &[Listed]) -> Rows {
     Report::of(listed)
         .column("CATALOG_NAME", |o| &o.path.database)
         .column("SCHEMA_NAME", |o| &o.name)
-        .constant("SCHEMA_OWNER", ROLE)
+        .column("SCHEMA_OWNER", |o| &o.owner)
         .column("IS_TRANSIENT", is_transient)
         .column("RETENTION_TIME", |o| account.catalog.retention_days(o))
         .column("CREATED", |o| Instant(o.created))
@@ -156,7 +159,7 @@ fn schemata(account: &Account, listed: &[Listed]) -> Rows {
 fn databases(account: &Account, listed: &[Listed]) -> Rows {
     Report::of(listed)
         .column("DATABASE_NAME", |o| &o.name)
-        .constant("DATABASE_OWNER", ROLE)
+        .column("DATABASE_OWNER", |o| &o.owner)
         .column("IS_TRANSIENT", is_transient)
         .column("COMMENT", |o| o.comment.as_deref())
         .column("CREATED", |o| Instant(o.created))

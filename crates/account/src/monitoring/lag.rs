@@ -106,6 +106,9 @@ pub fn function(account: &Account, arguments: &Arguments) -> Result<Rows> {
         (ids, limit) = (connected(account, ids), usize::MAX);
     }
 
+    let actor = account.actor();
+    ids.retain(|&id| actor.monitors(id));
+
     let entry = |id| {
         let (object, track) = (account.catalog.get(id)?, account.scheduler.track(id)?);
         let (path, table, last) =

@@ -36,6 +36,9 @@ const WEEK: Millis = 7 * DAY;
 /// `None` if `name` is not in a system schema.
 pub fn view(account: &Account, name: &Name, namespace: &Namespace) -> Result<Option<Rows>> {
     let parts: Vec<_> = name.parts.iter().map(String::as_str).collect();
+    if let ["SNOWFLAKE", _, _] = parts[..] {
+        account.actor().check_imports("SNOWFLAKE")?;
+    }
     let rows = match parts[..] {
         ["SNOWFLAKE", "ACCOUNT_USAGE", "COPY_HISTORY"] => Some(loads::copy_history_view(account)),
         ["SNOWFLAKE", "ACCOUNT_USAGE", "LOAD_HISTORY"] => Some(loads::load_history(account, None)),

@@ -9,12 +9,13 @@ use lagline_query::{Rows, Work};
 use lagline_syntax::ast::{Create, Definition, Statement};
 
 use crate::{
+    access::Caller,
     account::Account,
     clock::{DAY, Millis},
     monitoring::{WEEK, arguments::Arguments},
     refresh::history::{self, Record},
     result::{Instant, Report},
-    session::{QueryId, ROLE, USER},
+    session::QueryId,
 };
 
 const ROWS_KEPT: usize = 100_000;
@@ -35,8 +36,7 @@ struct Entry {
     kind: String,
     database: Option<String>,
     schema: Option<String>,
-    user: String,
-    role: String,
+    caller: Caller,
     warehouse: Option<String>,
     started: Millis,
     ended: Millis,
@@ -65,8 +65,7 @@ impl Account {
             kind: query_type(text, ast),
             database: namespace.database,
             schema: namespace.schema,
-            user: USER.into(),
-            role: ROLE.into(),
+            caller: self.caller(&self.session.identity),
             warehouse: self.current(self.session.warehouse),
             started,
             ended: self.now,
@@ -132,8 +131,7 @@ fn refresh_entry(record: &Record) -> Entry {
         kind: "REFRESH_DYNAMIC_TABLE_AT_REFRESH_VERSION".into(),
         database: Some(path.database.to_string()),
         schema: Some(path.schema.to_string()),
-        user: "SYSTEM".into(),
-        role: ROLE.into(),
+        caller: record.detail.as_ref().map(|detail| detail.caller.clone()).unwrap_or_default(),
         warehouse: record.warehouse().map(String::from),
         started: record.started.unwrap_or(record.data_timestamp),
         ended: record.recorded(),
@@ -157,8 +155,8 @@ fn report(entries: &[Rc<Entry>], failed: &str) -> Rows {
         .column("DATABASE_NAME", |e| e.database.as_deref())
         .column("SCHEMA_NAME", |e| e.schema.as_deref())
         .column("QUERY_TYPE", |e| &*e.kind)
-        .column("USER_NAME", |e| &*e.user)
-        .column("ROLE_NAME", |e| &*e.role)
+        .column("USER_NAME", |e| &*e.caller.user)
+        .column("ROLE_NAME", |e| &*e.caller.role)
         .column("WAREHOUSE_NAME", |e| e.warehouse.as_deref())
         .column("WAREHOUSE_SIZE", |e| Some(placement(e)?.size))
         .column("CLUSTER_NUMBER", |e| placement(e)?.cluster.map(u64::from))
@@ -174,5 +172,6 @@ fn report(entries: &[Rc<Entry>], failed: &str) -> Rows {
         .column("QUEUED_OVERLOAD_TIME", |e| queued(e))
         .column("ROWS_READ", |e| work(e).rows_read)
         .not_portable(None)
+        .column("AGENT_TYPE", |entry| entry.caller.is_agent.then_some("EXTERNAL_AGENT"))
         .finish()
 }

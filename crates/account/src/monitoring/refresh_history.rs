@@ -104,7 +104,7 @@ pub fn function(account: &Account, arguments: &Arguments) -> Result<Rows> {
                 .is_none_or(|prefix| path.to_string().to_uppercase().starts_with(prefix))
     };
 
-    let tracks = account.scheduler.tracks.values();
+    let tracks = account.monitored_tracks();
     let tracks =
         tracks.filter(|track| track.revisions.iter().any(|(revision, _)| is_named(&revision.path)));
     let streams = tracks.map(|track| {

@@ -4,11 +4,11 @@ use lagline_syntax::{ast::ObjectKind, quote};
 use lagline_views::{CatalogEntry, Context};
 
 use crate::{
+    access,
     account::Account,
     catalog::{Object, spoken},
     objects::sample,
     page::relations,
-    session::ROLE,
 };
 
 /// Every object, in order of its qualified name.
@@ -32,7 +32,9 @@ pub fn objects(account: &Account) -> Vec<CatalogEntry> {
             node: nodes.binary_search(&object.id).is_ok().then_some(object.id.0),
         }
     };
-    let mut entries: Vec<_> = account.catalog.within(None).into_iter().map(entry).collect();
+    let is_listed = |object: &&Object| !access::is_built_in(object.id);
+    let mut entries: Vec<_> =
+        account.catalog.within(None).into_iter().filter(is_listed).map(entry).collect();
     entries.sort_by(|a, b| a.qualified_name.cmp(&b.qualified_name));
     entries
 }
@@ -40,11 +42,12 @@ pub fn objects(account: &Account) -> Vec<CatalogEntry> {
 pub fn context(account: &Account) -> Context {
     let name = |object: &Object| quote(&object.name).into_owned();
     let warehouses = account.catalog.children(None).filter(|o| o.kind() == ObjectKind::Warehouse);
+    let actor = account.actor();
     Context {
-        role: ROLE.into(),
-        roles: vec![ROLE.into()],
+        role: quote(account.catalog.name_of(account.session.identity.role)).into_owned(),
+        roles: account.available_roles().map(name).collect(),
         warehouse: account.session.warehouse.and_then(|id| account.catalog.live(id)).map(name),
-        warehouses: warehouses.map(name).collect(),
+        warehouses: warehouses.filter(|o| actor.holds(o, "USAGE")).map(name).collect(),
         credits: account.compute.credits(account.now),
         ..Context::default()
     }

@@ -12,6 +12,7 @@ use lagline_storage::{ColumnId, TableId};
 use lagline_syntax::ast::{self, DynamicBody};
 
 use crate::{
+    access::Use,
     account::Account,
     catalog::{Body, Catalog, ObjectId, Read, is_missing, spoken},
     clock::Millis,
@@ -32,6 +33,8 @@ pub struct Binding {
     /// One for each of the program's sources but SELF, in order.
     pub feeds: Vec<Feed>,
     pub reads_clock: bool,
+    /// What its owner needs privileges on.
+    pub uses: Vec<Use>,
     lookups: Vec<Lookup>,
 }
 
@@ -186,7 +189,17 @@ impl Account {
         };
         let reads = scope.reads(sources, &subject.path.namespace());
         let (definition, lookups) = (definition.clone(), scope.lookups.take());
-        Ok(Binding { definition, program, region, key, reads, feeds, reads_clock, lookups })
+        Ok(Binding {
+            definition,
+            program,
+            region,
+            key,
+            reads,
+            feeds,
+            reads_clock,
+            lookups,
+            uses: scope.reader.take_uses(),
+        })
     }
 
     fn feed(&self, index: usize, source: &Source) -> Result<Feed> {
@@ -290,6 +303,7 @@ impl Account {
                     .map_err(|error| if is_missing(&error) { error.code("002037") } else { error })
             }
         };
+        let binding = binding.and_then(|b| self.check_may_refresh(object, &b).map(|()| b));
         let feeds = binding.iter().flat_map(|binding| &binding.feeds);
         let patience = feeds
             .filter_map(|feed| {

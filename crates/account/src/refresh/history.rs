@@ -10,6 +10,7 @@ use lagline_storage::Statistics;
 use lagline_views::{self as views, RefreshAction, RefreshState, RefreshTrigger};
 
 use crate::{
+    access::Caller,
     catalog::{ObjectId, Path},
     clock::Millis,
     monitoring::Execution,
@@ -50,6 +51,8 @@ pub struct Record {
 
 #[derive(Debug, Clone, Default)]
 pub struct Detail {
+    /// Whom it ran as, if it reached a warehouse.
+    pub caller: Caller,
     pub warehouse: Option<Rc<str>>,
     pub execution: Option<Execution>,
     pub statistics: Statistics,

@@ -120,7 +120,9 @@ impl Account {
             ))
             .code("002725")
         })?;
+        self.check_refresh_warehouse(id, name)?;
         self.compute.check_usable(warehouse.handle(), self.now).map_err(|e| e.code("002725"))?;
+        detail.caller = self.caller(&self.catalog.identity_of(self.catalog.object(id)?)?);
         detail.warehouse = Some(name.clone());
         detail.changed_inputs = self.changed_inputs(track, &frontier);
 

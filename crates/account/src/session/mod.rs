@@ -24,20 +24,20 @@ pub use self::{
     past::{Past, QueryId},
 };
 use crate::{
+    access::Identity,
     account::Account,
-    catalog::{ObjectId, Shelf, missing},
+    catalog::{ObjectId, Shelf},
     clock::Millis,
     monitoring::{Execution, QueryLog},
     objects::table::family,
     result::{self, Instant, Report},
 };
 
-pub const USER: &str = "LEARNER";
-pub const ROLE: &str = "ACCOUNTADMIN";
 pub const SESSION_ID: u64 = 1;
 
 #[derive(Debug, Clone, Default)]
 pub struct Session {
+    pub identity: Identity,
     pub database: Option<ObjectId>,
     pub schema: Option<ObjectId>,
     pub warehouse: Option<ObjectId>,
@@ -168,8 +168,10 @@ impl Account {
         let name = self.name(name)?;
         let by_length =
             if name.parts.len() > 1 { ObjectKind::Schema } else { ObjectKind::Database };
-        let id = self.catalog.lookup(kind.unwrap_or(by_length), &name, &self.namespace(), true)?.id;
-        self.enter(id)?;
+        let object =
+            self.catalog.lookup(kind.unwrap_or(by_length), &name, &self.namespace(), true)?;
+        self.actor().check(object, "USAGE").map_err(|error| error.at(name.span))?;
+        self.enter(object.id)?;
         Ok(result::executed())
     }
 
@@ -186,19 +188,6 @@ impl Account {
             _ => {}
         }
         Ok(())
-    }
-
-    pub fn use_role(&self, name: &ObjectName) -> Result<Rows> {
-        let name = self.name(name)?;
-        match name.last() {
-            ROLE => {}
-            "SYSADMIN" | "SECURITYADMIN" | "USERADMIN" | "PUBLIC" => self.notify_no_effect(
-                format!("Lagline does not simulate roles: everything runs as {ROLE}."),
-                name.span,
-            ),
-            _ => return Err(missing("Role", &name).at(name.span)),
-        }
-        Ok(result::executed())
     }
 
     pub fn begin(&mut self) {

@@ -10,6 +10,7 @@ use lagline_syntax::{
 };
 
 use crate::{
+    access::{Rights, User},
     account::Account,
     catalog::{Body, Key, Object, ObjectId, Retention, Shelf, already_exists, title},
     clock::Millis,
@@ -46,6 +47,7 @@ impl Account {
             persistence: Persistence::Permanent,
             comment: None,
             retention: Retention::default(),
+            rights: Rights::owned_by(self.session.identity.role),
             text: "".into(),
             body,
         }
@@ -90,6 +92,7 @@ impl Account {
                 source,
                 *ignore_insufficient_retention,
             )?;
+            self.grant_initial(id, create, existing)?;
             self.install(id, existing)?;
         } else {
             let settings = self.apply_common(&mut object, settings)?;
@@ -98,6 +101,7 @@ impl Account {
                 return Ok(result::executed());
             }
             let id = self.build(object, create, &settings, statement)?;
+            self.grant_initial(id, create, existing)?;
             self.install(id, existing)?;
             self.check_new_table(id, &create.definition)?;
             self.spread_change_tracking(id)?;
@@ -108,7 +112,12 @@ impl Account {
         Ok(result::status(format!("{} {} successfully created.", title(create.kind), name.last())))
     }
 
-    fn taken_by(&self, create: &Create, parent: Option<ObjectId>, name: &Name) -> Option<&Object> {
+    pub fn taken_by(
+        &self,
+        create: &Create,
+        parent: Option<ObjectId>,
+        name: &Name,
+    ) -> Option<&Object> {
         let mut key = Key::new(parent, Shelf::of(create.kind, create.persistence), name.last());
         if let Definition::Function(function) = &create.definition {
             key.overload = function::overload(function.parameters.iter().map(|p| p.ty));
@@ -145,6 +154,8 @@ impl Account {
             (_, ObjectKind::Warehouse) => self.define_warehouse(&object, settings)?,
             (_, ObjectKind::Stage) => Body::Stage(self.define_stage(&object, settings)?),
             (_, ObjectKind::FileFormat) => Body::FileFormat(self.define_file_format(settings)?),
+            (_, ObjectKind::Role) => refuse_any(settings).map(|()| Body::Role)?,
+            (_, ObjectKind::User) => Body::User(self.define_user(User::default(), settings)?),
             (_, ObjectKind::Sequence) => Body::Sequence(self.define_sequence(settings)?),
             (_, kind @ (ObjectKind::Database | ObjectKind::Schema)) => {
                 refuse_any(settings)?;
@@ -178,6 +189,7 @@ impl Account {
         settings: &[Setting],
         statement: &Parsed<Statement>,
     ) -> Result<()> {
+        self.restate_user(id, &stated)?;
         let old = self.catalog.object_mut(id)?;
         if old.persistence != stated.persistence {
             let message = "CREATE OR ALTER cannot change whether an object is TRANSIENT.";
@@ -195,7 +207,9 @@ impl Account {
             (_, ObjectKind::Stage | ObjectKind::FileFormat) => {
                 self.build(object, create, settings, statement).map(drop)
             }
-            (_, ObjectKind::Database | ObjectKind::Schema) => refuse_any(settings),
+            (_, ObjectKind::Database | ObjectKind::Schema | ObjectKind::Role) => {
+                refuse_any(settings)
+            }
             (_, ObjectKind::View | ObjectKind::Function | ObjectKind::Warehouse) => {
                 self.build(object, create, settings, statement)?;
                 self.check_no_cycle(id)

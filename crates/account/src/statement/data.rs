@@ -41,7 +41,7 @@ impl Account {
     }
 
     pub fn modify(&mut self, sql: &Parsed<ast::Dml>) -> Result<Rows> {
-        let scope = Scope::of_session(self);
+        let scope = Scope::for_writing(self);
         let dml = Dml::bind(sql, &scope, &self.namespace())?;
         self.notify_all(dml.notices());
         let target = self.catalog.object(ObjectId::from_handle(dml.target().table.id))?;
@@ -60,6 +60,7 @@ impl Account {
             let message = format!("{verb} cannot write to stream '{}'.", target.name);
             return Err(Diagnostic::compilation(message).at(span));
         }
+        self.check_writing(&scope.reader, &sql.ast, target)?;
         let modified = dml.run(&scope, self.dml_options())?;
         if !self.touches_only_frozen_rows(target, &modified.writes)? {
             return Err(refreshes_only(verb, target, span).reworded(|message| {

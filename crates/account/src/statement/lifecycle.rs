@@ -43,7 +43,8 @@ impl Account {
         }
     }
 
-    pub fn require(&self, named: &ast::Object) -> Result<&Object> {
+    /// As [`require`](Self::require), whoever asks.
+    pub fn locate_named(&self, named: &ast::Object) -> Result<&Object> {
         let (name, namespace) = (self.name(&named.name)?, self.namespace());
         if named.kind == ObjectKind::Function {
             let parent = self.catalog.parent_for(named.kind, &name, &namespace)?;
@@ -99,6 +100,7 @@ impl Account {
         match self.catalog.object(id)?.kind() {
             ObjectKind::DynamicTable => self.set_on_dynamic_table(id, settings),
             ObjectKind::Table => self.set_on_table(id, settings),
+            ObjectKind::User => self.set_on_user(id, settings),
             ObjectKind::View => self.set_on_view(id, settings),
             ObjectKind::Warehouse => self.set_on_warehouse(id, settings),
             ObjectKind::Sequence => self.set_on_sequence(id, settings),
@@ -112,6 +114,11 @@ impl Account {
         let name = self.name(to)?;
         let parent =
             self.catalog.parent_for(self.catalog.object(id)?.kind(), &name, &self.namespace())?;
+        self.check_removable(id)?;
+        let object = self.catalog.object(id)?;
+        if parent != object.parent {
+            self.check_may_create(object.kind(), parent).map_err(|error| error.at(name.span))?;
+        }
         self.warn_of_consumers(id);
         self.catalog.unpublish(id)?;
         self.place(id, parent, name.last()).map_err(|error| error.at(name.span))?;
@@ -195,6 +202,8 @@ impl Account {
 
     /// Drops an object, or makes way for its replacement.
     pub fn retire(&mut self, id: ObjectId) -> Result<()> {
+        self.check_removable(id)?;
+        self.release_principal(id)?;
         let held: Vec<_> = self.catalog.within(Some(id)).iter().map(|object| object.id).collect();
         self.meter_drop(id);
         if self.catalog.object(id)?.kind() == ObjectKind::Stage {
@@ -249,6 +258,7 @@ impl Account {
             };
             return Err(error.at(name.span));
         };
+        self.check_may_undrop(self.catalog.object(id)?).map_err(|error| error.at(name.span))?;
         self.catalog.publish(id).map_err(|error| error.at(name.span))?;
         self.meter_undrop(id);
         self.after_renaming(&[id])?;

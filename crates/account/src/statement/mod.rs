@@ -13,7 +13,7 @@ use lagline_diagnostic::{Diagnostic, Kind, Notice, Result};
 use lagline_query::{Dml, Query, Rows, Work};
 use lagline_syntax::{
     Parsed,
-    ast::{Definition, FileCommand, Statement},
+    ast::{Access, Definition, FileCommand, Statement},
 };
 
 pub use self::data::refreshes_only;
@@ -114,12 +114,15 @@ impl Account {
     }
 
     pub fn execute(&mut self, statement: &Parsed<Statement>) -> Result<Rows> {
+        self.authorize(&statement.ast)?;
         match &*statement.ast {
             Statement::Query(query) => self.query(query),
             Statement::Files(command) => self.run_file_command(command),
             Statement::Dml(dml) => self.modify(dml),
             Statement::Truncate { table, if_exists } => self.truncate(table, *if_exists),
-            Statement::Create(create) => self.create(create, statement),
+            Statement::Create(create) => {
+                self.without_secondary_roles(create, |account| account.create(create, statement))
+            }
             Statement::Alter(alter) => self.alter(alter),
             Statement::Refresh { tables, if_exists, copy_session } => {
                 self.refresh_manually(tables, *if_exists, *copy_session)
@@ -132,7 +135,7 @@ impl Account {
             Statement::Undrop(object) => self.undrop(object),
             Statement::Use { kind, name } => self.use_object(*kind, name),
             Statement::UseRole(name) => self.use_role(name),
-            Statement::Access(_) => Err(Diagnostic::not_simulated("grants")),
+            Statement::Access(access) => self.access(access),
             Statement::Show(show) => self.show(show),
             Statement::Describe(object) => self.describe(object),
             Statement::Comment { object, column, if_exists, text } => {
@@ -183,6 +186,9 @@ impl Account {
 
 /// DDL commits the open transaction before it runs, even if it then fails.
 fn is_ddl(statement: &Statement) -> bool {
+    if let Statement::Access(access) = statement {
+        return matches!(**access, Access::Grant(_) | Access::Revoke(_));
+    }
     matches!(
         statement,
         Statement::Create(_)

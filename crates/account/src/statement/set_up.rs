@@ -22,6 +22,7 @@ impl Account {
         statement: &Parsed<Statement>,
     ) -> Diagnostic {
         let error = error.with_set_up_extended(|sql| self.return_from(sql));
+        let error = error.with_set_up_rewritten(|sql| self.as_administrator(sql));
         match self.draft_table(&error, statement) {
             Some((name, sql)) => error.fix(format!("Draft table {name}"), Edit::insert(0, sql)),
             None => error,

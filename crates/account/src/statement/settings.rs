@@ -86,10 +86,9 @@ impl Account {
                 Key::MaxDataExtensionTimeInDays => {
                     object.retention.extension_days = setting.integer()
                 }
-                Key::CopyGrants => self.notify_no_effect(
-                    "COPY GRANTS has no effect here: Lagline does not simulate privileges.",
-                    setting.span,
-                ),
+                // It is acted on once the object is complete.
+                Key::CopyGrants => {}
+                Key::ExecuteAsUser | Key::RequireUser => self.set_user_of(object, &setting)?,
                 _ => others.push(setting),
             }
         }

@@ -1,12 +1,13 @@
 //! SHOW and DESCRIBE: which objects are listed. Each kind says which columns they get.
 
-use std::ops::Deref;
+use std::{ops::Deref, rc::Rc};
 
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_query::Rows;
 use lagline_syntax::ast::{self, ObjectKind, ObjectName, Persistence, Scope, Show, Shown};
 
 use crate::{
+    access,
     account::Account,
     catalog::{Body, Object, ObjectId, Path},
     objects::{
@@ -14,7 +15,7 @@ use crate::{
         warehouse,
     },
     result::{Instant, Report, y_or_n},
-    session::{Level, ROLE},
+    session::Level,
 };
 
 /// An object with its full name.
@@ -22,6 +23,7 @@ use crate::{
 pub struct Listed<'a> {
     pub object: &'a Object,
     pub path: Path,
+    pub owner: Rc<str>,
 }
 
 impl Deref for Listed<'_> {
@@ -67,7 +69,7 @@ pub fn with_bodies<'a, B>(
 
 impl Account {
     pub fn listed<'a>(&self, object: &'a Object) -> Listed<'a> {
-        Listed { object, path: self.catalog.path(object) }
+        Listed { object, path: self.catalog.path(object), owner: self.owner_name(object).into() }
     }
 
     pub fn show(&self, show: &Show) -> Result<Rows> {
@@ -106,6 +108,8 @@ impl Account {
             Shown::UniqueKeys => table::show::keys(&listed, false),
             Shown::ImportedKeys => table::show::imported_keys(self, &listed),
             _ if show.terse => terse(&listed),
+            Shown::Kind(ObjectKind::Role) => access::show::roles(self, &listed),
+            Shown::Kind(ObjectKind::User) => access::show::users(&listed),
             Shown::Kind(Database) => container::show_databases(self, &listed, show.history),
             Shown::Kind(Schema) => container::show_schemas(self, &listed, show.history),
             Shown::Kind(Table) => table::show::tables(self, &listed, show.history),
@@ -140,6 +144,7 @@ impl Account {
             (Some(Scope::Schema(name)), _) => container(ObjectKind::Schema, name, schema)?,
             (Some(Scope::Table(name)), _) => Some(self.relation_named(name)?.id),
             (Some(_), _) | (None, [ObjectKind::Database | ObjectKind::Warehouse]) => None,
+            (None, [ObjectKind::Role | ObjectKind::User]) => None,
             (None, [ObjectKind::Schema | ObjectKind::DynamicTable]) => database,
             (None, _) => schema.or(database),
         };
@@ -152,14 +157,18 @@ impl Account {
         let dropped =
             self.catalog.dropped().filter(|_| show.history).filter(is_within).filter(is_kept);
         let objects = self.catalog.within(root).into_iter().chain(dropped);
-        let objects = objects.filter(|object| kinds.contains(&object.kind()));
+        let actor = self.actor();
+        let objects = objects.filter(|object| kinds.contains(&object.kind()) && actor.sees(object));
         let mut listed: Vec<_> = objects.map(|object| self.listed(object)).collect();
         listed.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(listed)
     }
 
     fn relation_named(&self, name: &ObjectName) -> Result<&Object> {
-        self.catalog.lookup(ObjectKind::Table, &self.name(name)?, &self.namespace(), true)
+        let object =
+            self.catalog.lookup(ObjectKind::Table, &self.name(name)?, &self.namespace(), true)?;
+        self.actor().check_sees(object).map_err(|error| error.at(name.span()))?;
+        Ok(object)
     }
 
     fn level(&self, show: &Show) -> Result<Level<'_>> {
@@ -197,7 +206,7 @@ impl Account {
             })
             .column("rows", |o| snapshot(o).map_or(0, |rows| rows.row_count()))
             .column("bytes", |o| snapshot(o).map_or(0, |rows| rows.bytes()))
-            .constant("owner", ROLE)
+            .column("owner", |o| &o.owner)
             .column("retention_time", |o| self.catalog.retention_days(o).to_string())
             .constant("owner_role_type", "ROLE")
             .constant("is_hybrid", "N")
@@ -223,9 +232,13 @@ impl Account {
             Body::Stage(stage) => self.describe_stage(stage)?,
             Body::FileFormat(format) => file_format::describe(format),
             Body::Warehouse => brief(&[object]),
+            Body::User(user) => access::show::describe_user(object, user),
+            Body::Role => brief(&[object]),
             Body::Database | Body::Schema => {
-                let is_shown =
-                    |o: &&Object| !matches!(o.body, Body::Sequence(_) | Body::Function(_));
+                let actor = self.actor();
+                let is_shown = |o: &&Object| {
+                    actor.sees(o) && !matches!(o.body, Body::Sequence(_) | Body::Function(_))
+                };
                 brief(&self.catalog.children(Some(object.id)).filter(is_shown).collect::<Vec<_>>())
             }
         })

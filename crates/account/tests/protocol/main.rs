@@ -1,5 +1,6 @@
 //! Tests of the engine through its protocol. They are one binary, because linking is slow.
 
+mod access;
 mod clock;
 mod files;
 mod journal;

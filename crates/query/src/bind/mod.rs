@@ -192,6 +192,19 @@ impl<'a> Binder<'a> {
         result.map_err(|error| error.relocated(mention))
     }
 
+    /// Binds the body of a view or function, which reads with its owner's rights.
+    fn as_definer<T>(
+        &mut self,
+        id: u64,
+        mention: Span,
+        body: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        self.catalog.enter(id, mention)?;
+        let result = body(self);
+        self.catalog.leave();
+        result
+    }
+
     fn recurse<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.recursion >= MAX_RECURSION {
             return Err(too_deep("Expressions, queries and views"));

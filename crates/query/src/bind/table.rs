@@ -289,7 +289,9 @@ impl Binder<'_> {
         self.views.push(Rc::clone(view));
         let plan = self.inline(&view.query.source, &view.namespace, span, |binder| {
             let declared: Vec<_> = view.columns.iter().map(|name| (name.clone(), None)).collect();
-            binder.query(&view.query.ast).and_then(|plan| binder.declare(plan, &declared))
+            binder
+                .as_definer(view.id, span, |binder| binder.query(&view.query.ast))
+                .and_then(|plan| binder.declare(plan, &declared))
         });
         self.views.pop();
         let plan = plan.map_err(|error| {

@@ -45,8 +45,9 @@ impl Binder<'_> {
             return Err(Diagnostic::compilation(message));
         };
         let (source, namespace) = (source_of(&function), &function.namespace);
-        let body =
-            self.inline(source, namespace, span, |binder| binder.scalar_body(&function, ty))?;
+        let body = self.inline(source, namespace, span, |binder| {
+            binder.as_definer(function.id, span, |binder| binder.scalar_body(&function, ty))
+        })?;
         self.count_copy(body.size, span)?;
         let ty = body.ty;
         Ok(self.node(
@@ -69,8 +70,9 @@ impl Binder<'_> {
         span: Span,
     ) -> Result<(Plan, Vec<Expr>)> {
         let (function, args) = self.user_arguments(name, args, span)?;
-        let plan = self
-            .inline(source_of(&function), &function.namespace, span, |b| b.table_body(&function))?;
+        let plan = self.inline(source_of(&function), &function.namespace, span, |binder| {
+            binder.as_definer(function.id, span, |binder| binder.table_body(&function))
+        })?;
         self.count_copy(plan.size, span)?;
         Ok((plan, args))
     }

@@ -47,6 +47,8 @@ pub enum Key {
     StartAt,
     /// `ExecuteAs`. Dynamic tables and tasks.
     ExecuteAsUser,
+    /// `Flag`. CREATE of a dynamic table.
+    RequireUser,
 
     /// `Flag`: the keyword ICEBERG. CREATE of a table or dynamic table, down to `BaseLocation`.
     Iceberg,

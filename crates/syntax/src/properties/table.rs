@@ -95,7 +95,7 @@ pub(super) const SPECS: &[Spec] = &[
     key(Key::FrozenWhere, &["FROZEN WHERE", "IMMUTABLE WHERE"], Shape::Predicate, &[DYNAMIC]),
     key(Key::BackfillFrom, &["BACKFILL FROM"], Shape::Versioned, &[DYNAMIC]).fixed(),
     key(Key::StartAt, &["START AT"], Shape::Travel, &[DYNAMIC]).fixed(),
-    missing(&["REQUIRE USER"], &[DYNAMIC]),
+    key(Key::RequireUser, &["REQUIRE USER"], Shape::Flag, &[DYNAMIC]).fixed(),
     key(Key::ExecuteAsUser, &["EXECUTE AS USER"], Shape::ExecuteAs, &[DYNAMIC, TASK]),
 
     key(Key::Iceberg, &["ICEBERG"], Shape::Flag, &[]),

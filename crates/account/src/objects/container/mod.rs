@@ -10,7 +10,6 @@ use crate::{
     monitoring::INFORMATION_SCHEMA,
     objects::sample::is_shared,
     result::{Instant, Report, y_or_n},
-    session::ROLE,
     statement::show::Listed,
 };
 
@@ -71,7 +70,7 @@ pub fn show_databases(account: &Account, listed: &[Listed], history: bool) -> Ro
         .constant("is_default", "N")
         .column("is_current", |o| y_or_n(account.session.database == Some(o.id)))
         .constant("origin", "")
-        .constant("owner", ROLE)
+        .column("owner", |o| &o.owner)
         .column("comment", Listed::comment)
         .column("options", options)
         .column("retention_time", |o| account.catalog.retention_days(o).to_string());
@@ -89,7 +88,7 @@ pub fn show_schemas(account: &Account, listed: &[Listed], history: bool) -> Rows
         .constant("is_default", "N")
         .column("is_current", |o| y_or_n(account.session.schema == Some(o.id)))
         .column("database_name", |o| &o.path.database)
-        .constant("owner", ROLE)
+        .column("owner", |o| &o.owner)
         .column("comment", Listed::comment)
         .column("options", options)
         .column("retention_time", |o| account.catalog.retention_days(o).to_string());

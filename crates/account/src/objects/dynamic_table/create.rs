@@ -85,6 +85,7 @@ impl Account {
         });
         let path = self.catalog.path(object);
         let binding = self.bind(Subject { id: object.id, path: &path, definition: &definition })?;
+        self.check_sources_granted(object, &binding)?;
         self.notify_all(binding.notices());
         let is_alterable = |s: &&Setting| {
             use Key::{BackfillFrom, FrozenWhere, Initialize, RefreshMode, StartAt};
@@ -160,6 +161,7 @@ impl Account {
         self.scheduler.tracks.insert(id, Rc::new(track));
 
         if !stated.on_schedule && !self.is_trial {
+            self.check_operates_upstream(id, "002757")?;
             let data_timestamp = self.refresh_now(&[id], RefreshTrigger::Creation)?;
             self.check_refreshed(id, data_timestamp, None)?;
         }
@@ -185,6 +187,7 @@ impl Account {
         stated.constraints.iter().try_for_each(|constraint| self.add_constraint(id, constraint))?;
         self.check_frozen_keys(id)?;
         if self.catalog.dynamic(id)?.mode != RefreshMode::Full {
+            self.check_may_track(self.catalog.object(id)?, &stated.binding)?;
             self.enable_change_tracking(&stated.binding)?;
         }
         Ok(())
@@ -373,6 +376,11 @@ fn check_combination(
     }
     if given(Key::Warehouse).is_none() {
         return lacking(Key::Warehouse, "compute_wh");
+    }
+    if let Some(required) = create.properties.get(Key::RequireUser)
+        && given(Key::Initialize).and_then(Setting::word) != Some("ON_SCHEDULE")
+    {
+        return refuse("REQUIRE USER needs INITIALIZE = ON_SCHEDULE.", required.span);
     }
     let mode = given(Key::RefreshMode).and_then(|s| Some((RefreshMode::named(s.word()?)?, s.span)));
     let is_custom = matches!(body, DynamicBody::RefreshUsing(_));

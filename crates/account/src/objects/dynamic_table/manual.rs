@@ -55,12 +55,13 @@ impl Account {
             return Ok(result::executed());
         }
         if copy_session {
-            let message = "COPY SESSION has no effect here: the refresh uses the table's own \
-                           warehouse and time zone.";
+            let message = "COPY SESSION passes on only the user here: the refresh uses the table's \
+                           own warehouse and time zone.";
             self.notify(Notice::new("no_effect", message));
         }
         let ids: Vec<_> = tables.iter().map(|&(id, _)| id).collect();
-        let data_timestamp = self.refresh_now(&ids, RefreshTrigger::Manual)?;
+        let refresh = |account: &mut Self| account.refresh_now(&ids, RefreshTrigger::Manual);
+        let data_timestamp = self.lending_user(if copy_session { &ids } else { &[] }, refresh)?;
         let checked =
             tables.iter().map(|&(id, span)| self.check_refreshed(id, data_timestamp, Some(span)));
         let records = checked.collect::<Result<Vec<_>>>()?;

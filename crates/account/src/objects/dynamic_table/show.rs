@@ -7,7 +7,6 @@ use crate::{
     catalog::Body,
     objects::dynamic_table::{DynamicTable, RefreshMode},
     result::{Instant, Report, on_or_off},
-    session::ROLE,
     statement::show::{Listed, with_bodies},
 };
 
@@ -20,6 +19,8 @@ pub fn show(account: &Account, listed: &[Listed]) -> Rows {
     let snapshot = |o: &Listed| account.stored(o.id).ok().map(|table| table.snapshot());
     let scheduler =
         |table: &DynamicTable| if table.target_lag.is_some() { "ENABLE" } else { "DISABLE" };
+    let actor = account.actor();
+    let monitors = |o: &Listed| actor.monitors(o.id);
     Report::of(&tables)
         .column("created_on", |(o, _)| Instant(o.created))
         .column("name", |(o, _)| &o.name)
@@ -28,25 +29,26 @@ pub fn show(account: &Account, listed: &[Listed]) -> Rows {
         .column("cluster_by", |(_, t)| t.table.clustering().unwrap_or_default())
         .column("rows", |(o, _)| snapshot(o).map(|rows| rows.row_count()))
         .column("bytes", |(o, _)| snapshot(o).map(|rows| rows.bytes()))
-        .constant("owner", ROLE)
+        .column("owner", |(o, _)| &o.owner)
         .column("target_lag", |(_, t)| t.target_lag.map(|lag| lag.to_string()))
         .column("refresh_mode", |(_, t)| t.mode.name())
         .column("refresh_mode_reason", |(_, t)| t.mode_reason.as_ref().map(|o| o.reason.as_str()))
-        .column("warehouse", |(_, t)| &t.warehouse)
+        .column("warehouse", |(o, t)| monitors(o).then_some(&t.warehouse))
         .column("comment", |(o, _)| o.comment())
-        .column("text", |(o, _)| &o.text)
+        .column("text", |(o, _)| monitors(o).then_some(&o.text))
         .column("automatic_clustering", |(_, t)| on_or_off(!t.table.cluster_by.is_empty()))
-        .column(
-            "scheduling_state",
-            |(_, t)| if t.suspension.is_some() { "SUSPENDED" } else { "RUNNING" },
-        )
-        .column("last_suspended_on", |(_, t)| t.last_suspended.map(Instant))
+        .column("scheduling_state", |(o, t)| {
+            monitors(o).then_some(if t.suspension.is_some() { "SUSPENDED" } else { "RUNNING" })
+        })
+        .column("last_suspended_on", |(o, t)| t.last_suspended.filter(|_| monitors(o)).map(Instant))
         .column("is_clone", |(_, t)| t.is_clone.to_string())
         .constant("is_replica", "false")
         .constant("is_iceberg", "false")
         .column("data_timestamp", |(o, _)| account.data_timestamp(o.id).map(Instant))
         .constant("owner_role_type", "ROLE")
-        .nulls(&["execute_as_user", "secondary_role_names", "insert_only_inputs"])
+        .column("execute_as_user", |(o, _)| account.execute_as_user(o))
+        .column("secondary_role_names", |(o, _)| account.secondary_role_names(o))
+        .nulls(&["insert_only_inputs"])
         .column("immutable_where", |(_, t)| t.definition.frozen_text())
         .column("initialization_warehouse", |(_, t)| t.initialization_warehouse.as_ref())
         .column("backfill_from", |(_, t)| t.backfill_from.as_ref().map(ToString::to_string))

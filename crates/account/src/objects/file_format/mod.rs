@@ -14,7 +14,6 @@ use crate::{
     account::Account,
     catalog::{Body, ObjectId},
     result::{Instant, Report},
-    session::ROLE,
     statement::{
         settings::Setting,
         show::{Listed, with_bodies},
@@ -137,7 +136,7 @@ pub fn show(listed: &[Listed]) -> Rows {
         .column("database_name", |(o, _)| &o.path.database)
         .column("schema_name", |(o, _)| &o.path.schema)
         .column("type", |(_, format)| format.type_name())
-        .constant("owner", ROLE)
+        .column("owner", |(o, _)| &o.owner)
         .column("comment", |(o, _)| o.comment())
         .column("format_options", |(_, format)| options(format))
         .constant("owner_role_type", "ROLE")

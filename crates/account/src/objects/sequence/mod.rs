@@ -12,7 +12,6 @@ use crate::{
     account::Account,
     catalog::{Body, ObjectId},
     result::{Instant, Report, y_or_n},
-    session::ROLE,
     statement::{
         settings::{self, Setting},
         show::{Listed, with_bodies},
@@ -109,7 +108,7 @@ pub fn show(account: &Account, listed: &[Listed]) -> Rows {
         .column("next_value", |(_, s)| counters.get(s.counter).next)
         .column("interval", |(_, s)| counters.get(s.counter).step)
         .column("created_on", |(o, _)| Instant(o.created))
-        .constant("owner", ROLE)
+        .column("owner", |(o, _)| &o.owner)
         .column("comment", |(o, _)| o.comment())
         .constant("owner_role_type", "ROLE")
         .column("ordered", |(_, s)| y_or_n(s.ordered))

@@ -67,6 +67,7 @@ pub fn copy_history_function(account: &Account, arguments: &Arguments) -> Result
     let times = start..=arguments.time("END_TIME")?.unwrap_or(account.now);
     let name = parse_name(&name, Span::default())?;
     let table = account.catalog.lookup(ObjectKind::Table, &name, &account.namespace(), true)?;
+    account.actor().check_sees(table)?;
     let mut attempts = attempts(account, Some(table.id), RECENT);
     attempts.retain(|(_, file)| times.contains(&file.time));
     Ok(copy_history(&attempts))

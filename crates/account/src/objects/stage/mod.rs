@@ -29,7 +29,6 @@ use crate::{
         sample,
     },
     result::{Instant, Report},
-    session::ROLE,
     statement::{
         settings::Setting,
         show::{Listed, with_bodies},
@@ -144,6 +143,24 @@ impl Account {
         }
     }
 
+    /// As [`locate_stage`](Self::locate_stage), for a statement that needs READ or WRITE on it.
+    fn open_stage(
+        &self,
+        location: &Location,
+        home: &Namespace,
+        privilege: &str,
+    ) -> Result<Located> {
+        let located = self.locate_stage(location, home)?;
+        let (id, privilege) = match (located.stage, &located.place) {
+            (Some(stage), Place::Url(_)) => (stage, "USAGE"),
+            (Some(stage), _) => (stage, privilege),
+            (None, &Place::Object(table)) => (table, "OWNERSHIP"),
+            (None, _) => return Ok(located),
+        };
+        let allowed = self.actor().check(self.catalog.object(id)?, privilege);
+        allowed.map(|()| located).map_err(|error| error.at(location.span))
+    }
+
     /// Stands in for PUT. `stage` is written as in SQL, with or without its `@`.
     pub fn add_file(&mut self, stage: &str, path: &str, bytes: &[u8]) -> Result<()> {
         let written = format!("@{}", stage.trim_start_matches('@'));
@@ -220,7 +237,7 @@ pub fn show(listed: &[Listed]) -> Rows {
         .column("url", |(_, stage)| stage.url.as_deref().unwrap_or_default())
         .constant("has_credentials", "N")
         .constant("has_encryption_key", "N")
-        .constant("owner", ROLE)
+        .column("owner", |(o, _)| &o.owner)
         .column("comment", |(o, _)| o.comment())
         .nulls(&["region"])
         .column("type", |(o, stage)| kind(o, stage))

@@ -37,7 +37,7 @@ impl Account {
         staged: &Staged,
         home: &Namespace,
     ) -> Result<Located> {
-        let mut located = self.locate_stage(&staged.location, home)?;
+        let mut located = self.open_stage(&staged.location, home, "READ")?;
         for Argument { name, datum, span } in &staged.arguments {
             match (name.as_deref(), &datum.value) {
                 (Some("FILE_FORMAT"), Value::Str(format)) => {

@@ -25,7 +25,7 @@ impl Account {
             FileCommand::Load(load) => self.load(load),
             FileCommand::Unload(unload) => self.unload(unload),
             FileCommand::List(selection) => {
-                let (located, files) = self.select(selection)?;
+                let (located, files) = self.select(selection, "READ")?;
                 Ok(Report::of(&files)
                     .column("name", |file| located.name_of(file))
                     .column("size", File::size)
@@ -34,7 +34,7 @@ impl Account {
                     .finish())
             }
             FileCommand::Remove(selection) => {
-                let (located, doomed) = self.select(selection)?;
+                let (located, doomed) = self.select(selection, "WRITE")?;
                 self.staged.change(&located.place, |files| {
                     doomed.iter().for_each(|file| files.remove(&file.path));
                 });
@@ -44,8 +44,8 @@ impl Account {
         }
     }
 
-    fn select(&self, written: &ast::Selection) -> Result<(Located, Vec<File>)> {
-        let mut located = self.locate_stage(&written.location, &self.namespace())?;
+    fn select(&self, written: &ast::Selection, privilege: &str) -> Result<(Located, Vec<File>)> {
+        let mut located = self.open_stage(&written.location, &self.namespace(), privilege)?;
         let (pattern, span) = written.pattern.clone().unzip();
         located.selection.pattern = pattern;
         let files = self.staged.files(&located.place);
@@ -54,7 +54,7 @@ impl Account {
     }
 
     fn unload(&mut self, ast::Unload { into, query, options }: &ast::Unload) -> Result<Rows> {
-        let located = self.locate_stage(into, &self.namespace())?;
+        let located = self.open_stage(into, &self.namespace(), "WRITE")?;
         let format = self.format_for(options.format.as_deref(), &located.format, into.span)?;
         let options: Vec<_> = options.others.iter().map(option).collect();
         let options = self.noting(|notices| UnloadOptions::new(&options, notices))?;

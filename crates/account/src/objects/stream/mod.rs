@@ -88,6 +88,14 @@ impl Account {
                 let message = "Change tracking cannot be turned on for shared data.";
                 return Err(Diagnostic::compilation(message).help("Copy it into a table first."));
             }
+            let object = self.catalog.object(id)?;
+            let is_untracked = match &object.body {
+                Body::View(view) => !view.change_tracking,
+                _ => object.table().is_some_and(|table| !table.change_tracking),
+            };
+            if is_untracked {
+                self.actor().check_may_track(object)?;
+            }
             match &mut self.catalog.object_mut(id)?.body {
                 Body::Table(table) => table.track_changes(self.now),
                 Body::View(view) => view.change_tracking = true,

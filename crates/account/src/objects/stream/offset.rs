@@ -210,6 +210,7 @@ impl Account {
                 self.catalog.lookup(ObjectKind::Stream, &name, &self.namespace(), true)
             })
             .map_err(|error| error.relocated(Span::default()))?;
+        self.actor().check(object, "SELECT")?;
         object.stream().map(|_| object).ok_or_else(|| wrong_kind(object, ObjectKind::Stream))
     }
 

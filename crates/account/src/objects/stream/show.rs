@@ -6,7 +6,6 @@ use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId},
     result::{Instant, Report},
-    session::ROLE,
     statement::show::{Listed, with_bodies},
 };
 use lagline_syntax::ast::ObjectKind;
@@ -21,7 +20,7 @@ pub fn show(account: &Account, listed: &[Listed]) -> Rows {
         .column("name", |(o, _)| &o.name)
         .column("database_name", |(o, _)| &o.path.database)
         .column("schema_name", |(o, _)| &o.path.schema)
-        .constant("owner", ROLE)
+        .column("owner", |(o, _)| &o.owner)
         .column("comment", |(o, _)| o.comment())
         .column("table_name", |(_, stream)| {
             name(stream.source).unwrap_or_else(|| "No privilege or table dropped".into())

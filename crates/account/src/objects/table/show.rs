@@ -8,7 +8,6 @@ use crate::{
     catalog::{Body, Object},
     objects::table::{Column, Constraint, Rule, Table},
     result::{Instant, Report, on_or_off, y_or_n},
-    session::ROLE,
     statement::show::Listed,
 };
 
@@ -62,7 +61,7 @@ pub fn tables(account: &Account, listed: &[Listed], history: bool) -> Rows {
         .column("cluster_by", |o| clustering(o).unwrap_or_default())
         .column("rows", |o| snapshot(o).map(|rows| rows.row_count()))
         .column("bytes", |o| snapshot(o).map(|rows| rows.bytes()))
-        .constant("owner", ROLE)
+        .column("owner", |o| &o.owner)
         .column("retention_time", |o| account.catalog.retention_days(o).to_string())
         .dropped_on(history)
         .column("automatic_clustering", |o| on_or_off(clustering(o).is_some()))

@@ -13,7 +13,6 @@ use crate::{
     objects::table::{self, Column},
     result::{Instant, Report, on_or_off},
     scope::Scope,
-    session::ROLE,
     statement::{
         settings::Setting,
         show::{Listed, with_bodies},
@@ -98,7 +97,7 @@ pub fn show(listed: &[Listed]) -> Rows {
         .constant("reserved", "")
         .column("database_name", |(o, _)| &o.path.database)
         .column("schema_name", |(o, _)| &o.path.schema)
-        .constant("owner", ROLE)
+        .column("owner", |(o, _)| &o.owner)
         .column("comment", |(o, _)| o.comment())
         .column("text", |(o, _)| &o.text)
         .constant("is_secure", "false")

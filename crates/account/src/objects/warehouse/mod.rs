@@ -12,7 +12,6 @@ use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId, Shelf},
     result::{Cell, Json},
-    session::ROLE,
     statement::{
         settings::{Setting, find},
         show::Listed,
@@ -111,7 +110,7 @@ pub fn show(account: &Account, listed: &[Listed]) -> Rows {
     let listings = listed.iter().map(|object| Listing {
         id: object.id.handle(),
         created: object.created,
-        owner: ROLE,
+        owner: &object.owner,
         comment: object.comment(),
         is_current: account.session.warehouse == Some(object.id),
     });
