@@ -9,7 +9,7 @@ use lagline_storage::{self as storage, Stamp, Statistics, Storage, Transaction, 
 use crate::{
     catalog::{Catalog, ObjectId},
     clock::Millis,
-    objects::{sequence::Counters, stage, stream::Offsets},
+    objects::{policy::Lifecycle, sequence::Counters, stage, stream::Offsets},
     refresh::{replay::Caches, scheduler::Scheduler},
     session::Session,
 };
@@ -24,6 +24,7 @@ pub struct Account {
     pub storage: Storage,
     pub staged: stage::Store,
     pub offsets: Offsets,
+    pub lifecycle: Lifecycle,
     pub scheduler: Scheduler,
     pub compute: Compute,
     pub stored_bytes: StorageLedger,
@@ -49,6 +50,7 @@ impl Account {
             storage: Storage::default(),
             staged: stage::Store::default(),
             offsets: Offsets::default(),
+            lifecycle: Lifecycle::default(),
             scheduler: Scheduler::default(),
             compute: Compute::default(),
             stored_bytes: StorageLedger::default(),
@@ -106,13 +108,17 @@ impl Account {
         let committed = self.storage.commit(transaction, stamp);
         self.scheduler.disturb(stamp.time);
         tables.iter().for_each(|&id| self.meter_commit(id, &committed));
+        tables.iter().for_each(|&id| self.maintain_materialized_views(id, &committed));
         tables.iter().try_for_each(|&id| self.free_old_versions(id))?;
         Ok(committed.first().map(|&(_, statistics)| statistics).unwrap_or_default())
     }
 
     /// The memory held, by the engine's own count. Caches are left out, as they must not show.
     fn memory(&self) -> u64 {
-        self.storage.bytes() + self.staged.bytes() + self.session.bytes(&self.storage)
+        self.storage.bytes()
+            + self.lifecycle.bytes()
+            + self.staged.bytes()
+            + self.session.bytes(&self.storage)
     }
 
     /// A table frees old versions when it is written to. Short of memory, the others do so too.

@@ -102,12 +102,19 @@ pub struct Scope<'a> {
     /// It binds a view whose changes are being read, which may not ask for changes in turn.
     is_for_changes: bool,
     pub reader: Reader<'a>,
+    /// Rows that answer for the first relation that is named.
+    stand_in: Cell<Option<Rc<Rows>>>,
 }
 
 impl<'a> Scope<'a> {
     pub fn of_session(account: &'a Account) -> Self {
         let seed = Fingerprint(account.seed).word(account.session.past.next_number());
         Self::new(account, Context::new(account.zone(), clock::to_utc(account.now), seed.0), None)
+    }
+
+    /// For a query whose FROM clause means `rows`, whatever it names.
+    pub fn over(account: &'a Account, rows: Rc<Rows>, context: Context) -> Self {
+        Self { stand_in: Cell::new(Some(rows)), ..Self::new(account, context, None) }
     }
 
     pub fn of_changes(account: &'a Account) -> Self {
@@ -135,6 +142,7 @@ impl<'a> Scope<'a> {
             asked_for_variable: Cell::new(false),
             is_for_changes: false,
             reader: subject.map_or_else(|| Reader::of(account.actor()), |_| Reader::default()),
+            stand_in: Cell::new(None),
         }
     }
 
@@ -192,6 +200,11 @@ impl<'a> Scope<'a> {
                 Err(Diagnostic::compilation(format_args!("A dynamic table cannot read {what}.")))
             }
         }
+    }
+
+    fn is_materialized(&self, view: &query::View) -> bool {
+        let object = self.account.catalog.get(ObjectId::from_handle(view.id));
+        object.is_some_and(|object| object.kind() == ObjectKind::MaterializedView)
     }
 
     fn refuse_in_changes(&self, what: &str) -> Result<()> {
@@ -268,6 +281,9 @@ impl Runtime for Scope<'_> {
 
 impl query::Catalog for Scope<'_> {
     fn relation(&self, name: &Name, namespace: &Namespace) -> Result<Relation> {
+        if let Some(rows) = self.stand_in.take() {
+            return Ok(Relation::Rows(rows));
+        }
         if let Some(own) =
             self.subject.filter(|_| name.parts == ["SELF"]).and_then(Subject::as_self)
         {
@@ -281,6 +297,9 @@ impl query::Catalog for Scope<'_> {
         self.reader.mention(&self.account.catalog, object, name.span)?;
         let path = self.account.catalog.path(object);
         if let Body::View(view) = &object.body {
+            if view.is_materialized {
+                self.refuse_in_definition(format_args!("the materialized view {name}"))?;
+            }
             return Ok(Relation::View(Rc::new(view.for_query(object.id, &path))));
         }
         if let Some(stream) = object.stream() {
@@ -309,6 +328,9 @@ impl query::Catalog for Scope<'_> {
         let object = account.catalog.object(ObjectId::from_handle(source.table.id))?;
         account.check_session_warehouse()?;
         account.check_initialized(object)?;
+        if source.travel.is_some() && source.views.iter().any(|view| self.is_materialized(view)) {
+            return Err(Diagnostic::compilation("A materialized view has no Time Travel."));
+        }
         match (object.stream(), &source.travel, &source.changes) {
             (Some(_), None, None) => return account.stream_rows(object),
             (Some(_), ..) => {

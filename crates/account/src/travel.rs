@@ -180,6 +180,7 @@ impl Account {
         {
             self.staged.forget(object.id);
             self.offsets.forget(object.id);
+            self.lifecycle.forget(object.id);
             if let Some(table) = object.table() {
                 self.storage.drop_table(table.stored);
             }

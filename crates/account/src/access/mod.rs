@@ -41,7 +41,7 @@ const PUBLIC: ObjectId = built_in(4);
 /// The session's user.
 const LEARNER: ObjectId = built_in(5);
 
-const OWNERSHIP: &str = "OWNERSHIP";
+pub const OWNERSHIP: &str = "OWNERSHIP";
 const USAGE: &str = "USAGE";
 const MANAGE_GRANTS: &str = "MANAGE GRANTS";
 const IMPORTED: &str = "IMPORTED PRIVILEGES";

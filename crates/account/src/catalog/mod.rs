@@ -344,9 +344,14 @@ impl Catalog {
 
     /// The dynamic tables that name `path`, whether or not anything is there, oldest first.
     pub fn consumers<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a Object, &'a Read)> {
+        self.readers(path).filter(|(reader, _)| reader.dynamic_table().is_some())
+    }
+
+    /// As [`consumers`](Self::consumers), with views too.
+    pub fn readers<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a Object, &'a Read)> {
         let all = (path.name.clone(), ObjectId(0))..=(path.name.clone(), ObjectId(u32::MAX));
         let readers = self.mentions.range(all).filter_map(|&(_, id)| self.live(id));
-        readers.filter(|reader| reader.dynamic_table().is_some()).filter_map(move |reader| {
+        readers.filter_map(move |reader| {
             let home = self.path(reader);
             Some((reader, reader.reads().iter().find(|read| read.path(&home) == *path)?))
         })

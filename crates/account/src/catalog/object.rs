@@ -13,8 +13,8 @@ use crate::{
     access::{Rights, User},
     clock::Millis,
     objects::{
-        dynamic_table::DynamicTable, function::Function, sequence::Sequence, stage::Stage,
-        stream::Stream, table::Table, view::View,
+        dynamic_table::DynamicTable, function::Function, policy::Policy, sequence::Sequence,
+        stage::Stage, stream::Stream, table::Table, view::View,
     },
 };
 
@@ -61,6 +61,8 @@ pub enum Body {
     Table(Table),
     View(View),
     Stream(Stream),
+    LifecyclePolicy(Policy),
+    ExternalVolume,
     DynamicTable(Box<DynamicTable>),
     Warehouse,
     Sequence(Sequence),
@@ -84,7 +86,10 @@ impl Object {
             Body::Database => ObjectKind::Database,
             Body::Schema => ObjectKind::Schema,
             Body::Table(_) => ObjectKind::Table,
+            Body::View(View { is_materialized: true, .. }) => ObjectKind::MaterializedView,
             Body::View(_) => ObjectKind::View,
+            Body::LifecyclePolicy(_) => ObjectKind::LifecyclePolicy,
+            Body::ExternalVolume => ObjectKind::ExternalVolume,
             Body::Stream(_) => ObjectKind::Stream,
             Body::DynamicTable(_) => ObjectKind::DynamicTable,
             Body::Warehouse => ObjectKind::Warehouse,

@@ -86,7 +86,11 @@ impl Arguments<'_> {
 
     /// NAME, with what it leaves out taken from the session.
     pub fn name(&self, session: Namespace) -> Result<Option<NameFilter>> {
-        let Some(text) = self.text("NAME")? else { return Ok(None) };
+        self.name_in("NAME", session)
+    }
+
+    pub fn name_in(&self, argument: &str, session: Namespace) -> Result<Option<NameFilter>> {
+        let Some(text) = self.text(argument)? else { return Ok(None) };
         let mut parts =
             parse_name(&text, Span::default()).map_or_else(|_| vec![text], |name| name.parts);
         if parts.len() > 3 {

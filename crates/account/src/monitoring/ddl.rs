@@ -18,6 +18,7 @@ use crate::{
         dynamic_table::{DynamicTable, RefreshMode},
         table::{Column, Constraint, Rule, Table, show::default_text},
     },
+    statement::lifecycle::wrong_kind,
     travel::converted,
 };
 
@@ -56,9 +57,10 @@ pub fn get_ddl(
         Body::Table(table) => {
             let columns = table.columns.iter().map(|column| column_definition(account, column));
             format!(
-                "{}{}{}",
+                "{}{}{}{}",
                 list(columns.chain(constraints(account, table))),
                 clustering(table),
+                storage(account, object),
                 settings(object)
             )
         }
@@ -71,12 +73,13 @@ pub fn get_ddl(
             )
         }
         Body::DynamicTable(table) => dynamic_table(account, object, table),
-        _ => String::new(),
+        _ => return Err(wrong_kind(object, ObjectKind::Table)),
     };
-    Ok(Some(format!(
-        "create or replace {persistence}{} {name}{rest};",
-        object.kind().to_string().to_lowercase()
-    )))
+    let mut kind = object.kind().to_string().to_lowercase();
+    if object.iceberg().is_some() {
+        kind = kind.replace("table", "iceberg table");
+    }
+    Ok(Some(format!("create or replace {persistence}{kind} {name}{rest};")))
 }
 
 fn dynamic_table(account: &Account, object: &Object, table: &DynamicTable) -> String {
@@ -120,7 +123,17 @@ fn dynamic_table(account: &Account, object: &Object, table: &DynamicTable) -> St
         DynamicBody::Query(query) => format!("as {}", query.text()),
         DynamicBody::RefreshUsing(dml) => format!("refresh using ({})", dml.text()),
     };
-    format!("{ddl}{}{}\n {body}", clustering(&table.table), settings(object))
+    format!(
+        "{ddl}{}{}{}\n {body}",
+        clustering(&table.table),
+        storage(account, object),
+        settings(object)
+    )
+}
+
+fn storage(account: &Account, table: &Object) -> String {
+    let iceberg = table.iceberg().map(|iceberg| iceberg.clause(&account.catalog));
+    iceberg.into_iter().chain(account.policy_clause(table.id)).collect()
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {

@@ -18,7 +18,7 @@ use crate::{
 
 /// `None` for a view that Lagline lacks.
 pub fn view(account: &Account, database: &Object, name: &str) -> Option<Rows> {
-    use ObjectKind::{Database, DynamicTable, Schema, Table, View};
+    use ObjectKind::{Database, DynamicTable, MaterializedView, Schema, Table, View};
     let actor = account.actor();
     let listed = |root: Option<&Object>, kinds: &[ObjectKind]| {
         let objects = account.catalog.within(root.map(|root| root.id)).into_iter();
@@ -28,8 +28,13 @@ pub fn view(account: &Account, database: &Object, name: &str) -> Option<Rows> {
             .collect::<Vec<_>>()
     };
     Some(match name {
-        "TABLES" => tables(account, &listed(Some(database), &[Table, DynamicTable, View])),
-        "COLUMNS" => columns(account, &listed(Some(database), &[Table, DynamicTable, View])),
+        "TABLES" => {
+            tables(account, &listed(Some(database), &[Table, DynamicTable, View, MaterializedView]))
+        }
+        "COLUMNS" => columns(
+            account,
+            &listed(Some(database), &[Table, DynamicTable, View, MaterializedView]),
+        ),
         "LOAD_HISTORY" => load_history(account, Some(database)),
         "VIEWS" => views(&listed(Some(database), &[View])),
         "SCHEMATA" => schemata(account, &listed(Some(database), &[Schema])),
@@ -58,6 +63,7 @@ fn tables(account: &Account, listed: &[Listed]) -> Rows {
     let stored = |o: &Listed| account.stored(o.id).ok();
     named(listed)
         .column("TABLE_TYPE", |o| match (&o.body, o.persistence) {
+            (Body::View(view), _) if view.is_materialized => "MATERIALIZED VIEW",
             (Body::View(_), _) => "VIEW",
             (_, Persistence::Temporary) => "TEMPORARY TABLE",
             _ => "BASE TABLE",
@@ -81,7 +87,7 @@ fn tables(account: &Account, listed: &[Listed]) -> Rows {
         })
         .column("COMMENT", |o| o.comment.as_deref())
         .column("IS_TEMPORARY", |o| yes_or_no(o.persistence == Persistence::Temporary))
-        .constant("IS_ICEBERG", "NO")
+        .column("IS_ICEBERG", |o| yes_or_no(o.iceberg().is_some()))
         .column("IS_DYNAMIC", |o| yes_or_no(o.dynamic_table().is_some()))
         .constant("IS_IMMUTABLE", "NO")
         .constant("IS_HYBRID", "NO")

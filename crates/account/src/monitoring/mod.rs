@@ -7,6 +7,7 @@ mod ddl;
 mod graph_history;
 mod information_schema;
 mod lag;
+mod policy_history;
 mod query_history;
 mod refresh_history;
 mod storage;
@@ -88,6 +89,7 @@ pub fn function(
         "DYNAMIC_TABLE_GRAPH_HISTORY" => graph_history::function(account, &arguments),
         "QUERY_HISTORY" => query_history::function(account, &arguments),
         "COPY_HISTORY" => loads::copy_history_function(account, &arguments),
+        "STORAGE_LIFECYCLE_POLICY_HISTORY" => policy_history::function(account, &arguments),
         "DYNAMIC_TABLES" => lag::function(account, &arguments),
         _ => Err(Diagnostic::not_simulated(format_args!("the table function {name}"))),
     }

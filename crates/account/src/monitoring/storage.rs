@@ -23,7 +23,8 @@ impl Account {
 
     pub fn meter_commit(&mut self, id: ObjectId, committed: &[(TableId, Statistics)]) {
         let (Some(object), Ok(stored)) = (self.catalog.get(id), self.stored(id)) else { return };
-        let own = object.table().map(|table| table.stored);
+        let own =
+            object.table().filter(|_| object.is_stored_by_snowflake()).map(|table| table.stored);
         if let Some((_, statistics)) = committed.iter().find(|&&(table, _)| Some(table) == own) {
             let (size, kept) = (stored.snapshot().bytes(), self.protection(object));
             self.stored_bytes.write(id.handle(), self.now, statistics.bytes_inserted, size, kept);
@@ -54,7 +55,7 @@ impl Account {
             .catalog
             .within(root)
             .into_iter()
-            .filter(|o| o.table().is_some() && !is_shared(o.id));
+            .filter(|o| o.is_stored_by_snowflake() && !is_shared(o.id));
         let stored = |object| StoredTable {
             entity: self.entity(object),
             protection: self.protection(object),

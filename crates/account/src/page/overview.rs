@@ -31,6 +31,12 @@ fn name_of(account: &Account, id: ObjectId) -> Option<String> {
 
 fn next_event(account: &Account) -> Option<NextEvent> {
     let at = account.next_event()?;
+    if let Some((_, id)) = account.lifecycle.next_run().filter(|&(run, _)| run == at) {
+        return Some(NextEvent {
+            at,
+            label: format!("the policy on {} runs", name_of(account, id)?),
+        });
+    }
     let (id, verb) = match account.scheduler.next_ending().filter(|&(ending, _)| ending == at) {
         Some((_, id)) => (id, "finishes"),
         None => {
@@ -64,6 +70,7 @@ fn node(account: &Account, object: &Object) -> Node {
         name: spoken(&object.name),
         qualified_name: account.catalog.path(object).to_string(),
         kind: match object.body {
+            Body::View(ref view) if view.is_materialized => NodeKind::MaterializedView,
             Body::View(_) => NodeKind::View,
             Body::Stream(_) => NodeKind::Stream,
             Body::DynamicTable(_) => NodeKind::DynamicTable,

@@ -28,6 +28,8 @@ pub struct Binding {
     pub definition: Rc<Definition>,
     pub program: Program,
     pub region: Option<Rc<FrozenRegion>>,
+    /// What refreshes leave alone: `region`, and the rows that a lifecycle policy expires.
+    pub untouched: Option<Rc<FrozenRegion>>,
     pub key: Option<Vec<usize>>,
     pub reads: Vec<Read>,
     /// One for each of the program's sources but SELF, in order.
@@ -187,12 +189,21 @@ impl Account {
                 (None, dml.clock_moved(&epoch, &later))
             }
         };
+        let expired = match &program {
+            Program::Query(query) => self.expired_region(subject, query)?,
+            Program::Custom(_) => None,
+        };
+        let untouched = match (&region, expired) {
+            (Some(frozen), Some(expired)) => Some(Rc::new(frozen.or(&expired))),
+            (_, expired) => expired.map(Rc::new).or_else(|| region.clone()),
+        };
         let reads = scope.reads(sources, &subject.path.namespace());
         let (definition, lookups) = (definition.clone(), scope.lookups.take());
         Ok(Binding {
             definition,
             program,
             region,
+            untouched,
             key,
             reads,
             feeds,

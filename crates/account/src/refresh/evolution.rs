@@ -185,7 +185,7 @@ impl Account {
             counters: &counters,
         };
         let job = query::Job { runtime: &runtime, inputs: &inputs, target: &target };
-        let mut maintainer = Maintainer::new(query.clone(), new.binding.region.clone(), false);
+        let mut maintainer = Maintainer::new(query.clone(), new.binding.untouched.clone(), false);
         let Ok(writes) = maintainer.rebuild(job, clock::to_utc(previous)).writes else {
             return Ok(false);
         };

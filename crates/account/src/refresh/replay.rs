@@ -86,7 +86,8 @@ impl Replay {
             (Program::Custom(dml), _) => return dml.refresh(&runtime, &self.inputs),
             (Program::Query(query), _) => query,
         };
-        let fresh = || Maintainer::new(query.clone(), binding.region.clone(), self.is_maintained);
+        let fresh =
+            || Maintainer::new(query.clone(), binding.untouched.clone(), self.is_maintained);
         let maintainer = kept.get_or_insert_with(fresh);
         match &self.method {
             Method::Rebuild { frozen_at } => maintainer.rebuild(job, clock::to_utc(*frozen_at)),

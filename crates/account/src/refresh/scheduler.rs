@@ -121,8 +121,13 @@ impl Account {
     }
 
     pub fn next_event(&self) -> Option<Millis> {
-        let ending = self.scheduler.next_ending().map(|(time, _)| time);
-        ending.into_iter().chain(self.next_slot()).min()
+        self.next_appointment().into_iter().chain(self.next_slot()).min()
+    }
+
+    /// The next event that is not a slot.
+    fn next_appointment(&self) -> Option<Millis> {
+        let ending = self.scheduler.next_ending();
+        ending.into_iter().chain(self.lifecycle.next_run()).map(|(time, _)| time).min()
     }
 
     /// Moves the clock to the next event, if that is no later than `horizon`, and runs everything
@@ -130,8 +135,8 @@ impl Account {
     pub fn step(&mut self, horizon: Millis) -> bool {
         // No slot comes sooner than this, so a run of statements need not build the graph.
         let earliest_slot = clock::next_multiple(self.now, BASE_PERIOD);
-        let next = match self.scheduler.next_ending().map(|(time, _)| time) {
-            Some(ending) if ending < earliest_slot => Some(ending),
+        let next = match self.next_appointment() {
+            Some(time) if time < earliest_slot => Some(time),
             _ if horizon < earliest_slot => None,
             _ => self.next_event(),
         };
@@ -139,6 +144,7 @@ impl Account {
         let is_slot = instant > self.now && instant % BASE_PERIOD == 0;
         self.now = instant;
         self.end_due_jobs();
+        self.run_due_policies();
         if is_slot {
             self.run_slot();
             self.end_due_jobs();
@@ -349,6 +355,7 @@ impl Account {
 
     /// Passes over slots up to `horizon` in which every due table is bound to find nothing to do.
     fn skip_idle_slots(&mut self, horizon: Millis) {
+        let horizon = self.lifecycle.next_run().map_or(horizon, |(run, _)| horizon.min(run - 1));
         if horizon - self.now < 2 * BASE_PERIOD || !self.scheduler.endings.is_empty() {
             return;
         }

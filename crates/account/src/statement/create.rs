@@ -138,13 +138,25 @@ impl Account {
                 return self.create_dynamic_table(object, create, settings, statement);
             }
             (
-                Definition::Table { .. } | Definition::TableLike(_) | Definition::TableAs { .. },
+                Definition::Table { .. }
+                | Definition::TableLike(_)
+                | Definition::TableAs { .. }
+                | Definition::FromArchive { .. },
                 _,
             ) => {
                 return self.create_table(object, &create.definition, settings);
             }
             (Definition::View { columns, query }, ObjectKind::View) => {
                 Body::View(self.define_view(&object, columns, query, settings)?)
+            }
+            (Definition::View { columns, query }, _) => {
+                Body::View(self.define_materialized_view(&object, columns, query, settings)?)
+            }
+            (Definition::LifecyclePolicy { parameters, body }, _) => {
+                Body::LifecyclePolicy(self.define_policy(&object, parameters, body, settings)?)
+            }
+            (_, ObjectKind::ExternalVolume) => {
+                refuse_any(settings).map(|()| Body::ExternalVolume)?
             }
             (Definition::Stream(stream), _) => return self.create_stream(object, stream, settings),
             (Definition::Function(function), _) => {
@@ -190,6 +202,10 @@ impl Account {
         statement: &Parsed<Statement>,
     ) -> Result<()> {
         self.restate_user(id, &stated)?;
+        let mut settings = settings.to_vec();
+        settings.retain(|setting| !self.restates_policy(id, setting));
+        self.check_format(id, self.take_iceberg(&mut settings)?.as_ref(), create.name.span())?;
+        let settings = &settings;
         let old = self.catalog.object_mut(id)?;
         if old.persistence != stated.persistence {
             let message = "CREATE OR ALTER cannot change whether an object is TRANSIENT.";
@@ -242,7 +258,8 @@ impl Account {
             }
             object.persistence = original.persistence;
         }
-        let settings = self.apply_common(&mut object, settings)?;
+        let mut settings = self.apply_common(&mut object, settings)?;
+        self.check_format(original.id, self.take_iceberg(&mut settings)?.as_ref(), name.span)?;
 
         let id = object.id;
         match (create.kind, &original.body) {
@@ -305,6 +322,7 @@ impl Account {
             copies.insert(member.id, id);
         }
         self.follow_cloned_streams(&copies)?;
+        self.follow_cloned_policies(&copies)?;
         self.follow_cloned_inputs(&copies)
     }
 

@@ -103,6 +103,7 @@ impl Account {
             ObjectKind::User => self.set_on_user(id, settings),
             ObjectKind::View => self.set_on_view(id, settings),
             ObjectKind::Warehouse => self.set_on_warehouse(id, settings),
+            ObjectKind::LifecyclePolicy => self.set_on_policy(id, settings),
             ObjectKind::Sequence => self.set_on_sequence(id, settings),
             ObjectKind::Stage => self.set_on_stage(id, settings),
             ObjectKind::FileFormat => self.set_on_file_format(id, settings),
@@ -205,6 +206,8 @@ impl Account {
         self.check_removable(id)?;
         self.release_principal(id)?;
         let held: Vec<_> = self.catalog.within(Some(id)).iter().map(|object| object.id).collect();
+        self.check_policies_detached(&held)?;
+        self.check_volume_unused(id)?;
         self.meter_drop(id);
         if self.catalog.object(id)?.kind() == ObjectKind::Stage {
             self.staged.forget(id);

@@ -203,7 +203,9 @@ fn is_ddl(statement: &Statement) -> bool {
 /// Whether its queries are run, and not merely checked, so that a SYSTEM$WAIT in them counts.
 fn reads_rows(statement: &Statement) -> bool {
     match statement {
-        Statement::Create(create) => matches!(create.definition, Definition::TableAs { .. }),
+        Statement::Create(create) => {
+            matches!(create.definition, Definition::TableAs { .. } | Definition::FromArchive { .. })
+        }
         Statement::Files(command) => {
             matches!(**command, FileCommand::Load(_) | FileCommand::Unload(_))
         }

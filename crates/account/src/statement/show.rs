@@ -4,15 +4,15 @@ use std::{ops::Deref, rc::Rc};
 
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_query::Rows;
-use lagline_syntax::ast::{self, ObjectKind, ObjectName, Persistence, Scope, Show, Shown};
+use lagline_syntax::ast::{self, ObjectKind, ObjectName, Persistence, Scope, Show, Shown, Variety};
 
 use crate::{
     access,
     account::Account,
     catalog::{Body, Object, ObjectId, Path},
     objects::{
-        container, dynamic_table, file_format, function, sequence, stage, stream, table, view,
-        warehouse,
+        container, dynamic_table, file_format, function, iceberg, materialized_view, policy,
+        sequence, stage, stream, table, view, warehouse,
     },
     result::{Instant, Report, y_or_n},
     session::Level,
@@ -74,7 +74,8 @@ impl Account {
 
     pub fn show(&self, show: &Show) -> Result<Rows> {
         use ObjectKind::{
-            Database, DynamicTable, Function, Schema, Sequence, Table, View, Warehouse,
+            Database, DynamicTable, Function, MaterializedView, Schema, Sequence, Table, View,
+            Warehouse,
         };
         let matches = |name: &str| show.like.as_ref().is_none_or(|pattern| like(pattern, name));
         let kinds: &[ObjectKind] = match show.what {
@@ -83,7 +84,9 @@ impl Account {
             Shown::Kind(Table) | Shown::PrimaryKeys | Shown::UniqueKeys | Shown::ImportedKeys => {
                 &[Table, DynamicTable]
             }
-            Shown::Objects | Shown::Columns => &[Table, DynamicTable, View],
+            Shown::Objects | Shown::Columns => &[Table, DynamicTable, View, MaterializedView],
+            Shown::Kind(View) => &[View, MaterializedView],
+            Shown::Variety(Variety::IcebergTables) => &[Table, DynamicTable],
             Shown::AllFunctions => &[Function],
             Shown::Kind(kind) => &[kind],
             Shown::Variety(_) => return Err(Diagnostic::not_simulated("this form of SHOW")),
@@ -99,6 +102,8 @@ impl Account {
         }
         listed.retain(|object| {
             matches(&object.name)
+                && (show.what != Shown::Variety(Variety::IcebergTables)
+                    || object.iceberg().is_some())
                 && show.starts_with.as_ref().is_none_or(|prefix| object.name.starts_with(prefix))
                 && show.from.as_ref().is_none_or(|from| *object.name > **from)
         });
@@ -115,6 +120,10 @@ impl Account {
             Shown::Kind(Table) => table::show::tables(self, &listed, show.history),
             Shown::Kind(View) => view::show(&listed),
             Shown::Kind(ObjectKind::Stream) => stream::show(self, &listed),
+            Shown::Kind(MaterializedView) => materialized_view::show(self, &listed),
+            Shown::Kind(ObjectKind::LifecyclePolicy) => policy::show(&listed),
+            Shown::Kind(ObjectKind::ExternalVolume) => iceberg::show_volumes(&listed),
+            Shown::Variety(Variety::IcebergTables) => iceberg::show_tables(self, &listed),
             Shown::Kind(DynamicTable) => dynamic_table::show(self, &listed),
             Shown::Kind(Warehouse) => warehouse::show(self, &listed),
             Shown::Kind(Sequence) => sequence::show(self, &listed),
@@ -144,7 +153,7 @@ impl Account {
             (Some(Scope::Schema(name)), _) => container(ObjectKind::Schema, name, schema)?,
             (Some(Scope::Table(name)), _) => Some(self.relation_named(name)?.id),
             (Some(_), _) | (None, [ObjectKind::Database | ObjectKind::Warehouse]) => None,
-            (None, [ObjectKind::Role | ObjectKind::User]) => None,
+            (None, [ObjectKind::Role | ObjectKind::User | ObjectKind::ExternalVolume]) => None,
             (None, [ObjectKind::Schema | ObjectKind::DynamicTable]) => database,
             (None, _) => schema.or(database),
         };
@@ -211,7 +220,7 @@ impl Account {
             .constant("owner_role_type", "ROLE")
             .constant("is_hybrid", "N")
             .column("is_dynamic", |o| y_or_n(o.dynamic_table().is_some()))
-            .constant("is_iceberg", "N")
+            .column("is_iceberg", |o| y_or_n(o.iceberg().is_some()))
             .finish()
     }
 
@@ -226,6 +235,8 @@ impl Account {
                 table::show::describe(self, &dynamic.table.columns, &dynamic.table.constraints)
             }
             Body::View(view) => table::show::describe(self, &view.columns, &[]),
+            Body::LifecyclePolicy(policy) => policy.describe(object),
+            Body::ExternalVolume => iceberg::show_volumes(&[self.listed(object)]),
             Body::Stream(_) => stream::show(self, &[self.listed(object)]),
             Body::Sequence(_) => sequence::show(self, &[self.listed(object)]),
             Body::Function(function) => function.describe(),

@@ -6,6 +6,7 @@ mod files;
 mod journal;
 mod page;
 mod statements;
+mod streams_and_policies;
 
 use lagline_account::Engine;
 use lagline_views::{

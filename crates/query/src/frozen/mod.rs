@@ -84,6 +84,14 @@ impl FrozenRegion {
         }
     }
 
+    /// The region as it is when the clock reads as in `context`, whatever it reads later.
+    #[must_use]
+    pub fn as_of(&self, context: &Context) -> Self {
+        let predicate =
+            Detached::new(context).with_env(|env| self.predicate.settled(env).into_owned());
+        Self { predicate }
+    }
+
     /// The same region, pointing at no SQL.
     #[must_use]
     pub fn unplaced(self) -> Self {

@@ -50,7 +50,9 @@ impl Account {
                     self.set_frozen(id, Some(frozen), setting.span)?;
                 }
                 (Key::FrozenWhere, None) => self.set_frozen(id, None, setting.span)?,
-                (Key::ClusterBy, _) => self.set_on_table(id, std::slice::from_ref(setting))?,
+                (Key::ClusterBy | Key::LifecyclePolicy, _) => {
+                    self.set_on_table(id, std::slice::from_ref(setting))?
+                }
                 _ => return Err(setting.misplaced()),
             }
         }
@@ -191,7 +193,7 @@ impl Account {
         Ok(table.region.as_ref().is_some_and(thaws).then_some("Frozen region changed or removed."))
     }
 
-    pub(super) fn require_rebuild(&mut self, id: ObjectId, reason: Option<&'static str>) {
+    pub fn require_rebuild(&mut self, id: ObjectId, reason: Option<&'static str>) {
         let is_initialized = self.data_timestamp(id).is_some();
         if let Some((track, reason)) =
             self.scheduler.track_mut(id).zip(reason.filter(|_| is_initialized))

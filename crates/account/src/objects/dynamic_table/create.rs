@@ -119,14 +119,16 @@ impl Account {
         statement: &Parsed<Statement>,
     ) -> Result<ObjectId> {
         self.check_room_for_dynamic_table()?;
-        let stated = self.state(&object, create, settings, statement)?;
+        let mut settings = settings.to_vec();
+        let iceberg = self.take_iceberg(&mut settings)?;
+        let stated = self.state(&object, create, &settings, statement)?;
         let (mode, mode_reason) = match stated.binding.query() {
             Some(query) => self.settle_mode(stated.configured_mode, query)?,
             None => (RefreshMode::CustomIncremental, None),
         };
         let table = self.new_table(stated.columns.clone());
         let dynamic = DynamicTable {
-            table: Table { change_tracking: true, ..table },
+            table: Table { change_tracking: true, iceberg, ..table },
             definition: stated.definition.clone(),
             reads: stated.binding.reads.clone(),
             region: stated.binding.region.clone(),
@@ -165,7 +167,7 @@ impl Account {
             let data_timestamp = self.refresh_now(&[id], RefreshTrigger::Creation)?;
             self.check_refreshed(id, data_timestamp, None)?;
         }
-        self.advise_on_creation(id, settings);
+        self.advise_on_creation(id, &settings);
         Ok(id)
     }
 

@@ -43,7 +43,7 @@ pub fn show(account: &Account, listed: &[Listed]) -> Rows {
         .column("last_suspended_on", |(o, t)| t.last_suspended.filter(|_| monitors(o)).map(Instant))
         .column("is_clone", |(_, t)| t.is_clone.to_string())
         .constant("is_replica", "false")
-        .constant("is_iceberg", "false")
+        .column("is_iceberg", |(o, _)| o.iceberg().is_some().to_string())
         .column("data_timestamp", |(o, _)| account.data_timestamp(o.id).map(Instant))
         .constant("owner_role_type", "ROLE")
         .column("execute_as_user", |(o, _)| account.execute_as_user(o))

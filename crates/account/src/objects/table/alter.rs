@@ -184,6 +184,7 @@ impl Account {
     }
 
     fn drop_column(&mut self, id: ObjectId, name: &Word) -> Result<()> {
+        self.check_not_under_policy(id, name)?;
         let (position, column) = self.locate(id, name)?;
         let table = self.catalog.table_mut(id)?;
         if table.columns.len() == 1 {
@@ -208,6 +209,7 @@ impl Account {
         let in_constraints =
             table.constraints.iter_mut().flat_map(|constraint| &mut constraint.columns);
         in_constraints
+            .chain(table.policy.iter_mut().flat_map(|policy| &mut policy.columns))
             .filter(|name| **name == from.text)
             .for_each(|name| name.clone_from(&to.text));
         table.columns[position].name.clone_from(&to.text);

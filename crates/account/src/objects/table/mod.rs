@@ -27,7 +27,11 @@ use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId, Path},
     clock::Millis,
-    objects::sequence::Counters,
+    objects::{
+        iceberg::Iceberg,
+        policy::{Attachment, Tier},
+        sequence::Counters,
+    },
     scope::Scope,
     statement::settings::Setting,
 };
@@ -45,6 +49,10 @@ pub struct Table {
     pub tracking_breaks: u32,
     /// Time Travel cannot reach before this, whatever the retention now is.
     pub sealed_before: Millis,
+    pub iceberg: Option<Iceberg>,
+    pub policy: Option<Attachment>,
+    /// That of the first archiving policy that it ever had.
+    pub archive_tier: Option<Tier>,
 }
 
 #[derive(Debug, Clone)]
@@ -73,6 +81,9 @@ impl Table {
             tracked_since: 0,
             tracking_breaks: 0,
             sealed_before: 0,
+            iceberg: None,
+            policy: None,
+            archive_tier: None,
         }
     }
 
@@ -210,6 +221,10 @@ impl Account {
                 self.consume_streams(query.sources())?;
                 (self.new_table(columns), constraints.as_slice(), rows)
             }
+            Definition::FromArchive { source, query } => {
+                let Rows { columns, rows } = self.retrieve(source, query)?;
+                (self.new_table(derived_columns(&columns, &[])?), &[][..], rows)
+            }
             Definition::TableLike(name) => {
                 let model =
                     self.catalog.table(self.require_named(ObjectKind::Table, name)?.id)?.clone();
@@ -226,9 +241,11 @@ impl Account {
             }
             _ => return Err(Diagnostic::internal("this does not define a table")),
         };
+        let mut settings = settings.to_vec();
+        let table = Table { iceberg: self.take_iceberg(&mut settings)?, ..table };
         let id = self.catalog.insert(Object { body: Body::Table(table), ..object });
         constraints.iter().try_for_each(|constraint| self.add_constraint(id, constraint))?;
-        self.set_on_table(id, settings)?;
+        self.set_on_table(id, &settings)?;
         self.check_expressions(id)?;
         self.catalog.table(id)?.check_not_null(rows.iter())?;
         self.write(id, Writes { insert: rows, ..Writes::default() }, self.stamp())?;
@@ -329,6 +346,7 @@ impl Account {
                                    they were written.";
                     self.notify_no_effect(message, setting.span);
                 }
+                (Key::LifecyclePolicy, _) => self.set_table_policy(id, setting)?,
                 (Key::ClusterBy, _) => self.catalog.table_mut(id)?.cluster_by.clear(),
                 _ => return Err(setting.misplaced()),
             }
@@ -343,6 +361,7 @@ impl Account {
             None => self.stored(original.id)?.snapshot().clone(),
         };
         let mut table = self.catalog.table(original.id)?.clone();
+        (table.policy, table.archive_tier) = (None, None);
         let stamp = self.stamp();
         table.stored = self.storage.clone_table(table.stored, &rows, stamp)?;
         self.renew_counters(&mut table, |counters, id| counters.copy(id));

@@ -71,7 +71,7 @@ pub fn tables(account: &Account, listed: &[Listed], history: bool) -> Rows {
         .constant("owner_role_type", "ROLE")
         .constant("is_event", "N")
         .constant("is_hybrid", "N")
-        .constant("is_iceberg", "N")
+        .column("is_iceberg", |o| y_or_n(o.iceberg().is_some()))
         .column("is_dynamic", |o| y_or_n(o.dynamic_table().is_some()))
         .finish()
 }

@@ -26,6 +26,7 @@ pub struct View {
     pub query: Parsed<sqlparser::ast::Query>,
     pub reads: Vec<Read>,
     pub change_tracking: bool,
+    pub is_materialized: bool,
     /// Somebody turned it off, so a refresh does not turn it on again.
     pub tracking_turned_off: bool,
 }
@@ -73,6 +74,7 @@ impl Account {
             query: sql.clone(),
             reads: scope.reads(query.sources(), &home),
             change_tracking: false,
+            is_materialized: false,
             tracking_turned_off: false,
         };
         view.apply(settings)?;
@@ -101,7 +103,7 @@ pub fn show(listed: &[Listed]) -> Rows {
         .column("comment", |(o, _)| o.comment())
         .column("text", |(o, _)| &o.text)
         .constant("is_secure", "false")
-        .constant("is_materialized", "false")
+        .column("is_materialized", |(_, view)| view.is_materialized.to_string())
         .constant("owner_role_type", "ROLE")
         .column("change_tracking", |(_, view)| on_or_off(view.change_tracking))
         .finish()

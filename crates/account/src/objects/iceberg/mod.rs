@@ -1,0 +1,144 @@
+//! Iceberg tables and external volumes, by their SQL rules. The volume is a stand-in: the rows are
+//! stored like any table's, and no file is written.
+
+use std::rc::Rc;
+
+use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_functions::literal;
+use lagline_query::Rows;
+use lagline_syntax::{
+    ast::{Key, ObjectKind, ObjectName, PropertyValue},
+    quote,
+};
+use lagline_value::{Type, Value};
+
+use crate::{
+    account::Account,
+    catalog::{Catalog, Object, ObjectId},
+    result::{Instant, Report},
+    statement::{
+        settings::{Setting, find},
+        show::Listed,
+    },
+};
+
+/// The volume that every account has.
+const MANAGED: &str = "SNOWFLAKE_MANAGED";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Iceberg {
+    /// `None` is Snowflake's own storage.
+    volume: Option<ObjectId>,
+    base_location: Option<Rc<str>>,
+}
+
+impl Iceberg {
+    /// As GET_DDL writes it.
+    pub fn clause(&self, catalog: &Catalog) -> String {
+        let text = |text: &str| literal(&Value::Str(text.into()), Type::TEXT);
+        let volume = text(&quote(self.volume_name(catalog)));
+        let location =
+            self.base_location.iter().map(|path| format!(" base_location = {}", text(path)));
+        format!(" catalog = 'SNOWFLAKE' external_volume = {volume}{}", location.collect::<String>())
+    }
+
+    fn volume_name<'a>(&self, catalog: &'a Catalog) -> &'a str {
+        self.volume.and_then(|id| catalog.get(id)).map_or(MANAGED, |volume| &volume.name)
+    }
+}
+
+impl Object {
+    pub fn iceberg(&self) -> Option<&Iceberg> {
+        self.table()?.iceberg.as_ref()
+    }
+
+    /// Whether it has rows that Snowflake stores, and bills. Those on an external volume are not.
+    pub fn is_stored_by_snowflake(&self) -> bool {
+        self.table().is_some() && self.iceberg().is_none_or(|iceberg| iceberg.volume.is_none())
+    }
+}
+
+impl Account {
+    /// Takes ICEBERG and its properties out of the settings of CREATE.
+    pub fn take_iceberg(&self, settings: &mut Vec<Setting>) -> Result<Option<Iceberg>> {
+        if find(settings, Key::Iceberg).is_none() {
+            return Ok(None);
+        }
+        let volume = match find(settings, Key::ExternalVolume).and_then(|it| it.value.as_ref()) {
+            Some(PropertyValue::Object(name)) => self.volume_named(name)?,
+            _ => None,
+        };
+        let base_location = find(settings, Key::BaseLocation).and_then(Setting::text).map(Rc::from);
+        settings
+            .retain(|s| !matches!(s.key, Key::Iceberg | Key::ExternalVolume | Key::BaseLocation));
+        Ok(Some(Iceberg { volume, base_location }))
+    }
+
+    fn volume_named(&self, name: &ObjectName) -> Result<Option<ObjectId>> {
+        if self.name(name)?.parts == [MANAGED] {
+            return Ok(None);
+        }
+        Ok(Some(self.require_named(ObjectKind::ExternalVolume, name)?.id))
+    }
+
+    /// Neither a clone nor CREATE OR ALTER can change the format of table `id`.
+    pub fn check_format(&self, id: ObjectId, stated: Option<&Iceberg>, span: Span) -> Result<()> {
+        let message = match (self.catalog.object(id)?.iceberg(), stated) {
+            (Some(_), None) => {
+                "An Iceberg table cannot become a standard one. Write ICEBERG TABLE."
+            }
+            (None, Some(_)) => "A standard table cannot become an Iceberg table.",
+            (Some(own), Some(stated))
+                if stated.volume.is_some() && stated.volume != own.volume
+                    || stated.base_location.is_some()
+                        && stated.base_location != own.base_location =>
+            {
+                "The external volume and base location of an Iceberg table cannot be changed."
+            }
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::compilation(message).at(span))
+    }
+
+    /// Refuses to drop an external volume that holds a table.
+    pub fn check_volume_unused(&self, id: ObjectId) -> Result<()> {
+        let volume = self.catalog.object(id)?;
+        if volume.kind() != ObjectKind::ExternalVolume {
+            return Ok(());
+        }
+        let is_on_it = |table: &&Object| table.iceberg().is_some_and(|it| it.volume == Some(id));
+        self.catalog.within(None).into_iter().find(is_on_it).map_or(Ok(()), |table| {
+            Err(Diagnostic::compilation(format_args!(
+                "External volume {} cannot be dropped or replaced: the Iceberg table {} uses it.",
+                volume.name,
+                self.catalog.path(table)
+            )))
+        })
+    }
+}
+
+pub fn show_tables(account: &Account, listed: &[Listed]) -> Rows {
+    Report::of(listed)
+        .column("created_on", |o| Instant(o.created))
+        .column("name", |o| &o.name)
+        .column("database_name", |o| &o.path.database)
+        .column("schema_name", |o| &o.path.schema)
+        .column("owner", |o| &o.owner)
+        .column("external_volume_name", |o| Some(o.iceberg()?.volume_name(&account.catalog)))
+        .constant("catalog_name", "SNOWFLAKE")
+        .constant("iceberg_table_type", "MANAGED")
+        .nulls(&["catalog_table_name", "catalog_namespace"])
+        .column("base_location", |o| o.object.iceberg()?.base_location.as_ref())
+        .constant("can_write_metadata", "Y")
+        .column("comment", Listed::comment)
+        .constant("owner_role_type", "ROLE")
+        .finish()
+}
+
+pub fn show_volumes(listed: &[Listed]) -> Rows {
+    Report::of(listed)
+        .column("name", |o| &o.name)
+        .constant("allow_writes", "true")
+        .column("comment", |o| o.object.comment.as_deref())
+        .finish()
+}

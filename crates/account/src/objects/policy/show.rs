@@ -1,0 +1,48 @@
+//! SHOW and DESCRIBE of storage lifecycle policies.
+
+use lagline_query::Rows;
+use lagline_syntax::quote;
+
+use crate::{
+    catalog::{Body, Object},
+    objects::policy::{Policy, Tier},
+    result::{Instant, Json, Report},
+    statement::show::{Listed, with_bodies},
+};
+
+pub fn show(listed: &[Listed]) -> Rows {
+    let policies = with_bodies(listed, |body| match body {
+        Body::LifecyclePolicy(policy) => Some(policy),
+        _ => None,
+    });
+    Report::of(&policies)
+        .column("created_on", |(o, _)| Instant(o.created))
+        .column("name", |(o, _)| &o.name)
+        .column("database_name", |(o, _)| &o.path.database)
+        .column("schema_name", |(o, _)| &o.path.schema)
+        .constant("kind", "STORAGE_LIFECYCLE_POLICY")
+        .column("owner", |(o, _)| &o.owner)
+        .column("comment", |(o, _)| o.comment())
+        .constant("owner_role_type", "ROLE")
+        .column("options", |(_, policy)| {
+            Json::default()
+                .with("ARCHIVE_FOR_DAYS", policy.archive_days)
+                .with("ARCHIVE_TIER", policy.tier.map(Tier::name))
+        })
+        .finish()
+}
+
+impl Policy {
+    pub fn describe(&self, object: &Object) -> Rows {
+        let parameters: Vec<_> =
+            self.parameters.iter().map(|p| format!("{} {}", quote(&p.name), p.ty)).collect();
+        Report::of(&[self])
+            .column("name", |_| &object.name)
+            .constant("signature", &format!("({})", parameters.join(", ")))
+            .constant("return_type", "BOOLEAN")
+            .constant("body", self.body.text())
+            .column("archive_tier", |policy| policy.tier.map(Tier::name))
+            .column("archive_for_days", |policy| policy.archive_days)
+            .finish()
+    }
+}
