@@ -92,7 +92,7 @@ x_serve() {
 x_build() {
   x_site
   say "Building the command"
-  cargo build --release -p lagline-cli
+  cargo build --release -p lagline
 }
 
 x_lint() {

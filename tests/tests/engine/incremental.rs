@@ -7,14 +7,27 @@ use lagline_tests::{
     generator::{Case, Dialect, DynamicTable},
     on_large_stack, setting,
 };
-use lagline_views::{RefreshAction, Request, Response, StepThrough};
+use lagline_views::{Error, ErrorKind, RefreshAction, Request, Response, StepThrough};
 
 #[test]
 fn incremental_equals_recomputed_with_operator_state_kept_or_dropped() {
     let (first, cases) = (setting("LAGLINE_SEED", 0), setting("LAGLINE_CASES", 200));
-    let wrote: u64 = on_large_stack(|| (first..first + cases).map(check).sum());
+    let (mut wrote, mut too_large) = (0, Vec::new());
+    on_large_stack(|| {
+        for seed in first..first + cases {
+            match check(seed) {
+                Ok(refreshes) => wrote += refreshes,
+                Err(TooLarge) => too_large.push(seed),
+            }
+        }
+    });
+    println!("{wrote} incremental refreshes wrote rows; too large to finish: {too_large:?}");
+    assert!(too_large.len() as u64 <= cases / 2000, "too large to finish: {too_large:?}");
     assert!(cases < 100 || wrote > cases, "only {wrote} incremental refreshes wrote any rows");
 }
+
+/// Joins of joins multiply rows, and a rare case outgrows the engine's limits. It ends there.
+struct TooLarge;
 
 /// The same account twice over. One of them forgets its operators' state before each statement.
 #[derive(Default)]
@@ -25,19 +38,22 @@ struct Twins {
 }
 
 impl Twins {
-    fn try_run(&mut self, sql: &str) -> Result<Rows, String> {
+    fn try_run(&mut self, sql: &str) -> Result<Result<Rows, Box<Error>>, TooLarge> {
         self.dropped.0.drop_caches();
         let result = self.kept.try_run(sql);
+        if result.as_ref().is_err_and(|error| error.kind == ErrorKind::Limit) {
+            return Err(TooLarge);
+        }
         assert_eq!(result, self.dropped.try_run(sql), "seed {}: state shows in {sql}", self.seed);
-        result.map_err(|error| error.message)
+        Ok(result)
     }
 
-    fn sorted(&mut self, sql: &str) -> Rows {
+    fn sorted(&mut self, sql: &str) -> Result<Rows, TooLarge> {
         let mut rows = self
-            .try_run(sql)
-            .unwrap_or_else(|error| panic!("seed {}: {error}\nin: {sql}", self.seed));
+            .try_run(sql)?
+            .unwrap_or_else(|error| panic!("seed {}: {}\nin: {sql}", self.seed, error.message));
         rows.sort();
-        rows
+        Ok(rows)
     }
 
     /// The step-through of each table's latest refresh.
@@ -64,31 +80,31 @@ impl Twins {
 }
 
 /// Counts the incremental refreshes that wrote rows.
-fn check(seed: u64) -> u64 {
+fn check(seed: u64) -> Result<u64, TooLarge> {
     let case = Case::generate(seed, Dialect::Snowflake);
     let mut twins = Twins { seed, ..Twins::default() };
     for statement in &case.setup {
-        twins.sorted(&statement.sql);
+        twins.sorted(&statement.sql)?;
     }
-    let regions: Vec<_> =
-        case.dynamic_tables.iter().map(|table| create(&mut twins, table)).collect();
+    let regions = case.dynamic_tables.iter().map(|table| create(&mut twins, table));
+    let regions: Vec<_> = regions.collect::<Result<_, _>>()?;
     let names: Vec<_> = case.dynamic_tables.iter().map(|table| table.name.as_str()).collect();
 
     let mut wrote = 0;
     for round in &case.rounds {
         // A frozen region's clock is that of the refresh before, and it is still that day.
-        let today = twins.sorted("SELECT CURRENT_DATE()")[0][0].clone().unwrap();
+        let today = twins.sorted("SELECT CURRENT_DATE()")?[0][0].clone().unwrap();
         let at_last_refresh =
             |region: &str| region.replace("CURRENT_DATE()", &format!("'{today}'::DATE"));
         let regions: Vec<_> = regions.iter().map(|region| at_last_refresh(region)).collect();
         let frozen = |(name, region)| twins.sorted(&format!("SELECT * FROM {name} WHERE {region}"));
-        let frozen: Vec<_> = names.iter().zip(&regions).map(frozen).collect();
+        let frozen: Vec<_> = names.iter().zip(&regions).map(frozen).collect::<Result<_, _>>()?;
 
         for change in &round.changes {
-            twins.sorted(&change.sql);
+            twins.sorted(&change.sql)?;
         }
-        twins.sorted(&format!("SELECT SYSTEM$WAIT({}, 'DAYS')", round.wait_days));
-        twins.sorted(&format!("ALTER DYNAMIC TABLE {} REFRESH", names.join(", ")));
+        twins.sorted(&format!("SELECT SYSTEM$WAIT({}, 'DAYS')", round.wait_days))?;
+        twins.sorted(&format!("ALTER DYNAMIC TABLE {} REFRESH", names.join(", ")))?;
 
         for ((table, region), mut expected) in case.dynamic_tables.iter().zip(&regions).zip(frozen)
         {
@@ -98,10 +114,10 @@ fn check(seed: u64) -> u64 {
             expected.extend(
                 twins.sorted(&format!(
                     "SELECT * FROM ({whole}) WHERE NOT COALESCE({region}, FALSE)"
-                )),
+                ))?,
             );
             expected.sort();
-            let stored = twins.sorted(&format!("SELECT * FROM {name}"));
+            let stored = twins.sorted(&format!("SELECT * FROM {name}"))?;
             assert_eq!(stored, expected, "seed {seed}: {name} AS {query}, frozen where {region}");
         }
         for (table, StepThrough { refresh, .. }) in
@@ -113,22 +129,23 @@ fn check(seed: u64) -> u64 {
             wrote += u64::from(!recomputed && refresh.inserted + refresh.deleted > 0);
         }
     }
-    wrote
+    Ok(wrote)
 }
 
 /// Creates the table, and gives the predicate of the region that it was allowed to have.
-fn create<'a>(twins: &mut Twins, table: &'a DynamicTable) -> &'a str {
-    match twins.try_run(&table.create(true)) {
-        Ok(_) => table.frozen_where.as_deref().unwrap_or("FALSE"),
+fn create<'a>(twins: &mut Twins, table: &'a DynamicTable) -> Result<&'a str, TooLarge> {
+    match twins.try_run(&table.create(true))? {
+        Ok(_) => Ok(table.frozen_where.as_deref().unwrap_or("FALSE")),
         Err(error) => {
+            let error = error.message;
             assert!(
                 error.contains("FROZEN WHERE predicate cannot"),
                 "seed {}: {error}\nin: {}",
                 twins.seed,
                 table.query
             );
-            twins.sorted(&table.create(false));
-            "FALSE"
+            twins.sorted(&table.create(false))?;
+            Ok("FALSE")
         }
     }
 }
