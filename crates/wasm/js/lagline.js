@@ -129,7 +129,7 @@ export class Lagline {
   async run(script, options = {}) {
     expect(typeof script === "string", "the SQL must be a string");
     expectKeys(options, ["keepGoing"], "option");
-    const run = { script, keep_going: Boolean(options.keepGoing), max_rows: null };
+    const run = { script, keep_going: Boolean(options.keepGoing), max_rows: null, fix: false };
     return payload(await this.#change({ run }), "ran");
   }
 
