@@ -9,9 +9,10 @@ use lagline_storage::{self as storage, Stamp, Statistics, Storage, Transaction, 
 use crate::{
     catalog::{Catalog, ObjectId},
     clock::Millis,
-    objects::{policy::Lifecycle, sequence::Counters, stage, stream::Offsets},
+    objects::{integration::Outbox, policy::Lifecycle, sequence::Counters, stage, stream::Offsets},
     refresh::{replay::Caches, scheduler::Scheduler},
     session::Session,
+    tasks::Agenda,
 };
 
 #[derive(Debug, Clone)]
@@ -26,6 +27,9 @@ pub struct Account {
     pub offsets: Offsets,
     pub lifecycle: Lifecycle,
     pub scheduler: Scheduler,
+    pub agenda: Agenda,
+    /// Queries call external functions while they only borrow the account.
+    pub outbox: RefCell<Outbox>,
     pub compute: Compute,
     pub stored_bytes: StorageLedger,
     pub session: Session,
@@ -52,6 +56,8 @@ impl Account {
             offsets: Offsets::default(),
             lifecycle: Lifecycle::default(),
             scheduler: Scheduler::default(),
+            agenda: Agenda::default(),
+            outbox: RefCell::default(),
             compute: Compute::default(),
             stored_bytes: StorageLedger::default(),
             session: Session::default(),
@@ -107,6 +113,7 @@ impl Account {
     ) -> Result<Statistics> {
         let committed = self.storage.commit(transaction, stamp);
         self.scheduler.disturb(stamp.time);
+        self.agenda.notice_commit(stamp.time);
         tables.iter().for_each(|&id| self.meter_commit(id, &committed));
         tables.iter().for_each(|&id| self.maintain_materialized_views(id, &committed));
         tables.iter().try_for_each(|&id| self.free_old_versions(id))?;

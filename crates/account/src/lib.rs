@@ -20,6 +20,7 @@
 //! - A statement that fails changes nothing but the clock and the list of past statements. The
 //!   exceptions are Snowflake's: a manual refresh that fails is in the history, and a statement that
 //!   times out is billed.
+//! - A block or procedure is not one statement but many, each of which stands or fails alone.
 //! - Looking at the account changes nothing.
 //!
 //! ```
@@ -49,8 +50,10 @@ mod page;
 mod refresh;
 mod result;
 mod scope;
+mod script;
 mod session;
 mod statement;
+mod tasks;
 mod travel;
 
 pub use engine::Engine;

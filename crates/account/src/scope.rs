@@ -26,6 +26,7 @@ use crate::{
     monitoring,
     objects::{dynamic_table::Definition, sequence::Counters},
     session::{QueryId, SESSION_ID},
+    tasks::library_function,
     travel::converted,
 };
 
@@ -277,6 +278,10 @@ impl Runtime for Scope<'_> {
     fn next_value(&self, sequence: u64) -> Result<Value> {
         self.machine.next_value(sequence)
     }
+
+    fn call_out(&self, function: u64, arguments: &[Value]) -> Result<Value> {
+        self.account.call_out(ObjectId::from_handle(function), arguments)
+    }
 }
 
 impl query::Catalog for Scope<'_> {
@@ -412,6 +417,13 @@ impl query::Catalog for Scope<'_> {
             "GET_DDL" => monitoring::get_ddl(account, arguments, self.context())?,
             "SYSTEM$WAITING_QUERIES" => Some(account.waiting_queries()),
             "SYSTEM$WAIT" => Some(self.wait(arguments)?),
+            "SYSTEM$TASK_DEPENDENTS_ENABLE"
+            | "SYSTEM$SET_RETURN_VALUE"
+            | "SYSTEM$GET_PREDECESSOR_RETURN_VALUE"
+            | "SYSTEM$CURRENT_USER_TASK_NAME" => {
+                self.refuse_in_definition(name)?;
+                account.task_function(name, arguments, self.context())?
+            }
             _ => return Ok(None),
         };
         let most = if name.starts_with("CURRENT_") || name == "SYSTEM$WAITING_QUERIES" {
@@ -431,6 +443,9 @@ impl query::Catalog for Scope<'_> {
     }
 
     fn user_functions(&self, name: &Name, namespace: &Namespace) -> Vec<Rc<UserFunction>> {
+        if let Some(function) = library_function(self.account, name) {
+            return vec![Rc::new(function)];
+        }
         let overloads = self.find(ObjectKind::Function, name, namespace).unwrap_or_default();
         let for_query = |object: &Object| match &object.body {
             Body::Function(function) => {
@@ -443,12 +458,13 @@ impl query::Catalog for Scope<'_> {
 
     fn enter(&self, id: u64, mention: Span) -> Result<()> {
         let catalog = &self.account.catalog;
-        let definer = catalog.object(ObjectId::from_handle(id))?;
+        let id = ObjectId::from_handle(id);
         // A view was mentioned when its name was found. Only now is a function's overload known.
-        if definer.kind() == ObjectKind::Function {
-            self.reader.mention(catalog, definer, mention)?;
+        // Those of the SNOWFLAKE database are in no catalog, and anyone may use them.
+        if let Some(function) = catalog.get(id).filter(|o| o.kind() == ObjectKind::Function) {
+            self.reader.mention(catalog, function, mention)?;
         }
-        self.reader.enter(definer.id, mention);
+        self.reader.enter(id, mention);
         Ok(())
     }
 
@@ -469,6 +485,20 @@ impl query::Catalog for Scope<'_> {
         self.asked_for_variable.set(true);
         let variable = self.account.session.variables.get(name).filter(|_| self.subject.is_none());
         variable.map(|variable| variable.datum.clone())
+    }
+
+    fn bound_variable(&self, name: &str) -> Option<Datum> {
+        self.account.session.locals.bound(name).filter(|_| self.subject.is_none()).cloned()
+    }
+
+    fn is_external(&self, function: &UserFunction) -> Result<bool> {
+        match (self.account.endpoint(ObjectId::from_handle(function.id)), self.subject) {
+            (Some(_), Some(_)) => Err(Diagnostic::compilation(format_args!(
+                "Dynamic tables do not support the external function {}, in any refresh mode.",
+                function.name
+            ))),
+            (endpoint, _) => Ok(endpoint.is_some()),
+        }
     }
 
     fn piped(&self, steps: usize) -> Option<Rc<Rows>> {

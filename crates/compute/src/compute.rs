@@ -101,7 +101,7 @@ impl Compute {
         now: Millis,
         job: &Job,
     ) -> Placement {
-        let size = size.unwrap_or_else(|| job.fitting_size(Size::XLARGE, Hardware::Gen1));
+        let size = size.unwrap_or_else(|| job.serverless_size());
         let placement = job.place(now, now, (size, Hardware::Gen1), Timeouts::default());
         let rate = service.rate() << size.doublings();
         let booking = Booking { owner: None, submitted: now, start: now, end: placement.end, rate };

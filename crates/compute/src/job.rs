@@ -127,6 +127,11 @@ impl Job {
         Self { fixed: self.fixed + wait.clamp(0, LONGEST), ..self }
     }
 
+    /// The size that Snowflake's own compute gives it, where nothing bounds that.
+    pub fn serverless_size(&self) -> Size {
+        self.fitting_size(Size::XLARGE, Hardware::Gen1)
+    }
+
     pub(crate) fn compilation(&self) -> Millis {
         self.fixed.min(COMPILATION)
     }

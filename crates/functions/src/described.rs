@@ -44,6 +44,10 @@ pub(crate) static SESSION: &[Function] = &[
     described(Special, "LAST_QUERY_ID([n])").doc("The identifier of the previous statement, or of the `n`th.", ""),
     described(Special, "GET_DDL(kind, name)").doc("The statement that would create an object.", ""),
     described(Special, "SYSTEM$STREAM_HAS_DATA(name)").volatile().doc("Whether a stream may hold changes. It is never wrongly FALSE.", ""),
+    described(Special, "SYSTEM$TASK_DEPENDENTS_ENABLE(task)").volatile().doc("Resumes a task and every task below it.", ""),
+    described(Special, "SYSTEM$SET_RETURN_VALUE(text)").volatile().doc("In a task, leaves a value for its children and its history.", ""),
+    described(Special, "SYSTEM$GET_PREDECESSOR_RETURN_VALUE([task])").volatile().doc("In a task, the value that a parent left.", ""),
+    described(Special, "SYSTEM$CURRENT_USER_TASK_NAME()").volatile().doc("In a task, its full name.", ""),
     described(Special, "SYSTEM$WAIT(amount [, unit])").volatile().doc("Moves the simulated clock, running whatever falls due.", "SYSTEM$WAIT(5, 'MINUTES')"),
     described(Special, "SYSTEM$WAITING_QUERIES()").volatile().doc("The jobs queued on any warehouse, as JSON. Not in Snowflake's documentation.", ""),
 ];

@@ -24,6 +24,11 @@ pub trait Runtime {
 
     /// Draws from a sequence that [`Catalog::sequence`] or a [`ColumnDefault`] named.
     fn next_value(&self, sequence: u64) -> Result<Value>;
+
+    /// Calls, for one row, a function of which [`Catalog::is_external`] is true.
+    fn call_out(&self, _function: u64, _arguments: &[Value]) -> Result<Value> {
+        Err(Diagnostic::not_simulated("an external function here"))
+    }
 }
 
 /// What binding SQL needs.
@@ -61,12 +66,18 @@ pub trait Catalog: Runtime {
 
     fn leave(&self) {}
 
+    /// Whether a service answers the function, and not its body. An error refuses the call.
+    fn is_external(&self, _: &UserFunction) -> Result<bool> {
+        Ok(false)
+    }
+
     fn sequence(&self, name: &Name, namespace: &Namespace) -> Option<u64>;
 
     /// `name` is in upper case, without the `$`.
     fn variable(&self, name: &str) -> Option<Datum>;
 
-    /// A variable of the running procedure or block: `:name`, or a bare name that is no column.
+    /// A variable of the running procedure or block: `:name`, with its colon, or a bare name that
+    /// is no column.
     fn bound_variable(&self, _name: &str) -> Option<Datum> {
         None
     }

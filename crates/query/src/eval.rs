@@ -201,6 +201,7 @@ impl Expr {
                 }
                 Ok(Value::List(results))
             }
+            &Kind::CallOut(function) => env.run.runtime.call_out(function, &args),
             &Kind::NextValue(sequence) => env.run.runtime.next_value(sequence),
             Kind::Counter => Ok(Value::I64(env.run.next_count(std::ptr::from_ref(self).addr()))),
             _ => Err(Diagnostic::internal("an aggregate or a window was left in an expression")),

@@ -165,6 +165,7 @@ impl Verdict {
             }
             Kind::Session(name, _) => self.nondeterministic(name, span, None),
             Kind::NextValue(_) => self.nondeterministic("NEXTVAL", span, None),
+            Kind::CallOut(_) => self.nondeterministic("an external function", span, None),
             Kind::Counter => self.nondeterministic("SEQ", span, None),
             Kind::Function { body, .. } | Kind::Lambda { body, .. } => {
                 self.expr(body, in_filter, Some(span));

@@ -19,7 +19,7 @@ pub use self::{
 use crate::{
     access::AccountRights,
     clock::{DAY, Millis},
-    objects::{dynamic_table::DynamicTable, table::Table},
+    objects::{dynamic_table::DynamicTable, procedure, table::Table},
     session::Parameters,
 };
 
@@ -93,6 +93,7 @@ impl Key {
     pub fn of(object: &Object) -> Self {
         let overload = match &object.body {
             Body::Function(function) => function.overload(),
+            Body::Procedure(body) => procedure::overload(body),
             _ => String::new(),
         };
         let shelf = Shelf::of(object.kind(), object.persistence);
@@ -208,6 +209,10 @@ impl Catalog {
         Ok(())
     }
 
+    pub fn is_published(&self, id: ObjectId) -> bool {
+        self.get(id).is_some_and(|object| self.names.get(&Key::of(object)) == Some(&id))
+    }
+
     pub fn unpublish(&mut self, id: ObjectId) -> Result<()> {
         let key = Key::of(self.object_mut(id)?);
         self.names.remove(&key);
@@ -272,7 +277,9 @@ impl Catalog {
 
     pub fn overloads(&self, schema: ObjectId, name: &str) -> impl Iterator<Item = &Object> {
         let first = Key::new(Some(schema), Shelf::Function, name);
-        let is_overload = move |key: &Key| key.parent == Some(schema) && *key.name == *name;
+        let is_overload = move |key: &Key| {
+            key.parent == Some(schema) && key.shelf == Shelf::Function && *key.name == *name
+        };
         let names = self.names.range(first..).take_while(move |(key, _)| is_overload(key));
         names.filter_map(|(_, &id)| self.get(id))
     }

@@ -5,7 +5,7 @@ use std::{fmt, rc::Rc};
 use lagline_files::FileFormat;
 use lagline_query::Namespace;
 use lagline_syntax::{
-    ast::{ObjectKind, Persistence},
+    ast::{ObjectKind, Persistence, Procedure},
     quote,
 };
 
@@ -13,8 +13,8 @@ use crate::{
     access::{Rights, User},
     clock::Millis,
     objects::{
-        dynamic_table::DynamicTable, function::Function, policy::Policy, sequence::Sequence,
-        stage::Stage, stream::Stream, table::Table, view::View,
+        dynamic_table::DynamicTable, function::Function, integration::Integration, policy::Policy,
+        sequence::Sequence, stage::Stage, stream::Stream, table::Table, task::Task, view::View,
     },
 };
 
@@ -67,6 +67,10 @@ pub enum Body {
     Warehouse,
     Sequence(Sequence),
     Function(Function),
+    Procedure(Rc<Procedure>),
+    /// Or an alert.
+    Task(Rc<Task>),
+    Integration(Integration),
     Stage(Stage),
     FileFormat(Rc<FileFormat>),
 }
@@ -95,6 +99,10 @@ impl Object {
             Body::Warehouse => ObjectKind::Warehouse,
             Body::Sequence(_) => ObjectKind::Sequence,
             Body::Function(_) => ObjectKind::Function,
+            Body::Procedure(_) => ObjectKind::Procedure,
+            Body::Task(ref task) if task.is_alert() => ObjectKind::Alert,
+            Body::Task(_) => ObjectKind::Task,
+            Body::Integration(_) => ObjectKind::Integration,
             Body::Stage(_) => ObjectKind::Stage,
             Body::FileFormat(_) => ObjectKind::FileFormat,
         }

@@ -97,7 +97,9 @@ impl Engine {
             Request::TakeFinished => Response::Refreshes(self.take_finished()),
             Request::Overview => Response::Overview(page::overview(account)),
             Request::Objects => Response::Objects(page::objects(account)),
-            Request::Outbox => Response::Outbox(vec![]),
+            Request::Outbox => {
+                Response::Outbox(account.outbox.borrow().messages().cloned().collect())
+            }
             Request::AddFile { stage, path, base64 } => {
                 self.record_file(stage, path, base64)?;
                 Response::Done

@@ -11,6 +11,7 @@ mod policy_history;
 mod query_history;
 mod refresh_history;
 mod storage;
+mod task_history;
 
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_functions::Context;
@@ -90,6 +91,8 @@ pub fn function(
         "QUERY_HISTORY" => query_history::function(account, &arguments),
         "COPY_HISTORY" => loads::copy_history_function(account, &arguments),
         "STORAGE_LIFECYCLE_POLICY_HISTORY" => policy_history::function(account, &arguments),
+        "TASK_HISTORY" => task_history::tasks(account, &arguments),
+        "ALERT_HISTORY" => task_history::alerts(account, &arguments),
         "DYNAMIC_TABLES" => lag::function(account, &arguments),
         _ => Err(Diagnostic::not_simulated(format_args!("the table function {name}"))),
     }

@@ -5,6 +5,7 @@ mod objects;
 mod overview;
 mod rows;
 mod steps;
+mod tasks;
 mod timeline;
 
 use lagline_functions::{Zone, display};
@@ -52,6 +53,7 @@ fn relations(account: &Account) -> Vec<&Object> {
                 | Body::Stream(_)
                 | Body::DynamicTable(_)
                 | Body::Stage(_)
+                | Body::Task(_)
         )
     });
     // A sample table joins the graph once a definition reads it.

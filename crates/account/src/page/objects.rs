@@ -8,7 +8,7 @@ use crate::{
     account::Account,
     catalog::{Object, spoken},
     objects::sample,
-    page::relations,
+    page::{relations, tasks},
 };
 
 /// Every object, in order of its qualified name.
@@ -28,7 +28,8 @@ pub fn objects(account: &Account) -> Vec<CatalogEntry> {
             qualified_name: names.iter().map(|name| quote(name)).collect::<Vec<_>>().join("."),
             detail: rows
                 .map(|rows| format!("{rows} {}", if rows == 1 { "row" } else { "rows" }))
-                .or_else(|| account.stage_detail(object)),
+                .or_else(|| account.stage_detail(object))
+                .or_else(|| tasks::detail(account, object)),
             node: nodes.binary_search(&object.id).is_ok().then_some(object.id.0),
         }
     };
@@ -49,6 +50,6 @@ pub fn context(account: &Account) -> Context {
         warehouse: account.session.warehouse.and_then(|id| account.catalog.live(id)).map(name),
         warehouses: warehouses.filter(|o| actor.holds(o, "USAGE")).map(name).collect(),
         credits: account.compute.credits(account.now),
-        ..Context::default()
+        outbox: account.outbox.borrow().messages().len() as u32,
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     catalog::{Body, Object, ObjectId, spoken},
     engine::position::Locator,
     objects::dynamic_table::{DynamicTable, TargetLag},
-    page::{is_first_refresh, objects::context, relations},
+    page::{is_first_refresh, objects::context, relations, tasks},
     refresh::{graph::Pace, history::Record, track::Track},
 };
 
@@ -21,7 +21,11 @@ pub fn overview(account: &Account) -> Overview {
         next_event: next_event(account),
         nodes: objects.iter().map(|object| node(account, object)).collect(),
         context: context(account),
-        edges: objects.iter().flat_map(|object| edges_into(account, object)).collect(),
+        edges: objects
+            .iter()
+            .flat_map(|object| edges_into(account, object))
+            .chain(tasks::edges(account, &objects))
+            .collect(),
     }
 }
 
@@ -36,6 +40,10 @@ fn next_event(account: &Account) -> Option<NextEvent> {
             at,
             label: format!("the policy on {} runs", name_of(account, id)?),
         });
+    }
+    if let Some((_, id)) = account.agenda.next_event().filter(|&(time, _)| time <= at) {
+        let verb = if account.agenda.is_running(id) { "goes on" } else { "is due" };
+        return Some(NextEvent { at, label: format!("{} {verb}", name_of(account, id)?) });
     }
     let (id, verb) = match account.scheduler.next_ending().filter(|&(ending, _)| ending == at) {
         Some((_, id)) => (id, "finishes"),
@@ -75,6 +83,7 @@ fn node(account: &Account, object: &Object) -> Node {
             Body::Stream(_) => NodeKind::Stream,
             Body::DynamicTable(_) => NodeKind::DynamicTable,
             Body::Stage(_) => NodeKind::Stage,
+            Body::Task(_) => NodeKind::Task,
             _ => NodeKind::Table,
         },
         rows: stored.map_or(0, |table| table.snapshot().row_count()),
@@ -82,7 +91,10 @@ fn node(account: &Account, object: &Object) -> Node {
         removed,
         version: latest.map_or(0, |commit| commit.number),
         definition: object.text.to_string(),
-        detail: account.stage_detail(object).or_else(|| account.stream_detail(object)),
+        detail: account
+            .stage_detail(object)
+            .or_else(|| tasks::detail(account, object))
+            .or_else(|| account.stream_detail(object)),
         dynamic: dynamic.map(|(table, track)| describe(account, object.id, table, track)),
     }
 }

@@ -49,6 +49,10 @@ pub struct Scheduler {
     pub eventful: u64,
     /// Idle refreshes that were stepped through. Only limits read this: it depends on slicing.
     stepped_idle: u64,
+    /// The events of tasks and alerts, as limits count them.
+    pub task_effort: u64,
+    /// The data timestamp of the latest refresh that a statement asked for.
+    last_requested: Millis,
 }
 
 /// A refresh that has yet to end.
@@ -99,12 +103,18 @@ impl Scheduler {
         self.track(id).is_some_and(|track| !track.jobs.is_empty())
     }
 
+    /// Whether a refresh of `id` with a data timestamp no later than `up_to` has yet to end.
+    pub fn is_pending(&self, id: ObjectId, up_to: Millis) -> bool {
+        let job = self.track(id).and_then(|track| track.jobs.front());
+        job.is_some_and(|job| job.record.data_timestamp <= up_to)
+    }
+
     fn job_mut(&mut self, id: ObjectId, data_timestamp: Millis) -> Option<&mut Job> {
         self.track_mut(id)?.jobs.iter_mut().find(|job| job.record.data_timestamp == data_timestamp)
     }
 
-    fn effort(&self) -> u64 {
-        self.eventful + self.stepped_idle / IDLE_EVENTS_PER_EVENT
+    pub fn effort(&self) -> u64 {
+        self.eventful + self.task_effort + self.stepped_idle / IDLE_EVENTS_PER_EVENT
     }
 }
 
@@ -127,11 +137,12 @@ impl Account {
     /// The next event that is not a slot.
     fn next_appointment(&self) -> Option<Millis> {
         let ending = self.scheduler.next_ending();
-        ending.into_iter().chain(self.lifecycle.next_run()).map(|(time, _)| time).min()
+        let times = ending.into_iter().chain(self.lifecycle.next_run()).map(|(time, _)| time);
+        times.chain(self.next_task_event()).min()
     }
 
-    /// Moves the clock to the next event, if that is no later than `horizon`, and runs everything
-    /// that falls due at that instant. Playing, waiting and manual refreshes all loop over this.
+    /// Moves the clock to the next event, if that is no later than `horizon`, and runs the refreshes
+    /// that fall due then and one task's event. Playing, waiting and manual refreshes loop over this.
     pub fn step(&mut self, horizon: Millis) -> bool {
         // No slot comes sooner than this, so a run of statements need not build the graph.
         let earliest_slot = clock::next_multiple(self.now, BASE_PERIOD);
@@ -140,6 +151,8 @@ impl Account {
             _ if horizon < earliest_slot => None,
             _ => self.next_event(),
         };
+        // A task's statement may have carried the clock past the horizon.
+        let horizon = horizon.max(self.now);
         let Some(instant) = next.filter(|&instant| instant <= horizon) else { return false };
         let is_slot = instant > self.now && instant % BASE_PERIOD == 0;
         self.now = instant;
@@ -149,6 +162,7 @@ impl Account {
             self.run_slot();
             self.end_due_jobs();
         }
+        self.run_task_event();
         true
     }
 
@@ -164,7 +178,7 @@ impl Account {
         let (effort, events) = (self.scheduler.effort(), self.events_stepped());
         let mut steps = 0;
         loop {
-            self.skip_idle_slots(to);
+            self.skip_idle_slots(self.next_task_event().map_or(to, |event| to.min(event - 1)));
             if !self.step(to) {
                 self.now = self.now.max(to);
                 return Ok(true);
@@ -176,7 +190,8 @@ impl Account {
             }
             steps += 1;
             let spent = (self.events_stepped() - events).max(steps);
-            if max_events.is_some_and(|max| spent >= max) && self.now < to {
+            let is_settled = self.next_task_event() != Some(self.now);
+            if max_events.is_some_and(|max| spent >= max) && self.now < to && is_settled {
                 return Ok(false);
             }
         }
@@ -189,18 +204,29 @@ impl Account {
     /// Refreshes `roots` and everything upstream of them at one data timestamp, which it returns
     /// once the roots are done.
     pub fn refresh_now(&mut self, roots: &[ObjectId], trigger: RefreshTrigger) -> Result<Millis> {
-        // A data timestamp names a refresh, so it may not be that of a slot or an earlier refresh.
-        let data_timestamp = self.now + if (self.now + 1) % BASE_PERIOD == 0 { 2 } else { 1 };
-        self.advance_to(data_timestamp, None)?;
-        let nodes = graph::with_upstream(&self.catalog, roots.iter().copied());
-        for node in &nodes {
-            self.enqueue(node.id, &node.upstream, trigger);
+        self.advance_to(self.now + 1, None)?;
+        while !self.queue_refresh(roots, trigger) {
+            self.advance_to(self.now + 1, None)?;
         }
-        self.end_due_jobs();
+        let data_timestamp = self.now;
         for &root in roots {
             self.wait_for_jobs(root, data_timestamp);
         }
         Ok(data_timestamp)
+    }
+
+    /// Queues such a refresh with now as its data timestamp, if that is free. A data timestamp
+    /// names a refresh, so it may not be that of a slot or an earlier refresh.
+    pub fn queue_refresh(&mut self, roots: &[ObjectId], trigger: RefreshTrigger) -> bool {
+        if self.now % BASE_PERIOD == 0 || self.now == self.scheduler.last_requested {
+            return false;
+        }
+        self.scheduler.last_requested = self.now;
+        for node in &graph::with_upstream(&self.catalog, roots.iter().copied()) {
+            self.enqueue(node.id, &node.upstream, trigger);
+        }
+        self.end_due_jobs();
+        true
     }
 
     /// Moves the clock until `id` has no refresh under way, as a statement waits for a lock.
@@ -212,11 +238,7 @@ impl Account {
     }
 
     fn wait_for_jobs(&mut self, id: ObjectId, up_to: Millis) {
-        let pending = |account: &Self| {
-            let job = account.scheduler.track(id).and_then(|track| track.jobs.front());
-            job.is_some_and(|job| job.record.data_timestamp <= up_to)
-        };
-        while pending(self) && self.step(Millis::MAX) {}
+        while self.scheduler.is_pending(id, up_to) && self.step(Millis::MAX) {}
     }
 
     /// Ends the table's refreshes now, and those that were waiting for them.

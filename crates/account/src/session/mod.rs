@@ -1,9 +1,13 @@
-//! The one SQL session: where it stands, what it has set, and its open transaction.
+//! A SQL session, the user's or a task's: where it stands, what it has set, and its open transaction.
 
 mod parameters;
 mod past;
 
-use std::{cell::Cell, collections::BTreeSet, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
+    rc::Rc,
+};
 
 use imbl::OrdMap;
 use lagline_diagnostic::{Diagnostic, Result};
@@ -31,6 +35,8 @@ use crate::{
     monitoring::{Execution, QueryLog},
     objects::table::family,
     result::{self, Instant, Report},
+    script::Locals,
+    tasks::TaskContext,
 };
 
 pub const SESSION_ID: u64 = 1;
@@ -53,6 +59,11 @@ pub struct Session {
     pub work: Cell<Option<Work>>,
     pub execution: Option<Execution>,
     pub log: QueryLog,
+    pub locals: Locals,
+    /// `None` in the user's session.
+    pub task: Option<TaskContext>,
+    /// What the running statement has asked of SYSTEM$TASK_DEPENDENTS_ENABLE.
+    pub graphs_to_resume: RefCell<Vec<ObjectId>>,
 }
 
 #[derive(Debug, Clone)]
@@ -109,7 +120,10 @@ impl Account {
     }
 
     pub fn variable_text(&self, name: &Word) -> Result<String> {
-        let Datum { value, ty } = &self.variable(name)?.datum;
+        let Datum { value, ty } = match self.session.locals.bound(&name.text) {
+            Some(local) => local,
+            None => &self.variable(name)?.datum,
+        };
         display(value, *ty, &self.zone()).ok_or_else(|| {
             Diagnostic::compilation(format_args!("Session variable '${}' is NULL.", name.text))
                 .at(name.span)

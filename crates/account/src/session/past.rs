@@ -68,6 +68,8 @@ impl fmt::Display for QueryId {
 #[derive(Debug, Clone, Default)]
 pub struct Past {
     statements: Vector<Statement>,
+    /// Its statements are numbered from one past this.
+    base: u64,
     /// How many of the earliest statements have given up their results.
     forgotten: usize,
     result_bytes: u64,
@@ -82,8 +84,13 @@ pub struct Statement {
 }
 
 impl Past {
+    /// For the session of a task's run, whose numbers are apart from all others.
+    pub fn of_run(serial: u64) -> Self {
+        Self { base: (1 << 47) + (serial << 17), ..Self::default() }
+    }
+
     pub fn next_number(&self) -> u64 {
-        self.statements.len() as u64 + 1
+        self.base + self.statements.len() as u64 + 1
     }
 
     /// Adds a statement, and forgets the results that are a day old or beyond `budget` bytes.
@@ -103,14 +110,15 @@ impl Past {
     /// As LAST_QUERY_ID counts: from the first if `index` is positive, otherwise from the last.
     pub fn id(&self, index: i128) -> Option<QueryId> {
         let next = i128::from(self.next_number());
-        let number = if index > 0 { index } else { next.checked_add(index)? };
-        (1..next).contains(&number).then_some(QueryId::Statement(number as u64))
+        let base = i128::from(self.base);
+        let number = if index > 0 { base } else { next }.checked_add(index)?;
+        (base + 1..next).contains(&number).then_some(QueryId::Statement(number as u64))
     }
 
     pub fn statement(&self, id: QueryId) -> Result<&Statement> {
         let index = match id {
             QueryId::Statement(number) => {
-                number.checked_sub(1).and_then(|i| usize::try_from(i).ok())
+                number.checked_sub(self.base + 1).and_then(|i| usize::try_from(i).ok())
             }
             QueryId::Refresh { .. } => None,
         };
@@ -124,7 +132,7 @@ impl Past {
                 Err(Diagnostic::rejected(format!("Result for query {id} has expired")))
             }
             Some((rows, _)) => Ok(rows.clone()),
-            None if matches!(id, QueryId::Statement(n) if n <= self.forgotten as u64) => {
+            None if matches!(id, QueryId::Statement(n) if n <= self.base + self.forgotten as u64) => {
                 Err(Diagnostic::limit(format!(
                     "The result of query {id} was forgotten: past results may hold only an eighth \
                      of the memory limit."

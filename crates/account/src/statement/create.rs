@@ -14,7 +14,7 @@ use crate::{
     account::Account,
     catalog::{Body, Key, Object, ObjectId, Retention, Shelf, already_exists, title},
     clock::Millis,
-    objects::{dynamic_table, function, sample},
+    objects::{dynamic_table, function, integration::Integration, procedure, sample},
     result,
     statement::{
         lifecycle::wrong_kind,
@@ -119,9 +119,13 @@ impl Account {
         name: &Name,
     ) -> Option<&Object> {
         let mut key = Key::new(parent, Shelf::of(create.kind, create.persistence), name.last());
-        if let Definition::Function(function) = &create.definition {
-            key.overload = function::overload(function.parameters.iter().map(|p| p.ty));
-        }
+        let parameters = match &create.definition {
+            Definition::Function(function) => &function.parameters[..],
+            Definition::ExternalFunction(function) => &function.parameters,
+            Definition::Procedure(procedure) => &procedure.parameters,
+            _ => &[],
+        };
+        key.overload = function::overload(parameters.iter().map(|parameter| parameter.ty));
         self.catalog.find(&key)
     }
 
@@ -163,6 +167,17 @@ impl Account {
                 refuse_any(settings)?;
                 Body::Function(self.define_function(&object, function)?)
             }
+            (Definition::ExternalFunction(function), _) => {
+                refuse_any(settings)?;
+                Body::Function(self.define_external_function(function)?)
+            }
+            (Definition::Procedure(stated), _) => {
+                refuse_any(settings)?;
+                procedure::define(stated, create.persistence)?
+            }
+            (Definition::Task(task), _) => self.define_task(&object, task, settings)?,
+            (Definition::Alert(alert), _) => self.define_alert(&object, alert, settings)?,
+            (_, ObjectKind::Integration) => Body::Integration(Integration::new(settings)?),
             (_, ObjectKind::Warehouse) => self.define_warehouse(&object, settings)?,
             (_, ObjectKind::Stage) => Body::Stage(self.define_stage(&object, settings)?),
             (_, ObjectKind::FileFormat) => Body::FileFormat(self.define_file_format(settings)?),
@@ -187,6 +202,7 @@ impl Account {
         }
         self.catalog.publish(id)?;
         self.check_no_cycle(id)?;
+        self.check_task(id)?;
         self.enter(id)?;
         self.spread_suspension()?;
         Ok(())
@@ -222,6 +238,10 @@ impl Account {
             }
             (_, ObjectKind::Stage | ObjectKind::FileFormat) => {
                 self.build(object, create, settings, statement).map(drop)
+            }
+            (_, ObjectKind::Procedure) => self.build(object, create, settings, statement).map(drop),
+            (_, ObjectKind::Task | ObjectKind::Alert) => {
+                self.redefine_task(id, |account| account.build(object, create, settings, statement))
             }
             (_, ObjectKind::Database | ObjectKind::Schema | ObjectKind::Role) => {
                 refuse_any(settings)
@@ -332,7 +352,11 @@ impl Account {
             let is_dropped =
                 object.dropped.is_some_and(|at| moment.is_none_or(|moment| at < moment));
             let is_created = moment.is_none_or(|moment| object.created < moment);
-            is_created && !is_dropped && object.persistence != Persistence::Temporary
+            let is_left_out = moment.is_some() && object.kind() == ObjectKind::Task;
+            is_created
+                && !is_dropped
+                && !is_left_out
+                && object.persistence != Persistence::Temporary
         };
         let (mut members, mut pending) = (Vec::<Object>::new(), vec![container.id]);
         while let Some(id) = pending.pop() {
@@ -367,6 +391,7 @@ impl Account {
             }
             Body::Table(_) => Body::Table(self.clone_table(original, moment)?),
             Body::Sequence(sequence) => Body::Sequence(sequence.cloned(self.counters.get_mut())),
+            Body::Task(task) => Body::Task(task.cloned().into()),
             body => body.clone(),
         };
         Ok(self.catalog.insert(Object { body, ..copy }))

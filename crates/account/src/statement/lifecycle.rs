@@ -46,11 +46,15 @@ impl Account {
     /// As [`require`](Self::require), whoever asks.
     pub fn locate_named(&self, named: &ast::Object) -> Result<&Object> {
         let (name, namespace) = (self.name(&named.name)?, self.namespace());
-        if named.kind == ObjectKind::Function {
+        if matches!(named.kind, ObjectKind::Function | ObjectKind::Procedure) {
             let parent = self.catalog.parent_for(named.kind, &name, &namespace)?;
             let overload = function::overload(named.signature.iter().copied());
-            let key = Key { overload, ..Key::new(parent, Shelf::Function, name.last()) };
-            return self.catalog.find(&key).ok_or_else(|| missing("Function", &name).at(name.span));
+            let shelf = Shelf::of(named.kind, ast::Persistence::Permanent);
+            let key = Key { overload, ..Key::new(parent, shelf, name.last()) };
+            return self
+                .catalog
+                .find(&key)
+                .ok_or_else(|| missing(&title(named.kind), &name).at(name.span));
         }
         let object = self.catalog.lookup(named.kind, &name, &namespace, true)?;
         match answers_for(object, named.kind) {
@@ -83,6 +87,15 @@ impl Account {
             }
             (AlterAction::Suspend, ObjectKind::DynamicTable) => self.suspend(id)?,
             (AlterAction::Resume { .. }, ObjectKind::DynamicTable) => self.resume(id, span)?,
+            (AlterAction::Job(change), _) => {
+                self.change_task(id, change).map_err(|e| e.at(span))?
+            }
+            (AlterAction::Suspend, ObjectKind::Task | ObjectKind::Alert) => {
+                self.suspend_task(id).map_err(|error| error.at(span))?
+            }
+            (AlterAction::Resume { .. }, ObjectKind::Task | ObjectKind::Alert) => {
+                self.resume_task(id).map_err(|error| error.at(span))?
+            }
             (AlterAction::Suspend, _) => {
                 self.compute.suspend(id.handle(), self.now).map_err(|error| error.at(span))?
             }
@@ -105,6 +118,8 @@ impl Account {
             ObjectKind::Warehouse => self.set_on_warehouse(id, settings),
             ObjectKind::LifecyclePolicy => self.set_on_policy(id, settings),
             ObjectKind::Sequence => self.set_on_sequence(id, settings),
+            ObjectKind::Task | ObjectKind::Alert => self.set_on_task(id, settings),
+            ObjectKind::Integration => self.set_on_integration(id, settings),
             ObjectKind::Stage => self.set_on_stage(id, settings),
             ObjectKind::FileFormat => self.set_on_file_format(id, settings),
             _ => refuse_any(settings),
@@ -205,6 +220,7 @@ impl Account {
     pub fn retire(&mut self, id: ObjectId) -> Result<()> {
         self.check_removable(id)?;
         self.release_principal(id)?;
+        self.detach_task(id)?;
         let held: Vec<_> = self.catalog.within(Some(id)).iter().map(|object| object.id).collect();
         self.check_policies_detached(&held)?;
         self.check_volume_unused(id)?;

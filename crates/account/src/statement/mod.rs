@@ -17,7 +17,7 @@ use lagline_syntax::{
 };
 
 pub use self::data::refreshes_only;
-use crate::{account::Account, clock::Millis, monitoring::Execution, result, scope::Scope};
+use crate::{account::Account, clock::Millis, monitoring::Execution, result, scope::Scope, script};
 
 /// Past results may hold this fraction of the memory limit, beside it.
 const RESULTS_SHARE: u64 = 8;
@@ -50,16 +50,25 @@ impl Account {
 
     fn run_pipe(&mut self, steps: &[Parsed<Statement>]) -> Result<Rc<Rows>> {
         for step in steps {
-            let started = self.now;
-            let outcome = self.attempt(step).map_err(|error| self.with_set_up(error, step));
-            let outcome = self.finish(started, outcome);
-            self.log_statement(step.text(), Some(&step.ast), started, outcome.as_ref().err());
-            self.session.pipe.push(outcome?);
+            let rows = self.run_step(step)?;
+            self.session.pipe.push(rows);
         }
         self.session.pipe.pop().ok_or_else(|| Diagnostic::internal("a statement has no steps"))
     }
 
-    fn attempt(&mut self, statement: &Parsed<Statement>) -> Result<Rows> {
+    /// Runs a statement in the user's session, and lets its time pass.
+    pub fn run_step(&mut self, step: &Parsed<Statement>) -> Result<Rc<Rows>> {
+        let started = self.now;
+        let outcome = match script::is_compound(&step.ast) {
+            true => self.run_compound(step),
+            false => self.attempt_when_free(step).map_err(|error| self.with_set_up(error, step)),
+        };
+        let outcome = self.finish(started, outcome);
+        self.log_statement(step.text(), Some(&step.ast), started, outcome.as_ref().err());
+        outcome
+    }
+
+    pub fn attempt(&mut self, statement: &Parsed<Statement>) -> Result<Rows> {
         self.reclaim_memory()?;
         if is_ddl(&statement.ast) {
             self.commit_open_transaction()?;
@@ -69,6 +78,10 @@ impl Account {
         }
         let mut before = self.clone();
         let outcome = self.execute(statement).and_then(|rows| {
+            let mut graphs = self.session.graphs_to_resume.take().into_iter();
+            if reads_rows(&statement.ast) {
+                graphs.try_for_each(|top| self.resume_graph(top))?;
+            }
             if self.storage.bytes() > before.storage.bytes() || self.session.transaction.is_some() {
                 self.check_memory(0)?;
             }
@@ -93,6 +106,11 @@ impl Account {
     /// Has the statement wait for its warehouse and take its time there. If it times out it is
     /// undone, so its time and its bill go into `before` too.
     fn run_on_warehouse(&mut self, work: Work, before: &mut Self) -> Result<()> {
+        if self.session.task.is_some() {
+            // A run places its own work, within its own time-out.
+            self.session.work.set(Some(work));
+            return Ok(());
+        }
         let placement = self.submit_statement(work)?;
         let (execution, length) = (Some(Execution { work, placement }), placement.end - self.now);
         self.session.execution = execution;
@@ -108,9 +126,14 @@ impl Account {
         let wait = self.session.wait.take();
         self.advance_to(self.now.saturating_add(wait.max(1)), None)?;
         let outcome = outcome.map(Rc::new);
-        let budget = self.limits.memory_bytes / RESULTS_SHARE;
-        self.session.past.push(started, self.now, outcome.as_ref().ok().cloned(), budget);
+        self.remember(started, outcome.as_ref().ok().cloned());
         outcome
+    }
+
+    /// Adds a statement that has ended to the session's past.
+    pub fn remember(&mut self, started: Millis, result: Option<Rc<Rows>>) {
+        let budget = self.limits.memory_bytes / RESULTS_SHARE;
+        self.session.past.push(started, self.now, result, budget);
     }
 
     pub fn execute(&mut self, statement: &Parsed<Statement>) -> Result<Rows> {
@@ -152,17 +175,23 @@ impl Account {
                 self.session.transaction = None;
                 Ok(result::executed())
             }
+            Statement::Call { procedure, query }
+                if matches!(
+                    procedure.last(),
+                    "SYSTEM$SEND_EMAIL" | "SYSTEM$SEND_SNOWFLAKE_NOTIFICATION"
+                ) =>
+            {
+                self.send(procedure, query)
+            }
             Statement::Call { procedure, query } if procedure.last().starts_with("SYSTEM$") => {
                 let mut rows = self.query(query)?;
                 rows.columns.iter_mut().for_each(|column| column.name = procedure.last().into());
                 Ok(rows)
             }
-            Statement::Call { procedure, .. } => {
-                Err(Diagnostic::not_simulated("stored procedures").at(procedure.span))
+            Statement::Call { .. } | Statement::Script(_) => {
+                Err(Diagnostic::not_simulated("a block or procedure here").at(statement.span))
             }
-            Statement::Execute(_) | Statement::Script(_) => {
-                Err(Diagnostic::not_simulated("tasks and scripting"))
-            }
+            Statement::Execute(execute) => self.execute_task(execute),
             Statement::Explain(explained) => self.explain(explained),
             Statement::ExplainChanges(explained) => self.explain_changes(explained),
         }

@@ -11,8 +11,8 @@ use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId, Path},
     objects::{
-        container, dynamic_table, file_format, function, iceberg, materialized_view, policy,
-        sequence, stage, stream, table, view, warehouse,
+        container, dynamic_table, file_format, function, iceberg, integration, materialized_view,
+        policy, procedure, sequence, stage, stream, table, task, view, warehouse,
     },
     result::{Instant, Report, y_or_n},
     session::Level,
@@ -89,7 +89,10 @@ impl Account {
             Shown::Variety(Variety::IcebergTables) => &[Table, DynamicTable],
             Shown::AllFunctions => &[Function],
             Shown::Kind(kind) => &[kind],
-            Shown::Variety(_) => return Err(Diagnostic::not_simulated("this form of SHOW")),
+            Shown::Variety(Variety::ExternalFunctions) => &[Function],
+            Shown::Variety(Variety::ApiIntegrations | Variety::NotificationIntegrations) => {
+                &[ObjectKind::Integration]
+            }
         };
         let mut listed = self.in_scope(show, kinds)?;
         let built_in = container::information_schemas(&listed);
@@ -106,6 +109,13 @@ impl Account {
                     || object.iceberg().is_some())
                 && show.starts_with.as_ref().is_none_or(|prefix| object.name.starts_with(prefix))
                 && show.from.as_ref().is_none_or(|from| *object.name > **from)
+        });
+        listed.retain(|object| match (show.what, integration::of(&object.body)) {
+            (Shown::Variety(Variety::ExternalFunctions), _) => self.endpoint(object.id).is_some(),
+            (Shown::Variety(variety), Some(found)) => {
+                found.is_api() == (variety == Variety::ApiIntegrations)
+            }
+            _ => true,
         });
         listed.truncate(show.limit.and_then(|n| n.try_into().ok()).unwrap_or(usize::MAX));
         Ok(match show.what {
@@ -129,7 +139,14 @@ impl Account {
             Shown::Kind(Sequence) => sequence::show(self, &listed),
             Shown::Kind(ObjectKind::Stage) => stage::show(&listed),
             Shown::Kind(ObjectKind::FileFormat) => file_format::show(&listed),
-            Shown::Kind(Function) => function::show(&listed, |_| false),
+            Shown::Kind(ObjectKind::Procedure) => procedure::show(&listed),
+            Shown::Kind(kind @ (ObjectKind::Task | ObjectKind::Alert)) => {
+                task::show(self, kind, &listed)
+            }
+            _ if kinds == [ObjectKind::Integration] => integration::show(&listed),
+            Shown::Kind(Function) | Shown::Variety(Variety::ExternalFunctions) => {
+                function::show(&listed, |_| false)
+            }
             Shown::AllFunctions => function::show(&listed, matches),
             Shown::Kind(kind) => {
                 return Err(Diagnostic::not_simulated(format_args!("SHOW of a {kind}")));
@@ -154,6 +171,7 @@ impl Account {
             (Some(Scope::Table(name)), _) => Some(self.relation_named(name)?.id),
             (Some(_), _) | (None, [ObjectKind::Database | ObjectKind::Warehouse]) => None,
             (None, [ObjectKind::Role | ObjectKind::User | ObjectKind::ExternalVolume]) => None,
+            (None, [ObjectKind::Integration]) => None,
             (None, [ObjectKind::Schema | ObjectKind::DynamicTable]) => database,
             (None, _) => schema.or(database),
         };
@@ -240,6 +258,9 @@ impl Account {
             Body::Stream(_) => stream::show(self, &[self.listed(object)]),
             Body::Sequence(_) => sequence::show(self, &[self.listed(object)]),
             Body::Function(function) => function.describe(),
+            Body::Procedure(body) => procedure::describe(body),
+            Body::Task(_) => task::show(self, object.kind(), &[self.listed(object)]),
+            Body::Integration(integration) => integration.describe(),
             Body::Stage(stage) => self.describe_stage(stage)?,
             Body::FileFormat(format) => file_format::describe(format),
             Body::Warehouse => brief(&[object]),

@@ -7,6 +7,7 @@ mod journal;
 mod page;
 mod statements;
 mod streams_and_policies;
+mod tasks;
 
 use lagline_account::Engine;
 use lagline_views::{

@@ -172,8 +172,7 @@ impl Binder<'_> {
                 return self.dollar(&name.to_uppercase(), span);
             }
             ast::Value::Placeholder(name) => {
-                let variable =
-                    self.catalog.bound_variable(&name.trim_start_matches(':').to_uppercase());
+                let variable = self.catalog.bound_variable(&name.to_uppercase());
                 let Datum { value, ty } = variable.ok_or_else(|| {
                     Diagnostic::compilation(format_args!("Bind variable {name} not set."))
                         .help("Outside a procedure, SET a variable and use it as $name.")

@@ -44,6 +44,12 @@ impl Binder<'_> {
                 format!("{name} is a table function. Use it in FROM, as TABLE({name}(..)).");
             return Err(Diagnostic::compilation(message));
         };
+        if self.catalog.is_external(&function).map_err(|error| error.at(span))? {
+            // It has no body to bind, but the catalog may refuse its use.
+            self.catalog.enter(function.id, span)?;
+            self.catalog.leave();
+            return Ok(Expr::new(Kind::CallOut(function.id), args, ty, span));
+        }
         let (source, namespace) = (source_of(&function), &function.namespace);
         let body = self.inline(source, namespace, span, |binder| {
             binder.as_definer(function.id, span, |binder| binder.scalar_body(&function, ty))

@@ -62,6 +62,8 @@ pub enum Kind {
     /// A context function such as CURRENT_ROLE, with the answer it gave at binding.
     Session(Rc<str>, Value),
     NextValue(u64),
+    /// An external function.
+    CallOut(u64),
     /// SEQ4 and its kin.
     Counter,
     /// The last three exist only during binding, which turns them into columns.
@@ -414,7 +416,9 @@ impl Expr {
                 f == g && a.same(b)
             }
             (Kind::Session(_, a), Kind::Session(_, b)) => identical(a, b),
-            (Kind::NextValue(a), Kind::NextValue(b)) => a == b,
+            (Kind::NextValue(a), Kind::NextValue(b)) | (Kind::CallOut(a), Kind::CallOut(b)) => {
+                a == b
+            }
             (Kind::Aggregate(a), Kind::Aggregate(b)) => a == b,
             (Kind::Window(a), Kind::Window(b)) => a == b,
             (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
@@ -459,6 +463,7 @@ fn own_traits(kind: &Kind, args: &[Expr], ty: Type) -> Traits {
         Kind::Subquery(_) => Traits::SUBQUERY | Traits::FALLIBLE,
         Kind::Function { .. } => Traits::FUNCTION,
         Kind::Session(..) => Traits::SESSION,
+        Kind::CallOut(_) => Traits::VOLATILE | Traits::FALLIBLE,
         Kind::NextValue(_) | Kind::Counter => Traits::VOLATILE,
         Kind::Aggregate(_) | Kind::Grouping => Traits::AGGREGATE,
         Kind::Window(_) => Traits::WINDOW,

@@ -59,9 +59,23 @@ impl Account {
                            own warehouse and time zone.";
             self.notify(Notice::new("no_effect", message));
         }
+        if let Some(task) = self.session.task.as_mut().filter(|_| !copy_session) {
+            // The run queues the refresh and sleeps through it, so the clock is not moved from here.
+            task.refreshing = Some(tables);
+            return Ok(result::executed());
+        }
         let ids: Vec<_> = tables.iter().map(|&(id, _)| id).collect();
         let refresh = |account: &mut Self| account.refresh_now(&ids, RefreshTrigger::Manual);
         let data_timestamp = self.lending_user(if copy_session { &ids } else { &[] }, refresh)?;
+        self.report_refresh(&tables, data_timestamp)
+    }
+
+    /// The result of a manual refresh that has ended.
+    pub fn report_refresh(
+        &self,
+        tables: &[(ObjectId, Span)],
+        data_timestamp: Millis,
+    ) -> Result<Rows> {
         let checked =
             tables.iter().map(|&(id, span)| self.check_refreshed(id, data_timestamp, Some(span)));
         let records = checked.collect::<Result<Vec<_>>>()?;

@@ -12,14 +12,15 @@ use lagline_value::Type;
 use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId, Path},
-    objects::table::check_distinct,
+    objects::{integration::Endpoint, table::check_distinct},
     result::{Instant, Report, y_or_n},
     scope::Scope,
     statement::show::Listed,
 };
 
+/// With an endpoint it is external, and its body is not used.
 #[derive(Debug, Clone)]
-pub struct Function(ast::Function);
+pub struct Function(pub ast::Function, pub Option<Endpoint>);
 
 /// What tells overloads apart: the parameters' types, without their sizes.
 pub fn overload(types: impl Iterator<Item = Type>) -> String {
@@ -30,7 +31,7 @@ fn unsized_name(ty: Type) -> String {
     ty.to_string().split('(').next().unwrap_or_default().to_owned()
 }
 
-fn signature(parameters: &[Parameter]) -> String {
+pub fn signature(parameters: &[Parameter]) -> String {
     let each = parameters.iter().map(|p| format!("{} {}", p.name.text, unsized_name(p.ty)));
     format!("({})", each.collect::<Vec<_>>().join(", "))
 }
@@ -68,8 +69,8 @@ impl Function {
         let properties = [
             ("signature", signature(&self.0.parameters)),
             ("returns", self.returns()),
-            ("language", "SQL".into()),
-            ("body", body_text(&self.0.body).into()),
+            ("language", if self.1.is_some() { "EXTERNAL" } else { "SQL" }.into()),
+            ("body", self.1.as_ref().map_or(body_text(&self.0.body), |to| &to.url).into()),
         ];
         Report::of(&properties)
             .column("property", |p| p.0)
@@ -90,7 +91,7 @@ impl Account {
         check_distinct(
             definition.parameters.iter().map(|p| (p.name.text.as_str(), Some(p.name.span))),
         )?;
-        let function = Function(definition.clone());
+        let function = Function(definition.clone(), None);
         let bound = function.for_query(object.id, &self.catalog.path(object));
         check_function(&bound, &Scope::of_session(self))?;
         Ok(function)

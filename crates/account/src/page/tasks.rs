@@ -1,0 +1,135 @@
+//! Tasks and alerts in the graph: a line of state, and edges from what they read to what they write.
+
+use std::collections::BTreeSet;
+
+use lagline_query::{Dml, Query, Source};
+use lagline_syntax::{
+    Parsed,
+    ast::{Block, FileCommand, LoadSource, ObjectKind, Script, Stage, Statement, Step},
+};
+use lagline_views::Edge;
+
+use crate::{
+    access::Identity,
+    account::Account,
+    catalog::{Object, ObjectId, spoken},
+    objects::task::graph,
+    scope::Scope,
+};
+
+pub fn detail(account: &Account, object: &Object) -> Option<String> {
+    let task = object.task()?;
+    let timing = match (&task.options.schedule, task.after.first(), &task.finalizes) {
+        (Some(schedule), ..) => schedule.describe(),
+        (_, Some(parent), _) => format!("after {}", spoken(parent)),
+        (.., Some(root)) => format!("finalizes {}", spoken(root)),
+        _ if task.is_triggered() => "when data arrives".into(),
+        _ => "no schedule".into(),
+    };
+    let state = if account.agenda.is_running(object.id) { "running" } else { task.state() };
+    Some(format!("{timing}, {state}"))
+}
+
+/// Those that join a task to another of `nodes`, which are in order of creation.
+pub fn edges(account: &Account, nodes: &[&Object]) -> Vec<Edge> {
+    let mut pairs = BTreeSet::new();
+    for (object, task) in nodes.iter().filter_map(|object| Some((object, object.task()?))) {
+        // Binding may leave marks on a session, and looking must not.
+        let mut survey = Survey::new(account);
+        survey.fork.session.identity = Identity::of_role(object.rights.owner);
+        (survey.fork.session.database, survey.fork.session.schema) =
+            (object.parent.and_then(|id| account.catalog.get(id)?.parent), object.parent);
+        survey.reads.extend(graph::parents(&account.catalog, object).map(|parent| parent.id));
+        task.condition.iter().chain([&task.body]).for_each(|sql| survey.statement(sql, true));
+        pairs.extend(survey.reads.difference(&survey.writes).map(|&read| (read, object.id)));
+        pairs.extend(survey.writes.iter().map(|&written| (object.id, written)));
+    }
+    let is_node = |id: &ObjectId| nodes.binary_search_by_key(id, |node| node.id).is_ok();
+    let edge = |(from, to): (ObjectId, ObjectId)| Edge {
+        from: from.0,
+        to: to.0,
+        pending_added: 0,
+        pending_removed: 0,
+        boundary: false,
+    };
+    pairs.into_iter().filter(|(from, to)| is_node(from) && is_node(to)).map(edge).collect()
+}
+
+/// What a body reads and writes, as far as its text tells without running it.
+struct Survey {
+    fork: Account,
+    reads: BTreeSet<ObjectId>,
+    writes: BTreeSet<ObjectId>,
+}
+
+impl Survey {
+    fn new(account: &Account) -> Self {
+        let mut fork = account.clone();
+        fork.session.locals.assume_all();
+        Self { fork, reads: BTreeSet::new(), writes: BTreeSet::new() }
+    }
+
+    /// Calls are followed one deep, so that recursion ends.
+    fn statement(&mut self, statement: &Parsed<Statement>, follows_calls: bool) {
+        let (account, namespace) = (&self.fork, self.fork.namespace());
+        let id = |source: &Source| {
+            ObjectId::from_handle(source.views.first().map_or(source.table.id, |view| view.id))
+        };
+        let named = |kind, name| account.require_named(kind, name).ok().map(|object| object.id);
+        match &*statement.ast {
+            Statement::Query(query) => {
+                let bound = Query::bind(query, &Scope::of_session(account), &namespace);
+                self.reads.extend(bound.iter().flat_map(Query::sources).map(id));
+            }
+            Statement::Dml(dml) => {
+                let bound = Dml::bind(dml, &Scope::of_session(account), &namespace);
+                self.reads.extend(bound.iter().flat_map(Dml::sources).map(id));
+                self.writes.extend(bound.iter().map(Dml::target).map(id));
+            }
+            Statement::Refresh { tables, .. } => {
+                self.writes.extend(tables.iter().filter_map(|name| named(ObjectKind::Table, name)));
+            }
+            Statement::Files(command) => {
+                if let FileCommand::Load(load) = &**command {
+                    self.writes.extend(named(ObjectKind::Table, &load.table));
+                    if let Some(LoadSource::Stage(location) | LoadSource::Query { location, .. }) =
+                        &load.from
+                        && let Stage::Named(name) = &location.stage
+                    {
+                        let stage =
+                            account.catalog.lookup(ObjectKind::Stage, name, &namespace, true);
+                        self.reads.extend(stage.map(|stage| stage.id));
+                    }
+                }
+            }
+            Statement::Call { procedure, .. } if follows_calls => {
+                let found = account.procedures_named(procedure).unwrap_or_default();
+                let bodies: Vec<_> = found.iter().map(|(_, found)| found.body.clone()).collect();
+                bodies.iter().for_each(|body| self.block(&body.ast, false));
+            }
+            Statement::Script(Script::Block(block)) => self.block(&block.ast, follows_calls),
+            Statement::Script(Script::Immediate(inner)) => self.statement(inner, follows_calls),
+            _ => {}
+        }
+    }
+
+    fn block(&mut self, block: &Block, follows_calls: bool) {
+        self.steps(&block.steps, follows_calls);
+        block.handlers.iter().for_each(|handler| self.steps(&handler.steps, follows_calls));
+    }
+
+    fn steps(&mut self, steps: &[Parsed<Step>], follows_calls: bool) {
+        for step in steps {
+            match &*step.ast {
+                Step::Sql(pipe) => pipe.iter().for_each(|sql| self.statement(sql, follows_calls)),
+                Step::If { branches, otherwise } => {
+                    let arms = branches.iter().map(|(_, steps)| steps).chain([otherwise]);
+                    arms.for_each(|steps| self.steps(steps, follows_calls));
+                }
+                Step::Loop { steps, .. } => self.steps(steps, follows_calls),
+                Step::Block(block) => self.block(block, follows_calls),
+                _ => {}
+            }
+        }
+    }
+}
