@@ -44,6 +44,13 @@ test("switching the warehouse writes USE", async ({ lab }) => {
   await expect(lab.results.getByRole("cell")).toHaveText("COMPUTE_WH");
 });
 
+test("switching the role writes USE", async ({ lab }) => {
+  const account = await openAccount(lab);
+  await account.getByRole("combobox", { name: "Role" }).selectOption("SYSADMIN");
+  await expect(lab.editor).toContainText("USE ROLE SYSADMIN;");
+  await expect(lab.button(/^Account/)).toContainText("SYSADMIN");
+});
+
 test("credits grow with work, and are labelled as a model", async ({ lab, page }) => {
   const credits = page.getByRole("group", { name: "Clock" }).getByText(/credits/);
   const before = parseFloat(await credits.innerText());
@@ -52,6 +59,16 @@ test("credits grow with work, and are labelled as a model", async ({ lab, page }
   await lab.jump("hour");
   expect(parseFloat(await credits.innerText())).toBeGreaterThan(before);
   await expect(await openAccount(lab)).toContainText("Credits are Lagline’s model");
+});
+
+test("a stream is a node, with its table's changes waiting on its edge", async ({ lab }) => {
+  await lab.runAll(`CREATE TABLE inbox (n INT);
+CREATE STREAM news ON TABLE inbox;
+INSERT INTO inbox VALUES (7);`);
+  await expect(lab.graph.getByRole("img", { name: "1 row added" })).toBeVisible();
+  await lab.node("news").click();
+  await lab.button("Show its rows").click();
+  await expect(lab.results.getByRole("cell", { name: "INSERT" })).toBeVisible();
 });
 
 test("a file added to a stage loads, and survives a reload", async ({ lab, page }) => {
