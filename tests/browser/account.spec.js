@@ -71,6 +71,20 @@ INSERT INTO inbox VALUES (7);`);
   await expect(lab.results.getByRole("cell", { name: "INSERT" })).toBeVisible();
 });
 
+test("a task is a node, and once resumed it moves a stream's rows", async ({ lab }) => {
+  await lab.runAll(`CREATE TABLE inbox (n INT);
+CREATE TABLE filed (n INT);
+CREATE STREAM news ON TABLE inbox;
+CREATE TASK clerk WAREHOUSE = compute_wh SCHEDULE = '5 minutes' AS INSERT INTO filed SELECT n FROM news;
+INSERT INTO inbox VALUES (7);`);
+  await expect(lab.node("clerk")).toContainText("suspended");
+  await lab.node("clerk").click();
+  await lab.button("Resume").click();
+  await expect(lab.node("clerk")).toContainText("started");
+  await lab.jump("hour");
+  await expect(lab.node("filed")).toContainText("1 row");
+});
+
 test("a file added to a stage loads, and survives a reload", async ({ lab, page }) => {
   await lab.runAll("CREATE TABLE birds (name TEXT, seen INT); CREATE STAGE drop_box;");
   await lab.node("drop_box").click();
@@ -85,4 +99,13 @@ test("a file added to a stage loads, and survives a reload", async ({ lab, page 
   await expect(lab.node("drop_box")).toContainText("1 file");
   await lab.add("COPY INTO birds FROM @drop_box;");
   await expect(lab.node("birds")).toContainText("2 rows");
+});
+
+test("mail lands in the outbox, as text", async ({ lab }) => {
+  await lab.runAll(`CREATE NOTIFICATION INTEGRATION post TYPE = EMAIL ENABLED = TRUE;
+CALL SYSTEM$SEND_EMAIL('post', 'ops@example.com', 'Late', '<b>revenue</b> is late');`);
+  await expect(lab.button(/^Account/)).toContainText("1 message");
+  const account = await openAccount(lab);
+  await account.getByRole("tab", { name: "Outbox (1)" }).click();
+  await expect(account.getByRole("listitem")).toContainText(/ops@example.com.*Late<b>revenue<\/b>/);
 });
