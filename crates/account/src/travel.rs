@@ -79,7 +79,7 @@ impl Account {
         match id {
             QueryId::Statement(_) => {
                 let statement = self.session.past.statement(id)?;
-                Ok(if before { statement.started } else { statement.ended })
+                Ok(if before { statement.started } else { statement.visible })
             }
             QueryId::Refresh { table, data_timestamp } => {
                 let track = self.scheduler.track(table);

@@ -9,7 +9,7 @@ use std::{
     rc::Rc,
 };
 
-use imbl::OrdMap;
+use imbl::{OrdMap, OrdSet};
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_files::LoadHistory;
 use lagline_functions::display;
@@ -77,6 +77,8 @@ pub struct Variable {
 pub struct OpenTransaction {
     pub writes: Transaction,
     pub tables: Vec<ObjectId>,
+    /// The statements that have written in it.
+    pub writers: OrdSet<u64>,
     /// The load histories that it has changed, by table.
     pub loads: OrdMap<ObjectId, LoadHistory>,
     /// The moment of BEGIN and what was committed then, which is as far as streams read.
@@ -208,6 +210,7 @@ impl Account {
         let open = || OpenTransaction {
             writes: self.storage.begin(),
             tables: vec![],
+            writers: OrdSet::new(),
             loads: OrdMap::new(),
             began: self.now,
             at_begin: self.storage.clone(),
@@ -218,10 +221,13 @@ impl Account {
 
     pub fn commit_open_transaction(&mut self) -> Result<()> {
         self.advance_consumed_streams()?;
-        if let Some(OpenTransaction { writes, loads, tables, .. }) = self.session.transaction.take()
-        {
-            self.commit(writes, &tables, self.stamp())?;
-            self.staged.histories.extend(loads);
+        if let Some(open) = self.session.transaction.take() {
+            let stamp = self.stamp();
+            self.commit(open.writes, &open.tables, stamp)?;
+            self.staged.histories.extend(open.loads);
+            for number in open.writers {
+                self.session.past.note_commit(number, stamp.time);
+            }
         }
         Ok(())
     }

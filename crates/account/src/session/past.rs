@@ -79,6 +79,8 @@ pub struct Past {
 pub struct Statement {
     pub started: Millis,
     pub ended: Millis,
+    /// From when its writes can be seen: its end, or the commit of its transaction.
+    pub visible: Millis,
     /// `None` if it failed, or the result has been forgotten.
     result: Option<(Rc<Rows>, u64)>,
 }
@@ -104,7 +106,19 @@ impl Past {
             self.result_bytes -= oldest.result.take().map_or(0, |(_, bytes)| bytes);
             self.forgotten += 1;
         }
-        self.statements.push_back(Statement { started, ended, result: result.map(|r| (r, bytes)) });
+        let result = result.map(|result| (result, bytes));
+        self.statements.push_back(Statement { started, ended, visible: ended, result });
+    }
+
+    /// Records when the transaction committed in which statement `number` wrote.
+    pub fn note_commit(&mut self, number: u64, time: Millis) {
+        if let Some(statement) = self.index(number).and_then(|i| self.statements.get_mut(i)) {
+            statement.visible = time;
+        }
+    }
+
+    fn index(&self, number: u64) -> Option<usize> {
+        usize::try_from(number.checked_sub(self.base + 1)?).ok()
     }
 
     /// As LAST_QUERY_ID counts: from the first if `index` is positive, otherwise from the last.
@@ -117,9 +131,7 @@ impl Past {
 
     pub fn statement(&self, id: QueryId) -> Result<&Statement> {
         let index = match id {
-            QueryId::Statement(number) => {
-                number.checked_sub(self.base + 1).and_then(|i| usize::try_from(i).ok())
-            }
+            QueryId::Statement(number) => self.index(number),
             QueryId::Refresh { .. } => None,
         };
         index.and_then(|index| self.statements.get(index)).ok_or_else(|| id.not_found())

@@ -96,6 +96,7 @@ impl Account {
         if !open.tables.contains(&id) {
             open.tables.push(id);
         }
+        open.writers.insert(self.session.past.next_number());
         open.writes.apply(self.catalog.table(id)?.stored, writes)
     }
 
