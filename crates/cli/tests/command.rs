@@ -188,6 +188,16 @@ fn fix_creates_a_missing_warehouse_and_says_so_but_invents_no_table() {
     assert_eq!(json(&["--fix"], "SELECT n FROM nowhere").code, Some(1));
 }
 
+#[test]
+fn fix_never_commits_an_open_transaction() {
+    let script = "CREATE TABLE t (n INT); BEGIN; INSERT INTO t VALUES (1); USE WAREHOUSE etl_wh;
+        ROLLBACK; SELECT COUNT(*) FROM t";
+    let run = json(&["--fix", "--keep-going"], script);
+    let lines = run.lines();
+    assert!(lines[3]["notices"].to_string().contains("would commit"), "{}", run.out);
+    assert_eq!(lines[5]["rows"], json!([["0"]]));
+}
+
 /// A fresh folder that holds `files`.
 fn folder(name: &str, files: &[(&str, &str)]) -> String {
     let root = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));

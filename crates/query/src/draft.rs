@@ -1,6 +1,6 @@
-//! Drafts the columns of a table that a query reads but that does not exist.
+//! Drafts the columns of a table that a statement uses but that does not exist.
 //!
-//! The query is bound again and again against a stand-in, which gains each column that turns out to
+//! The statement is bound again and again against a stand-in, which gains each column that turns out to
 //! be missing. Those columns have no type, so the binder gives each mention the type it needs.
 
 use std::{cell::RefCell, rc::Rc};
@@ -8,7 +8,7 @@ use std::{cell::RefCell, rc::Rc};
 use lagline_diagnostic::{Limits, Result, Span};
 use lagline_functions::Context;
 use lagline_storage::Snapshot;
-use lagline_syntax::{Name, Parsed, parse_name};
+use lagline_syntax::{Name, Parsed, ast::Dml, parse_name};
 use lagline_value::{Type, Value};
 use sqlparser::ast;
 
@@ -29,10 +29,31 @@ pub fn missing_table_columns(
     catalog: &dyn Catalog,
     namespace: &Namespace,
 ) -> Vec<Column> {
+    draft(sql, |binder, query| binder.query(query), table, catalog, namespace)
+}
+
+/// As [`missing_table_columns`], for a table that a DML statement writes or reads.
+pub fn missing_table_columns_in_dml(
+    sql: &Parsed<Dml>,
+    table: &Name,
+    catalog: &dyn Catalog,
+    namespace: &Namespace,
+) -> Vec<Column> {
+    draft(sql, |binder, dml| Ok(binder.dml(dml)?.plan), table, catalog, namespace)
+}
+
+fn draft<T>(
+    sql: &Parsed<T>,
+    plan: fn(&mut Binder, &T) -> Result<Plan>,
+    table: &Name,
+    catalog: &dyn Catalog,
+    namespace: &Namespace,
+) -> Vec<Column> {
     let drafts = Drafts { catalog, tables: RefCell::new(vec![(table.parts.clone(), vec![])]) };
     let mut attempts = 0..MAX_ATTEMPTS;
-    let mut bind =
-        || attempts.next().map(|_| Binder::new(&drafts, &sql.source, namespace).query(&sql.ast));
+    let mut bind = || {
+        attempts.next().map(|_| plan(&mut Binder::new(&drafts, &sql.source, namespace), &sql.ast))
+    };
     let unknown_name = |outcome: &Option<Result<Plan>>| {
         outcome.as_ref()?.as_ref().err().filter(|error| error.code == Some("000904"))?.span
     };

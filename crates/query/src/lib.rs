@@ -49,7 +49,7 @@ pub use catalog::{
     Returns, Runtime, Source, Staged, Table, Travel, UserFunction, View,
 };
 pub use dml::{Dml, DmlOptions, Modified};
-pub use draft::missing_table_columns;
+pub use draft::{missing_table_columns, missing_table_columns_in_dml};
 pub use frozen::FrozenRegion;
 pub use query::{Query, check_expression, check_function, evaluate};
 pub use refresh::{Job, Maintainer, Previous, Refreshed};

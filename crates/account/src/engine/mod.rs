@@ -204,6 +204,13 @@ impl Engine {
                 notices.append(&mut own);
                 return result;
             };
+            if self.account.session.transaction.is_some() {
+                let why =
+                    format!("{}: not done, as it would commit the open transaction.", fix.title);
+                notices.append(&mut own);
+                notices.push(Notice::new("not_fixed", why));
+                return result;
+            }
             *fixes_left -= 1;
             let sql: String = fix.edits.iter().map(|edit| edit.text.as_str()).collect();
             for piece in lagline_syntax::split(&sql) {

@@ -57,6 +57,8 @@ enum Frame {
     /// Lies under a running handler, for a bare RAISE.
     Handling(Failure),
     Loop(Lap),
+    /// Lies under text that EXECUTE IMMEDIATE computed, which can call itself as a routine can.
+    Computed,
     Routine(Box<Routine>),
 }
 
@@ -138,6 +140,7 @@ impl Script {
             Frame::Statement(statement) => {
                 self.arrive(&statement.source, statement.span);
                 if !is_compound(&statement.ast) {
+                    self.check_keeps_role(&statement.ast).map_err(Failure::of_statement)?;
                     self.statements += 1;
                     return Ok(Some(statement));
                 }
@@ -152,7 +155,7 @@ impl Script {
                 steps::store(&self.result, &variables, account).map_err(Failure::of_statement)?;
             }
             Frame::Scope(count) => account.session.locals.truncate(count),
-            Frame::Guard(_) | Frame::Handling(_) => {}
+            Frame::Guard(_) | Frame::Handling(_) | Frame::Computed => {}
             Frame::Loop(lap) => self.lap(lap, account)?,
             Frame::Routine(routine) => self.finish(*routine, None, account)?,
         }
@@ -169,7 +172,9 @@ impl Script {
                 self.push_pipe(std::slice::from_ref(statement));
             }
             Statement::Script(ast::Script::Computed(text)) => {
+                self.check_depth()?;
                 let statements = steps::parse_computed(text, account)?;
+                self.stack.push(Frame::Computed);
                 self.push_pipe(&statements);
             }
             _ => return Err(Diagnostic::internal("a plain statement was opened as a script")),

@@ -5,7 +5,10 @@ use std::rc::Rc;
 use imbl::OrdMap;
 use lagline_diagnostic::{Diagnostic, Limits, Result};
 use lagline_query::{Column, Datum, Rows};
-use lagline_syntax::{Name, Parsed, ast::Block};
+use lagline_syntax::{
+    Name, Parsed,
+    ast::{Access, Block, Statement},
+};
 use lagline_value::{Row, Type};
 use sqlparser::ast::Query;
 
@@ -144,14 +147,29 @@ impl Script {
         }
         routine.leave(account);
         // The driver records the outermost statement. An inner call is there for RESULT_SCAN.
-        if !self.stack.is_empty() {
+        if self.stack.iter().any(|frame| !matches!(frame, Frame::Computed)) {
             account.remember(account.now, Some(self.result.clone()));
         }
         Ok(())
     }
 
-    fn check_depth(&self) -> Result<()> {
-        let depth = self.stack.iter().filter(|frame| matches!(frame, Frame::Routine(_))).count();
+    /// A procedure with its owner's rights must not reach the roles of whoever called it.
+    pub(super) fn check_keeps_role(&self, statement: &Statement) -> Result<()> {
+        let changes_role = match statement {
+            Statement::Access(access) => matches!(**access, Access::UseSecondaryRoles(_)),
+            other => matches!(other, Statement::UseRole(_)),
+        };
+        let is_owners = |frame: &Frame| matches!(frame, Frame::Routine(r) if r.caller.is_some());
+        if changes_role && self.stack.iter().any(is_owners) {
+            let message = "A procedure that runs with its owner's rights cannot change roles.";
+            return Err(Diagnostic::rejected(message).help("Create it with EXECUTE AS CALLER."));
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_depth(&self) -> Result<()> {
+        let is_call = |frame: &&Frame| matches!(frame, Frame::Routine(_) | Frame::Computed);
+        let depth = self.stack.iter().filter(is_call).count();
         if depth < Limits::NESTING {
             return Ok(());
         }

@@ -352,7 +352,10 @@ impl Account {
             let is_dropped =
                 object.dropped.is_some_and(|at| moment.is_none_or(|moment| at < moment));
             let is_created = moment.is_none_or(|moment| object.created < moment);
-            let is_left_out = moment.is_some() && object.kind() == ObjectKind::Task;
+            let is_left_out = match &object.body {
+                Body::Stage(stage) => stage.is_internal(),
+                _ => moment.is_some() && object.kind() == ObjectKind::Task,
+            };
             is_created
                 && !is_dropped
                 && !is_left_out

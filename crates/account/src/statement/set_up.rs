@@ -1,7 +1,7 @@
 //! Completes the fixes of an error about something missing, so that a pasted script can go on.
 
 use lagline_diagnostic::{Diagnostic, Edit};
-use lagline_query::missing_table_columns;
+use lagline_query::{missing_table_columns, missing_table_columns_in_dml};
 use lagline_syntax::{
     Parsed,
     ast::{Definition, DynamicBody, Statement},
@@ -53,19 +53,23 @@ impl Account {
         let span = error
             .span
             .filter(|_| is_missing(error) && !error.fixes.iter().any(|fix| fix.sets_up))?;
-        let query = match &*statement.ast {
-            Statement::Query(query) => query,
+        let written = statement.source.slice(span);
+        let name = parse_name(written, span).ok()?;
+        let (scope, namespace) = (Scope::of_session(self), self.namespace());
+        let used_by = |query| missing_table_columns(query, &name, &scope, &namespace);
+        let columns = match &*statement.ast {
+            Statement::Query(query) => used_by(query),
+            Statement::Dml(dml) => missing_table_columns_in_dml(dml, &name, &scope, &namespace),
             Statement::Create(create) => match &create.definition {
-                Definition::TableAs { query, .. } | Definition::View { query, .. } => query,
-                Definition::DynamicTable { body: DynamicBody::Query(query), .. } => query,
+                Definition::TableAs { query, .. }
+                | Definition::View { query, .. }
+                | Definition::DynamicTable { body: DynamicBody::Query(query), .. } => {
+                    used_by(query)
+                }
                 _ => return None,
             },
             _ => return None,
         };
-        let written = statement.source.slice(span);
-        let name = parse_name(written, span).ok()?;
-        let columns =
-            missing_table_columns(query, &name, &Scope::of_session(self), &self.namespace());
         let definition = |column: &lagline_query::Column| match column.ty {
             Type::TEXT => format!("  {} VARCHAR", spoken(&column.name)),
             ty => format!("  {} {ty}", spoken(&column.name)),

@@ -37,6 +37,10 @@ fn each_fix_makes_its_statement_run() {
         format!("CREATE DYNAMIC TABLE d TARGET_LAG = '1 hour' WAREHOUSE = other {tail}"),
         "SELECT * FROM public.revenu".into(),
         "CREATE TABLE raw.t (n INT)".into(),
+        "SELECT customer_id FROM payments WHERE amount > 5".into(),
+        "INSERT INTO payments (id, amount) VALUES (1, 10.5)".into(),
+        "UPDATE payments SET tier = 'gold' WHERE id = 1".into(),
+        "DELETE FROM payments WHERE id = 1".into(),
     ] {
         let mut lab = Lab::with(PIPELINE);
         let error = lab.error(&script);

@@ -56,9 +56,25 @@ fn a_script_that_never_ends_meets_a_limit_and_is_undone() {
            BEGIN INSERT INTO t VALUES (1); CALL again(); EXCEPTION WHEN OTHER THEN RETURN 0; END",
     );
     assert!(lab.error("CALL again()").message.contains("depth of 100"));
+    let itself = "SET text = 'EXECUTE IMMEDIATE $text'; EXECUTE IMMEDIATE $text";
+    assert!(lab.error(itself).message.contains("depth of 100"));
     let endless = "BEGIN INSERT INTO t VALUES (1); LOOP NULL; END LOOP; END";
     assert!(lab.error(endless).message.contains("100000 steps"));
     assert_eq!(lab.value("SELECT COUNT(*) FROM t"), "0");
+}
+
+#[test]
+fn only_a_procedure_with_its_callers_rights_may_change_roles() {
+    let procedure = |name, rights| {
+        format!(
+            "CREATE PROCEDURE {name}() RETURNS TEXT LANGUAGE SQL EXECUTE AS {rights} AS
+               BEGIN USE ROLE sysadmin; RETURN CURRENT_ROLE(); END"
+        )
+    };
+    let mut lab = Lab::with(&procedure("mine", "OWNER"));
+    assert!(lab.error("CALL mine()").message.contains("cannot change roles"));
+    assert!(lab.run(&procedure("yours", "CALLER")).ok);
+    assert_eq!(lab.value("CALL yours()"), "SYSADMIN");
 }
 
 #[test]

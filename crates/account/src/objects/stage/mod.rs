@@ -45,6 +45,10 @@ pub struct Stage {
 }
 
 impl Stage {
+    pub fn is_internal(&self) -> bool {
+        self.url.is_none()
+    }
+
     fn place(&self, id: ObjectId) -> Place {
         self.url.clone().map_or(Place::Object(id), Place::Url)
     }
