@@ -107,5 +107,6 @@ CALL SYSTEM$SEND_EMAIL('post', 'ops@example.com', 'Late', '<b>revenue</b> is lat
   await expect(lab.button(/^Account/)).toContainText("1 message");
   const account = await openAccount(lab);
   await account.getByRole("tab", { name: "Outbox (1)" }).click();
-  await expect(account.getByRole("listitem")).toContainText(/ops@example.com.*Late<b>revenue<\/b>/);
+  const mail = account.getByRole("listitem").filter({ hasText: "ops@example.com" });
+  await expect(mail).toContainText(/ops@example.com.*Late<b>revenue<\/b>/);
 });
