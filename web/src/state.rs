@@ -37,6 +37,7 @@ pub struct State {
     pub stepping: Option<RefreshKey>,
     pub guide: Option<Guide>,
     pub banner: Option<Banner>,
+    pub tool: Option<Tool>,
     /// The work came from a link, and will not replace the visitor's own until they say so.
     pub unsaved: bool,
     pub pane: Pane,
@@ -181,6 +182,12 @@ pub enum Banner {
     Trouble(String),
 }
 
+/// What covers the page while it is in use.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Tool {
+    Keys,
+}
+
 #[derive(Debug)]
 pub enum Action {
     /// Another account has taken the place of the last.
@@ -204,6 +211,8 @@ pub enum Action {
     EndGuide,
     Tell(Banner),
     Dismiss,
+    OpenTool(Tool),
+    CloseTool,
     Unsaved(bool),
     Resize(Resizable, f64),
     SetTheme(Theme),
@@ -226,6 +235,7 @@ impl Default for State {
             stepping: None,
             guide: None,
             banner: None,
+            tool: None,
             unsaved: false,
             pane: Pane::Graph,
             sizes: Sizes::fitting(900.0),
@@ -280,6 +290,8 @@ impl State {
             Action::EndGuide => self.guide = None,
             Action::Tell(banner) => self.banner = Some(banner),
             Action::Dismiss => self.banner = None,
+            Action::OpenTool(tool) => (self.tool, self.clock.playing) = (Some(tool), false),
+            Action::CloseTool => self.tool = None,
             Action::Unsaved(unsaved) => self.unsaved = unsaved,
             Action::Resize(Resizable::Script, size) => self.sizes.script = size,
             Action::Resize(Resizable::Results, size) => self.sizes.results = size,

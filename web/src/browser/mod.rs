@@ -1,6 +1,8 @@
 //! The browser's services, each behind a few plain functions.
 
 pub mod address;
+#[expect(dead_code)]
+pub mod download;
 pub mod editor;
 pub mod storage;
 pub mod worker;

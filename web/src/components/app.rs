@@ -19,6 +19,7 @@ use super::results::Results;
 use super::script::Script;
 use super::splitter::Splitter;
 use super::timeline::TimelinePane;
+use super::tools::open_tool;
 use crate::browser::{address, storage};
 use crate::hooks::{Now, use_narrow, use_session};
 use crate::session::Session;
@@ -188,6 +189,7 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                     }
                 </div>
             </nav>
+            { open_tool(state) }
             <p class="hidden" role="status">{ announcement(state) }</p>
         </div>
     }

@@ -3,10 +3,9 @@
 use yew::prelude::{Callback, Html, MouseEvent, Properties, component, html};
 
 use super::icon::Icon;
-use super::keys;
 use crate::hooks::use_session;
 use crate::session::Session;
-use crate::state::{Action, Pane, Theme};
+use crate::state::{Action, Pane, Theme, Tool};
 use crate::{examples, format};
 
 #[derive(PartialEq, Properties)]
@@ -55,8 +54,9 @@ pub fn Header(props: &Props) -> Html {
                     <small class="accent">{ format::count(props.outbox.into(), "message") }</small>
                 }
             </button>
-            <button class="quiet wide" popovertarget={keys::LIST_ID}>{ "Keys" }</button>
-            <div id={keys::LIST_ID} class="menu" popover="auto">{ keys::list() }</div>
+            <button class="quiet wide" onclick={session.send(|| Action::OpenTool(Tool::Keys))}>
+                { "Keys" }
+            </button>
             <button class="quiet" onclick={session.on(Session::reset)}>{ "Reset" }</button>
             <button class="quiet" onclick={session.on(Session::share)}>{ "Share" }</button>
             <button class="quiet" popovertarget="themes">{ "Theme" }</button>

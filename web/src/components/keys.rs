@@ -6,9 +6,7 @@ use web_sys::{Element, HtmlElement};
 use yew::prelude::{Callback, Html, KeyboardEvent, NodeRef, TargetCast, html};
 
 use crate::session::Session;
-use crate::state::Action;
-
-pub const LIST_ID: &str = "keys";
+use crate::state::{Action, Tool};
 
 const KEYS: [(&str, &str); 10] = [
     ("Ctrl/⌘ Enter", "Run the statement or selection"),
@@ -47,17 +45,13 @@ pub fn handler(
             " " => session.play_or_pause(),
             "n" | "N" => session.next_event(),
             "Escape" => return session.dispatch(Action::CloseSteps),
-            "?" => drop(show_list()),
+            "?" => session.dispatch(Action::OpenTool(Tool::Keys)),
             "ArrowLeft" | "ArrowUp" => drop(move_focus(&pane, selector, -1)),
             "ArrowRight" | "ArrowDown" => drop(move_focus(&pane, selector, 1)),
             _ => return,
         }
         event.prevent_default();
     })
-}
-
-fn show_list() -> Option<()> {
-    document().get_element_by_id(LIST_ID)?.dyn_ref::<HtmlElement>()?.show_popover().ok()
 }
 
 fn move_focus(pane: &NodeRef, selector: &str, by: i32) -> Option<()> {

@@ -7,6 +7,7 @@ mod banner;
 mod clock;
 mod controls;
 mod definition;
+mod dialog;
 mod edge;
 mod graph;
 mod grid;
@@ -24,5 +25,6 @@ mod script;
 mod splitter;
 mod steps;
 mod timeline;
+mod tools;
 
 pub use app::App;

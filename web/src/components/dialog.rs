@@ -1,0 +1,52 @@
+//! A tool that covers the page while it is in use. It is a native dialog, so the browser keeps the
+//! focus inside it, closes it on Escape, and gives the focus back afterwards.
+
+use web_sys::HtmlDialogElement;
+use yew::prelude::{AttrValue, Html, Properties, classes, component, html};
+use yew::prelude::{use_effect_with, use_node_ref};
+
+use super::controls::icon_button;
+use super::icon::Icon;
+use crate::hooks::use_session;
+use crate::state::Action;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub title: AttrValue,
+    /// For tables and plots.
+    #[prop_or_default]
+    pub wide: bool,
+    /// The buttons along the bottom, the main one last.
+    #[prop_or_default]
+    pub footer: Option<Html>,
+    pub children: Html,
+}
+
+#[component]
+pub fn Dialog(props: &Props) -> Html {
+    let session = use_session();
+    let node = use_node_ref();
+    use_effect_with(node.clone(), |node| {
+        // It refuses only if it has left the page already.
+        _ = node.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal());
+    });
+    let close = {
+        let node = node.clone();
+        move || node.cast::<HtmlDialogElement>().iter().for_each(HtmlDialogElement::close)
+    };
+    html! {
+        <dialog
+            ref={node}
+            class={classes!(props.wide.then_some("roomy"))}
+            aria-label={&props.title}
+            onclose={session.send(|| Action::CloseTool)}
+        >
+            <div class="bar">
+                <h2>{ &props.title }</h2>
+                { icon_button(Icon::Cross, "Close", Some(close)) }
+            </div>
+            <div class="dialog-body">{ props.children.clone() }</div>
+            if let Some(footer) = &props.footer { <div class="dialog-footer">{ footer.clone() }</div> }
+        </dialog>
+    }
+}

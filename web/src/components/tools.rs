@@ -1,0 +1,14 @@
+//! The tool that is open, if one is.
+
+use yew::prelude::{Html, html};
+
+use super::dialog::Dialog;
+use super::keys;
+use crate::state::{State, Tool};
+
+pub fn open_tool(state: &State) -> Html {
+    match &state.tool {
+        None => Html::default(),
+        Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
+    }
+}
