@@ -1,5 +1,6 @@
 //! The engine: one account, its journal, and the protocol through which callers reach them.
 
+mod fork;
 mod journal;
 pub mod position;
 
@@ -47,14 +48,7 @@ impl Engine {
     fn from_options(options: &Options) -> Result<Self> {
         let start = options.start.as_deref().map_or(Ok(DEFAULT_START), clock::parse_start)?;
         let seed = options.seed.unwrap_or_default();
-        let account = Account::new(seed, start, limits(&options.limits))?;
-        Ok(Self {
-            account,
-            journal: Journal::new(seed, start),
-            moving_since: None,
-            watched: None,
-            fixing: false,
-        })
+        Account::new(seed, start, limits(&options.limits)).map(Self::on)
     }
 
     pub fn handle(&mut self, request: Request) -> Response {
@@ -286,7 +280,7 @@ impl Engine {
         let entries = journal.entries.iter().zip(1..);
         let divergences =
             entries.filter_map(|(entry, number)| replay(&mut account, entry, number)).collect();
-        self.switch_to(Self { account, journal, moving_since: None, watched: None, fixing: false });
+        self.switch_to(Self { journal, ..Self::on(account) });
         Ok(divergences)
     }
 

@@ -3,8 +3,6 @@
 //! The statement really runs, in a fork of the account, so the prediction cannot drift from the
 //! rules.
 
-use std::rc::Rc;
-
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_query::Rows;
 use lagline_syntax::{
@@ -28,7 +26,7 @@ struct Change {
 
 impl Account {
     pub fn explain_changes(&self, statement: &Parsed<Statement>) -> Result<Rows> {
-        let mut fork = Self { is_trial: true, caches: Rc::default(), ..self.clone() };
+        let mut fork = Self { is_trial: true, ..self.fork() };
         fork.commit_open_transaction()?;
         let changes = fork.try_out(statement)?;
         Ok(Report::of(&changes)
