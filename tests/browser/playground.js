@@ -1,5 +1,6 @@
 // What every browser test starts from: the site under a sub-path, and the page by its roles and
 // labels. A console error or a request that leaves the site fails the test.
+import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
 import { serve } from "./serve.js";
 
@@ -28,6 +29,14 @@ export class Playground {
 
   async settled() {
     await expect(this.page.getByRole("main")).toHaveAttribute("aria-busy", "false");
+  }
+
+  /** Has axe look at the page as it stands, in both themes. */
+  async audit() {
+    for (const colorScheme of /** @type {const} */ (["dark", "light"])) {
+      await this.page.emulateMedia({ colorScheme });
+      expect((await new AxeBuilder({ page: this.page }).analyze()).violations).toEqual([]);
+    }
   }
 
   /** @param {string | RegExp} name */

@@ -44,6 +44,7 @@ mod account;
 mod catalog;
 mod clock;
 mod engine;
+mod forecast;
 mod monitoring;
 mod objects;
 mod page;

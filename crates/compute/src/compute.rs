@@ -132,6 +132,12 @@ impl Compute {
         }
     }
 
+    /// The size and the AUTO_SUSPEND of a warehouse that has them, as an adaptive one does not.
+    pub fn sizing(&self, id: u64) -> Option<(Size, u32)> {
+        let Settings { standard, adaptive, .. } = &self.warehouses.get(&id)?.settings;
+        adaptive.is_none().then_some((standard.size, standard.auto_suspend))
+    }
+
     /// Every credit used up to `now`, before the adjustment for cloud services.
     pub fn credits(&self, now: Millis) -> f64 {
         let unbilled = self.warehouses.values().flat_map(|warehouse| {

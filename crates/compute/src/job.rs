@@ -4,7 +4,7 @@ use lagline_diagnostic::Diagnostic;
 use lagline_query::Work;
 
 use crate::{
-    credits::Rate,
+    credits::{Credits, Rate},
     size::Size,
     time::{DAY, Millis, SECOND},
 };
@@ -169,7 +169,8 @@ impl Job {
             None => end,
         };
         let start = start.min(end);
-        Placement { start, end, queued: start - now, size: size.name(), cluster: None, timeout }
+        let (rate, size) = (hardware.rate(size), size.name());
+        Placement { start, end, queued: start - now, size, cluster: None, rate, timeout }
     }
 }
 
@@ -191,10 +192,16 @@ pub struct Placement {
     pub size: &'static str,
     /// Counting from 1. Adaptive and serverless work has none.
     pub cluster: Option<u16>,
+    pub(crate) rate: Rate,
     pub(crate) timeout: Option<Timeout>,
 }
 
 impl Placement {
+    /// What its warehouse costs while it runs, without the idle time around it.
+    pub fn credits(&self) -> f64 {
+        Credits::of(self.rate, self.end - self.start).to_f64()
+    }
+
     /// The error that the job ends in, if it runs out of time.
     pub fn timeout(&self) -> Option<Diagnostic> {
         let (limit, seconds, help) = match self.timeout? {

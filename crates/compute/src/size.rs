@@ -25,9 +25,17 @@ impl Size {
     pub(crate) const XLARGE: Self = Self(4);
     pub(crate) const X4LARGE: Self = Self(7);
 
-    /// From the keyword that the parser gives for any spelling, such as `XXLARGE`.
-    pub fn named(keyword: &str) -> Option<Self> {
-        (0..).zip(SIZES).find(|(_, size)| size.0 == keyword).map(|(index, _)| Self(index))
+    /// From its keyword or its name, in any case.
+    pub fn named(word: &str) -> Option<Self> {
+        let is_named = |size: &Self| {
+            [size.keyword(), size.name()].iter().any(|n| n.eq_ignore_ascii_case(word))
+        };
+        (0..SIZES.len() as u8).map(Self).find(is_named)
+    }
+
+    /// What the parser gives for any spelling, such as `XXLARGE`.
+    pub fn keyword(self) -> &'static str {
+        SIZES[usize::from(self.0)].0
     }
 
     /// As SHOW writes it, such as `2X-Large`.

@@ -5,6 +5,7 @@
 //! which is how JavaScript and the editor count.
 
 mod account;
+mod forecast;
 mod graph;
 mod outcome;
 mod protocol;
@@ -13,6 +14,7 @@ mod rows;
 mod steps;
 
 pub use account::{CatalogEntry, Context, Message};
+pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
 pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};
 pub use protocol::{LimitOptions, Options, Progress, Request, Response};

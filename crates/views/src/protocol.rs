@@ -6,6 +6,7 @@ use crate::{
     CatalogEntry, Error, Message, Millis, ObjectId, Outcome, Overview, Refresh, RowsRequest,
     StepThrough, TableRows, Timeline,
 };
+use crate::{Impact, Tuning, TuningPlan};
 
 /// How a fresh account starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,6 +80,10 @@ pub enum Request {
     Refreshes { table_id: ObjectId, limit: u32, hide_no_data: bool },
     /// Gives `Timeline`, with each lane cut to its latest `limit` refreshes and commits.
     Timeline { from: Millis, to: Millis, limit: u32 },
+    /// Gives `Impact`. With `changed_only`, statements that have run before are left out.
+    Preview { script: String, changed_only: bool },
+    /// Starts on a plan, or without one goes on, for about `max_events` events. Gives `Tuning`.
+    Tune { plan: Option<TuningPlan>, max_events: Option<u32> },
     /// Gives `Steps`.
     Steps { table_id: ObjectId, data_timestamp: Millis },
 }
@@ -101,6 +106,8 @@ pub enum Response {
     Rows(TableRows),
     Refreshes(Vec<Refresh>),
     Timeline(Timeline),
+    Impact(Impact),
+    Tuning(Tuning),
     Steps(StepThrough),
     /// The request could not be met. A statement's failure is in its `Outcome` instead.
     Failed(Error),

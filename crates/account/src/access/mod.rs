@@ -15,6 +15,8 @@ mod refresh;
 pub mod show;
 mod statement;
 
+use std::collections::BTreeSet;
+
 use imbl::Vector;
 use lagline_syntax::ast::ObjectKind;
 
@@ -154,6 +156,12 @@ impl Catalog {
             Target::Object(id) => self.get(id).map(|object| &object.rights.grants),
         };
         grants.into_iter().flatten()
+    }
+
+    /// The privileges held on an object, each with the name of its holder.
+    pub fn privileges_on(&self, id: ObjectId) -> BTreeSet<(&'static str, &str)> {
+        let grants = self.grants_on(Target::Object(id));
+        grants.map(|grant| (grant.privilege, self.name_of(grant.grantee))).collect()
     }
 
     /// The shared database that `object` is, or is in.

@@ -2,8 +2,11 @@
 
 use std::rc::Rc;
 
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_views::{Tuning, TuningPlan};
+
 use super::{Engine, journal::Journal};
-use crate::account::Account;
+use crate::{account::Account, forecast::Study};
 
 impl Account {
     /// It starts without operator state, so that its refreshes do not use up the original's.
@@ -20,6 +23,23 @@ impl Engine {
 
     pub(crate) fn on(account: Account) -> Self {
         let journal = Journal::new(account.seed, account.start);
-        Self { account, journal, moving_since: None, watched: None, fixing: false }
+        Self { account, journal, moving_since: None, watched: None, fixing: false, study: None }
+    }
+
+    /// Starts a study if a plan is given, and takes it further. Its forks go when it ends.
+    pub(super) fn tune(
+        &mut self,
+        plan: Option<TuningPlan>,
+        max_events: Option<u32>,
+    ) -> Result<Tuning> {
+        let mut study = match (self.study.take(), plan) {
+            (_, Some(plan)) => Box::new(Study::plan(&self.account, &plan)?),
+            (Some(study), None) => study,
+            (None, None) => return Err(Diagnostic::rejected("No tuning is under way.")),
+        };
+        study.go_on(max_events);
+        let tuning = study.view();
+        self.study = (!tuning.is_finished()).then_some(study);
+        Ok(tuning)
     }
 }

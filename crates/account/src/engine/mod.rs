@@ -19,6 +19,7 @@ use crate::{
     account::Account,
     catalog::ObjectId,
     clock::{self, DAY, DEFAULT_START, END_OF_TIME, Millis},
+    forecast::{self, Study},
     page,
     refresh::history,
 };
@@ -38,6 +39,7 @@ pub struct Engine {
     /// While watching, how many of each table's refreshes have been handed out.
     watched: Option<BTreeMap<ObjectId, u64>>,
     fixing: bool,
+    study: Option<Box<Study>>,
 }
 
 impl Engine {
@@ -105,6 +107,10 @@ impl Engine {
             Request::Timeline { from, to, limit } => {
                 Response::Timeline(page::timeline(account, from, to, limit))
             }
+            Request::Preview { script, changed_only } => {
+                Response::Impact(forecast::impact(account, &script, changed_only)?)
+            }
+            Request::Tune { plan, max_events } => Response::Tuning(self.tune(plan, max_events)?),
             Request::Steps { table_id, data_timestamp } => {
                 Response::Steps(page::steps(account, ObjectId(table_id), data_timestamp)?)
             }
@@ -156,9 +162,7 @@ impl Engine {
         max_rows: Option<u32>,
         each: &mut dyn FnMut(Outcome),
     ) {
-        let limit = self.account.limits.script_bytes;
-        if script.len() as u64 > limit {
-            let error = Diagnostic::limit(format!("A script is limited to {limit} bytes."));
+        if let Err(error) = self.account.check_script_size(script) {
             return each(self.outcome(&Err(error), None, &Locator::new("")));
         }
         let mut locator = Locator::new(script);

@@ -82,6 +82,19 @@ pub fn get_ddl(
     Ok(Some(format!("create or replace {persistence}{kind} {name}{rest};")))
 }
 
+/// The statement that gives a dynamic table another refresh mode, and changes nothing else.
+pub fn restated_in_mode(
+    account: &Account,
+    object: &Object,
+    table: &DynamicTable,
+    mode: RefreshMode,
+) -> String {
+    let table = DynamicTable { configured_mode: Some(mode), ..table.clone() };
+    let transient = if object.persistence == Persistence::Transient { "transient " } else { "" };
+    let (name, rest) = (account.catalog.path(object), dynamic_table(account, object, &table));
+    format!("create or alter {transient}dynamic table {name}{rest}")
+}
+
 fn dynamic_table(account: &Account, object: &Object, table: &DynamicTable) -> String {
     let definition = &table.definition;
     // Without a list of its own it must not get one, which would stop a `*` from evolving.

@@ -20,7 +20,7 @@ use lagline_syntax::Name;
 
 pub use self::arguments::Arguments;
 pub use self::{
-    ddl::get_ddl,
+    ddl::{get_ddl, restated_in_mode},
     query_history::{Execution, QueryLog},
     refresh_history::action_name,
 };

@@ -48,6 +48,13 @@ struct Entry {
 #[derive(Debug, Clone, Default)]
 pub struct QueryLog(Vector<Rc<Entry>>);
 
+impl QueryLog {
+    /// The text of each statement that did not fail.
+    pub fn succeeded(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|entry| entry.error.is_none()).map(|entry| entry.text.as_str())
+    }
+}
+
 impl Account {
     /// Logs the statement that has just ended. `ast` is `None` if it could not be parsed.
     pub fn log_statement(

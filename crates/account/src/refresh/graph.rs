@@ -95,7 +95,22 @@ pub fn upstream_of(catalog: &Catalog, id: ObjectId) -> Vec<ObjectId> {
 
 /// `roots` and everything upstream of them, inputs first. No node has a pace yet.
 pub fn with_upstream(catalog: &Catalog, roots: impl IntoIterator<Item = ObjectId>) -> Vec<Node> {
-    let node = |id| Node { id, upstream: upstream_of(catalog, id), pace: None };
+    inputs_first(roots, |id| upstream_of(catalog, id))
+}
+
+/// `roots` and every table and view that they read, however they read it, inputs first.
+pub fn with_inputs(catalog: &Catalog, roots: impl IntoIterator<Item = ObjectId>) -> Vec<Node> {
+    inputs_first(roots, |id| {
+        let inputs = catalog.get(id).into_iter().flat_map(|object| catalog.inputs(object));
+        inputs.map(|(_, input)| input.id).collect()
+    })
+}
+
+fn inputs_first(
+    roots: impl IntoIterator<Item = ObjectId>,
+    inputs_of: impl Fn(ObjectId) -> Vec<ObjectId>,
+) -> Vec<Node> {
+    let node = |id| Node { id, upstream: inputs_of(id), pace: None };
     let (mut ordered, mut seen, mut stack) = (vec![], BTreeSet::new(), vec![]);
     for root in roots {
         stack.extend(seen.insert(root).then(|| node(root)));

@@ -7,6 +7,7 @@ pub mod graph;
 pub mod history;
 pub mod plan;
 pub mod replay;
+pub mod sawtooth;
 pub mod scheduler;
 pub mod track;
 mod work;

@@ -10,7 +10,7 @@ use std::{
 };
 
 use imbl::{OrdMap, OrdSet};
-use lagline_diagnostic::{Diagnostic, Result};
+use lagline_diagnostic::{Diagnostic, Result, Span};
 use lagline_files::LoadHistory;
 use lagline_functions::display;
 use lagline_query::{Datum, Namespace, Rows, Work};
@@ -30,7 +30,7 @@ pub use self::{
 use crate::{
     access::Identity,
     account::Account,
-    catalog::{ObjectId, Shelf},
+    catalog::{Object, ObjectId, Shelf},
     clock::Millis,
     monitoring::{Execution, QueryLog},
     objects::table::family,
@@ -119,6 +119,12 @@ impl Account {
             ObjectName::Name(name) => Ok(name.clone()),
             ObjectName::Variable(word) => parse_name(&self.variable_text(word)?, word.span),
         }
+    }
+
+    /// The table or view that a caller names outside any statement, as SQL would name it.
+    pub fn relation_called(&self, name: &str) -> Result<&Object> {
+        let name = parse_name(name, Span::default())?;
+        self.catalog.lookup(ObjectKind::Table, &name, &self.namespace(), true)
     }
 
     pub fn variable_text(&self, name: &Word) -> Result<String> {

@@ -48,6 +48,15 @@ impl Account {
         outcome
     }
 
+    pub fn check_script_size(&self, script: &str) -> Result<()> {
+        match self.limits.script_bytes {
+            limit if script.len() as u64 > limit => {
+                Err(Diagnostic::limit(format!("A script is limited to {limit} bytes.")))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn run_pipe(&mut self, steps: &[Parsed<Statement>]) -> Result<Rc<Rows>> {
         for step in steps {
             let rows = self.run_step(step)?;

@@ -1,0 +1,177 @@
+//! "What should my lag and warehouse be?": runs the account under each alternative in turn.
+//!
+//! A study goes in slices, so that a caller can show progress and stop. Slicing alters no figure.
+
+use std::collections::VecDeque;
+
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_views::{RefreshCounts, RefreshState, Trial, Tuning, TuningPlan};
+
+use crate::{
+    account::Account,
+    clock::{self, DAY, MINUTE, Millis},
+    forecast::alternatives::{Alternative, Pipeline},
+    refresh::{history::RUNS_KEPT, sawtooth::Sawtooth},
+};
+
+/// The history is read after each slice, before any of it can have been forgotten.
+const LONGEST_SLICE: u64 = RUNS_KEPT as u64 / 2;
+const LONGEST_TRIAL: Millis = 366 * DAY;
+/// Trials whose credits or lag are within this share of each other are level in it.
+const LEVEL: f64 = 0.01;
+
+#[derive(Debug)]
+pub struct Study {
+    origin: Account,
+    pipeline: Pipeline,
+    duration: Millis,
+    waiting: VecDeque<Alternative>,
+    running: Option<Run>,
+    ended: Vec<Trial>,
+}
+
+/// A trial under way.
+#[derive(Debug)]
+struct Run {
+    account: Account,
+    trial: Trial,
+    lag: Sawtooth,
+}
+
+impl Study {
+    pub fn plan(account: &Account, plan: &TuningPlan) -> Result<Self> {
+        let duration = clock::parse_duration(&plan.duration)?;
+        if duration < MINUTE {
+            return Err(Diagnostic::rejected("A trial must last for at least a minute."));
+        }
+        if duration > LONGEST_TRIAL {
+            return Err(Diagnostic::limit("A trial is limited to a year."));
+        }
+        let pipeline = Pipeline::of(account, plan.table.as_deref())?;
+        let waiting = pipeline.alternatives(account, plan)?.into();
+        let origin = account.fork();
+        Ok(Self { origin, pipeline, duration, waiting, running: None, ended: vec![] })
+    }
+
+    /// Runs one slice of about `max_events`, or without that the whole study.
+    pub fn go_on(&mut self, max_events: Option<u32>) {
+        match max_events {
+            Some(events) => drop(self.slice(LONGEST_SLICE.min(events.into()))),
+            None => while self.slice(LONGEST_SLICE).is_some() {},
+        }
+    }
+
+    /// `None` if there was nothing left to run.
+    fn slice(&mut self, events: u64) -> Option<()> {
+        let mut run = match self.running.take() {
+            Some(run) => run,
+            None => Run::start(&self.origin, self.waiting.pop_front()?),
+        };
+        let end = self.origin.now + self.duration;
+        if run.trial.error.is_none() && !run.advance(&self.pipeline, end, events) {
+            self.running = Some(run);
+        } else {
+            self.ended.push(run.finish(&self.origin));
+        }
+        Some(())
+    }
+
+    pub fn view(&self) -> Tuning {
+        let planned = self.ended.len() + self.running.iter().count() + self.waiting.len();
+        let elapsed = self.running.as_ref().map_or(0, |run| run.account.now - self.origin.now);
+        let marked =
+            |trial: &Trial| Trial { is_best: is_best(trial, &self.ended), ..trial.clone() };
+        Tuning {
+            trials: self.ended.iter().map(marked).collect(),
+            planned: planned as u32,
+            progress: (self.ended.len() as f64 + elapsed as f64 / self.duration as f64)
+                / planned as f64,
+            duration: self.duration,
+            caveats: self.caveats(),
+        }
+    }
+
+    fn caveats(&self) -> Vec<String> {
+        let Some(Trial { refreshes, .. }) = self.ended.first() else { return vec![] };
+        // Each table may have one change waiting for it from before.
+        let is_idle = refreshes.with_work <= self.pipeline.tables.len() as u64;
+        let caveats = [
+            (
+                is_idle && refreshes.failed == 0,
+                "Little or nothing feeds this pipeline, so its refreshes find no work, and its lag \
+                 hardly shows in the bill. Add a task that inserts rows, and tune again.",
+            ),
+            (refreshes.failed > 0, "Refreshes fail as it is, so staleness says little about lag."),
+            (
+                !is_idle && self.origin.data_scale() == 1,
+                "Each row counts as one, so a small table refreshes in a second on any size and in \
+                 any mode. ALTER ACCOUNT SET LAGLINE_DATA_SCALE = 1000000 makes each a million.",
+            ),
+        ];
+        caveats.into_iter().filter(|&(holds, _)| holds).map(|(_, text)| text.into()).collect()
+    }
+}
+
+impl Run {
+    fn start(origin: &Account, Alternative { settings, statements }: Alternative) -> Self {
+        let mut account = origin.fork();
+        let error = statements.iter().find_map(|sql| account.run(sql, &mut vec![]).err());
+        let trial = Trial {
+            label: settings.join(", "),
+            sql: statements.iter().map(|sql| format!("{sql};")).collect::<Vec<_>>().join("\n"),
+            error: error.map(|error| error.message.clone()),
+            ..Trial::default()
+        };
+        Self { account, trial, lag: Sawtooth::default() }
+    }
+
+    /// Says whether the trial is over.
+    fn advance(&mut self, pipeline: &Pipeline, end: Millis, events: u64) -> bool {
+        let from = self.account.now;
+        let arrived = self.account.advance_to(end.max(from), Some(events));
+        let Self { account, trial, lag } = self;
+        for &id in &pipeline.tables {
+            let Some(track) = account.scheduler.track(id) else { continue };
+            let records = track.history.records().take_while(|record| record.recorded() > from);
+            records.for_each(|record| count(&mut trial.refreshes, record.state, record.is_idle()));
+            if pipeline.tuned.contains(&id) {
+                let target = track.revision.table.fixed_lag();
+                lag.join(Sawtooth::of(track, from, account.now, target).unwrap_or_default());
+            }
+        }
+        arrived.unwrap_or_else(|error| {
+            trial.error = Some(error.message.clone());
+            true
+        })
+    }
+
+    fn finish(self, origin: &Account) -> Trial {
+        let Self { account, trial, lag } = self;
+        Trial {
+            credits: account.compute.credits(account.now) - origin.compute.credits(origin.now),
+            mean_lag: lag.mean(),
+            peak_lag: lag.peak,
+            within_target: lag.ratio_within_target(),
+            ..trial
+        }
+    }
+}
+
+fn count(counts: &mut RefreshCounts, state: RefreshState, is_idle: bool) {
+    *match state {
+        RefreshState::Succeeded if is_idle => &mut counts.no_data,
+        RefreshState::Succeeded => &mut counts.with_work,
+        RefreshState::Failed | RefreshState::UpstreamFailed => &mut counts.failed,
+        _ => &mut counts.skipped,
+    } += 1;
+}
+
+/// Whether no other trial is clearly better in one measure while level or better in the other.
+fn is_best(trial: &Trial, all: &[Trial]) -> bool {
+    let measures = |trial: &Trial| [trial.credits, trial.mean_lag as f64];
+    let is_clearly_under = |a: &Trial, b: &Trial| {
+        measures(a).into_iter().zip(measures(b)).any(|(a, b)| a < b * (1.0 - LEVEL))
+    };
+    let beats = |other: &Trial| is_clearly_under(other, trial) && !is_clearly_under(trial, other);
+    trial.error.is_none() && !all.iter().filter(|other| other.error.is_none()).any(beats)
+}
