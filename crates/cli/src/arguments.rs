@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use lagline_diagnostic::Limits;
 use lagline_views::{LimitOptions, Options};
 
-use crate::stage::Upload;
+use crate::{forecast, stage::Upload};
 
 /// A flight simulator for Snowflake Dynamic Tables. With no command, opens a prompt.
 #[derive(Parser)]
@@ -22,6 +22,10 @@ pub struct Arguments {
 pub enum Command {
     /// Run a script in a fresh account
     Run(Run),
+    /// Say what a change would rebuild, break or lose
+    Preview(forecast::Preview),
+    /// Weigh credits against staleness under other lags and warehouses
+    Tune(forecast::Tune),
 }
 
 #[derive(Args)]

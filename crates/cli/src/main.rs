@@ -3,10 +3,12 @@
 mod arguments;
 mod csv;
 mod excerpt;
+mod forecast;
 mod printer;
 mod prompt;
 mod script;
 mod stage;
+mod subject;
 mod table;
 
 use std::{
@@ -37,6 +39,8 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
+        Some(Command::Preview(preview)) => preview.run(),
+        Some(Command::Tune(tune)) => tune.run(),
         None => prompt::converse(engine(&arguments.account)?).map(|()| ExitCode::SUCCESS),
     };
     match thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(|thread| thread.join()) {

@@ -45,9 +45,13 @@ impl<'a> Printer<'a> {
             tell(self.report(&heading, notice.position, None, &notice.fixes));
         }
         if let Some(error) = &outcome.error {
-            tell(self.report(&heading(error), error.position, error.help.as_deref(), &error.fixes));
+            self.print_error(error);
         }
         Ok(())
+    }
+
+    pub fn print_error(&mut self, error: &Error) {
+        tell(self.report(&heading(error), error.position, error.help.as_deref(), &error.fixes));
     }
 
     fn report(&mut self, heading: &str, at: Position, help: Option<&str>, fixes: &[Fix]) -> String {

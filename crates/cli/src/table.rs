@@ -11,9 +11,7 @@ use crate::excerpt::printable;
 const WIDEST_LINE: usize = 1_000;
 
 pub fn write(out: &mut impl Write, columns: &[Column], rows: &[Vec<Cell>]) -> io::Result<()> {
-    let mut table = Table::new();
-    table.load_style(ASCII_FULL_CONDENSED);
-    table.set_header(columns.iter().map(|column| shown(&column.name)));
+    let mut table = headed(columns.iter().map(|column| &*column.name));
     for row in rows {
         table.add_row(row.iter().map(|cell| shown(cell.as_deref().unwrap_or("NULL"))));
     }
@@ -27,6 +25,24 @@ pub fn write(out: &mut impl Write, columns: &[Column], rows: &[Vec<Cell>]) -> io
         1 => Ok(()),
         count => writeln!(out, "{count} rows"),
     }
+}
+
+/// A report of the command's own, where a result has types and NULLs.
+pub fn write_text(
+    out: &mut impl Write,
+    header: &[&str],
+    rows: impl Iterator<Item = Vec<String>>,
+) -> io::Result<()> {
+    let mut table = headed(header.iter().copied());
+    table.add_rows(rows.map(|row| row.into_iter().map(|cell| shown(&cell))));
+    table.lines().try_for_each(|line| writeln!(out, "{line}"))
+}
+
+fn headed<'a>(names: impl Iterator<Item = &'a str>) -> Table {
+    let mut table = Table::new();
+    table.load_style(ASCII_FULL_CONDENSED);
+    table.set_header(names.map(shown));
+    table
 }
 
 fn shown(text: &str) -> String {

@@ -242,3 +242,35 @@ fn a_stage_that_cannot_be_filled_is_bad_usage_and_nothing_runs() {
         assert!(run.err.contains(blamed), "{}", run.err);
     }
 }
+
+const FED_PIPELINE: &str = "
+    CREATE TABLE orders (cents INT);
+    CREATE DYNAMIC TABLE revenue TARGET_LAG = '1 minute' WAREHOUSE = compute_wh
+      AS SELECT SUM(cents) AS cents FROM orders;
+    CREATE TASK feed SCHEDULE = '5 minutes' AS INSERT INTO orders VALUES (1);
+    ALTER TASK feed RESUME;";
+
+#[test]
+fn a_preview_exits_1_if_the_change_would_break_a_table() {
+    let path = format!("{}/change.sql", env!("CARGO_TARGET_TMPDIR"));
+    let preview = |change: &str, format| {
+        std::fs::write(&path, change).unwrap();
+        lagline(&["preview", "-", &path, "--format", format], FED_PIPELINE)
+    };
+    let harmless = preview("CREATE OR REPLACE TABLE orders (cents INT)", "table");
+    assert_eq!(harmless.code, Some(0));
+    assert!(harmless.out.contains("| Reinitializes |"), "{}", harmless.out);
+    let breaking = preview("ALTER TABLE orders RENAME COLUMN cents TO pence", "json");
+    assert_eq!(breaking.code, Some(1));
+    assert_eq!(breaking.lines()[0]["tables"][0]["effect"], "fails");
+}
+
+#[test]
+fn tuning_prints_the_statements_of_the_best_trade_offs() {
+    let tune =
+        lagline(&["tune", "-", "--for", "3h", "--lags", "1h", "--auto-suspends"], FED_PIPELINE);
+    assert!(tune.out.ends_with("REVENUE\n  SET TARGET_LAG = '1 hour';\n"), "{}", tune.out);
+    let refused = lagline(&["tune", "-", "--sizes", "huge"], FED_PIPELINE);
+    assert_eq!(refused.code, Some(2));
+    assert!(refused.err.contains("'huge' is not recognized"), "{}", refused.err);
+}

@@ -46,6 +46,27 @@ pub struct TableImpact {
     pub credits: f64,
 }
 
+impl TableImpact {
+    /// A sentence for each thing that cannot be had back by waiting.
+    pub fn losses(&self) -> Vec<String> {
+        let rows = match self.frozen_rows_lost {
+            0 => None,
+            1 => Some("Loses 1 frozen row.".into()),
+            rows => Some(format!("Loses {rows} frozen rows.")),
+        };
+        let grants = self.grants_lost.iter().map(|grant| format!("Loses the grant of {grant}."));
+        rows.into_iter().chain(grants).collect()
+    }
+
+    /// What else there is to say.
+    pub fn notes(&self) -> Vec<String> {
+        let waits = self.by_hand && self.effect != Effect::NoData;
+        let by_hand =
+            waits.then(|| "Its next refresh is not due soon, so it was asked for by hand.".into());
+        self.reason.iter().chain(&self.settings).cloned().chain(by_hand).collect()
+    }
+}
+
 /// The gravest thing that would happen to a table. They are in that order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]

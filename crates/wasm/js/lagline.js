@@ -8,10 +8,12 @@ import { inThisThread, inWorker } from "./channel.js";
  * @typedef {import("./views.js").Column} Column
  * @typedef {import("./views.js").ErrorKind} ErrorKind
  * @typedef {import("./views.js").Fix} Fix
+ * @typedef {import("./views.js").Impact} Impact
  * @typedef {import("./views.js").LimitOptions} Limits
  * @typedef {import("./views.js").Notice} Notice
  * @typedef {import("./views.js").Outcome} Outcome
  * @typedef {import("./views.js").Refresh} Refresh
+ * @typedef {import("./views.js").Tuning} Tuning
  */
 
 /**
@@ -27,6 +29,17 @@ import { inThisThread, inWorker } from "./channel.js";
  * @property {Column[]} columns
  * @property {(string | null)[][]} rows Cells are text, so that no digit is lost.
  * @property {Notice[]} notices
+ */
+
+/**
+ * Every combination of the lists is tried. An empty list leaves its setting alone.
+ * @typedef {object} TuneOptions
+ * @property {string} [duration] How long each runs. The default is "1 day".
+ * @property {string} [table] The default is all dynamic tables that have a target lag.
+ * @property {string[]} [lags] The default is 1, 5 and 15 minutes, and 1 hour.
+ * @property {string[]} [sizes] Such as "SMALL".
+ * @property {string[]} [modes] INCREMENTAL, ADAPTIVE or FULL.
+ * @property {number[]} [autoSuspends] In seconds. The default is 60 and 600.
  */
 
 /** @satisfies {Record<keyof Limits, true>} */
@@ -156,6 +169,41 @@ export class Lagline {
   }
 
   /**
+   * Says what a script would do to each table, without running it on the account.
+   * @param {string} script
+   * @param {{ changedOnly?: boolean }} [options] Leaves out the statements that have run before.
+   * @returns {Promise<Impact>}
+   */
+  async preview(script, options = {}) {
+    expect(typeof script === "string", "the SQL must be a string");
+    expectKeys(options, ["changedOnly"], "option");
+    const preview = { script, changed_only: Boolean(options.changedOnly) };
+    return payload(await this.#ask({ preview }), "impact");
+  }
+
+  /**
+   * Runs copies of the account under other lags and warehouses, and gives what each would cost.
+   * @param {TuneOptions} [options]
+   * @returns {Promise<Tuning>}
+   */
+  async tune(options = {}) {
+    const { duration, table, ...lists } = options ?? {};
+    expectKeys(options, ["duration", "table", "lags", "sizes", "modes", "autoSuspends"], "option");
+    for (const [name, text] of Object.entries({ duration, table })) {
+      expect(text === undefined || typeof text === "string", `${name} must be a string`);
+    }
+    for (const [name, list] of Object.entries(lists)) {
+      const fits = name === "autoSuspends" ? isSeconds : isString;
+      const kind = fits === isString ? "strings" : "whole seconds";
+      expect(!list || (Array.isArray(list) && list.every(fits)), `${name} must be a list of ${kind}`);
+    }
+    const { autoSuspends: auto_suspends, ...rest } = options;
+    // What is left undefined must be left out, to get its default.
+    const plan = JSON.parse(JSON.stringify({ ...rest, auto_suspends }));
+    return payload(await this.#ask({ tune: { plan, max_events: null } }), "tuning");
+  }
+
+  /**
    * Calls `listener` with each refresh that finishes, before the call that caused it resolves.
    * @param {"refresh"} event
    * @param {(refresh: Refresh) => void} listener
@@ -258,6 +306,12 @@ function notify(listener, refresh) {
 function payload(response, name) {
   return /** @type {Extract<Response, Record<Name, unknown>>} */ (response)[name];
 }
+
+/** @param {unknown} value */
+const isString = (value) => typeof value === "string";
+
+/** @param {unknown} value */
+const isSeconds = (value) => typeof value === "number" && value === value >>> 0;
 
 /**
  * @param {boolean} condition

@@ -2,9 +2,11 @@
 
 mod chains;
 mod cost_claims;
+mod forecasts;
 mod incremental;
 mod manual;
 mod mutations;
+mod preview;
 mod runner;
 mod scenarios;
 mod simulation;
