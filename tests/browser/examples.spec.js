@@ -66,23 +66,19 @@ test("the modes example blames LIMIT for its full refresh", async ({ lab }) => {
   await expect(lab.rows.locator("mark")).toContainText("2");
 });
 
-test("the failing example names its bad row, and recovers once that is repaired", async ({
+test("the overnight failure names its bad row, and recovers once that is repaired", async ({
   lab,
 }) => {
-  await lab.example("A refresh that fails");
-  await expect(lab.node("parsed")).toContainText("Failed");
-  await expect(lab.node("disk_use")).toContainText("Upstream failed");
-  await lab.timeline
-    .getByRole("button", { name: /: Failed/ })
-    .last()
-    .click();
-  await lab.steps.getByRole("listitem").last().click();
-  await expect(lab.steps).toContainText("huge");
+  await lab.example("A failure overnight");
+  await expect(lab.node("parsed")).toContainText("Suspended");
+  await lab.node("parsed").click();
+  await lab.button("Step through last refresh").click();
+  await lab.step("Failed");
+  await expect(lab.steps.getByRole("table", { name: "Offending row" })).toContainText("huge");
   await lab.button("Close the step-through").click();
 
-  await lab.jump("hour");
-  await expect(lab.node("parsed")).toContainText("Suspended");
-  await follow(lab, "Repair the row");
+  await lab.button("Repair the row").click();
+  await expect(lab.button("See how")).toBeVisible();
   await expect(lab.node("disk_use")).toContainText("Fresh");
-  await expect(lab.row(/1084/)).toBeVisible();
+  await expect(lab.row(/1100/)).toBeVisible();
 });

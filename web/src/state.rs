@@ -168,6 +168,7 @@ pub enum Stage {
     Waiting { since: Millis },
     CaughtUp(RefreshKey),
     Seen,
+    FollowedUp,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -208,6 +209,7 @@ pub enum Action {
     SetSpeed(u32),
     Invite(&'static Example),
     InvitationTaken,
+    FollowedUp,
     EndGuide,
     Tell(Banner),
     Dismiss,
@@ -284,9 +286,10 @@ impl State {
             Action::InvitationTaken => {
                 if let Some(guide) = &mut self.guide {
                     guide.stage = Stage::Waiting { since: self.clock.now };
-                    self.clock.speed = GUIDED_SPEED;
+                    self.clock.speed = guide.example.speed;
                 }
             }
+            Action::FollowedUp => self.guide.iter_mut().for_each(|g| g.stage = Stage::FollowedUp),
             Action::EndGuide => self.guide = None,
             Action::Tell(banner) => self.banner = Some(banner),
             Action::Dismiss => self.banner = None,

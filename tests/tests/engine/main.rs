@@ -2,6 +2,7 @@
 
 mod chains;
 mod cost_claims;
+mod gallery;
 mod incremental;
 mod manual;
 mod mutations;

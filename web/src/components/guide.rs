@@ -25,29 +25,28 @@ pub fn GuideStrip(props: &Props) -> Html {
         let onclick = session.on(move |session| session.follow_prompt(prompt, then));
         (prompt.sentence.to_owned(), Some((prompt.button, onclick)))
     };
-    let watched = example.watched;
     let (sentence, button) = match (stage, &example.follow_up) {
         (Stage::Inviting, _) => offer(&example.invitation, |session| {
             session.dispatch(Action::InvitationTaken);
             session.play();
         }),
-        (Stage::Waiting { .. }, _) => {
-            (format!("The change waits on the edge until {watched} is due to refresh."), None)
-        }
+        (Stage::Waiting { .. }, _) => (example.meanwhile.to_owned(), None),
         (Stage::CaughtUp(refresh), _) => {
             let onclick = session.send(move || Action::StepThrough(refresh));
-            (format!("{watched} caught up."), Some(("See how", onclick)))
+            (format!("{} caught up.", example.watched), Some(("See how", onclick)))
         }
-        (Stage::Seen, Some(prompt)) => offer(prompt, |session| session.dispatch(Action::EndGuide)),
-        (Stage::Seen, None) => ("Now paste a pipeline of your own over this one.".into(), None),
+        (Stage::Seen, Some(prompt)) => offer(prompt, |s| s.dispatch(Action::FollowedUp)),
+        (Stage::Seen | Stage::FollowedUp, _) => (example.moral.to_owned(), None),
     };
     let dismiss = move || session.dispatch(Action::EndGuide);
     html! {
-        <div class="guide">
+        <div class="guide" role="group" aria-label="Hint">
             <p aria-live="polite">{ sentence }</p>
-            if let Some((label, onclick)) = button {
-                <button class="primary" {onclick}>{ label }</button>
-            }
+            <div class="offers">
+                if let Some((label, onclick)) = button {
+                    <button class="primary" {onclick}>{ label }</button>
+                }
+            </div>
             { icon_button(Icon::Cross, "Hide this hint", Some(dismiss)) }
         </div>
     }
