@@ -2,7 +2,11 @@
 
 mod chains;
 mod cost_claims;
+<<<<<<< HEAD
 mod forecasts;
+=======
+mod gallery;
+>>>>>>> main
 mod incremental;
 mod manual;
 mod mutations;

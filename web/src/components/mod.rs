@@ -18,6 +18,7 @@ mod inspector;
 mod keys;
 mod lane;
 mod node;
+mod preview;
 mod refreshes;
 mod results;
 mod rows;
@@ -26,5 +27,6 @@ mod splitter;
 mod steps;
 mod timeline;
 mod tools;
+mod tune;
 
 pub use app::App;
