@@ -2,11 +2,8 @@
 
 mod chains;
 mod cost_claims;
-<<<<<<< HEAD
 mod forecasts;
-=======
 mod gallery;
->>>>>>> main
 mod incremental;
 mod manual;
 mod mutations;
