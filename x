@@ -59,9 +59,8 @@ x_engine() {
     "$glue/engine_bg.wasm" -o "$glue/engine_bg.wasm"
   generate_types
 
-  rm -rf dist/pkg
   mkdir -p dist/pkg
-  cp crates/wasm/js/{lagline.js,channel.js,host.js,worker.js,package.json} LICENSE dist/pkg/
+  cp crates/wasm/js/{*.js,package.json} LICENSE dist/pkg/
   cp docs/javascript.md dist/pkg/README.md
   cp "$glue/engine_bg.wasm" target/types/views.d.ts dist/pkg/
   # The glue holds one instance in its variables. Inside a function, every call makes another.

@@ -16,6 +16,8 @@ export default defineConfig({
   expect: { timeout: 45_000 },
   use: {
     viewport: { width: 1440, height: 900 },
+    // Only the tests of offline use let the site install its own.
+    serviceWorkers: "block",
     screenshot: "only-on-failure",
     launchOptions: {
       executablePath: process.env.CHROME ?? onPath,

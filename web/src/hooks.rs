@@ -20,6 +20,10 @@ const NARROW: &str = "(max-width: 899px)";
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Now(pub Millis);
 
+/// A widget's answer to [`use_narrow`], which goes by its own width.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Narrow(pub bool);
+
 #[hook]
 pub fn use_now() -> Millis {
     use_context::<Now>().unwrap_or_default().0
@@ -27,7 +31,7 @@ pub fn use_now() -> Millis {
 
 #[hook]
 pub fn use_session() -> Session {
-    use_context().expect("App provides the session")
+    use_context().expect("App and Widget provide the session")
 }
 
 /// The engine's answer to a request, and the stamp that it was asked under.
@@ -75,7 +79,7 @@ pub fn use_size(node: &NodeRef) -> (f64, f64) {
     *size
 }
 
-/// Whether the screen shows one pane at a time.
+/// Whether there is only as much room as on a phone.
 #[hook]
 pub fn use_narrow() -> bool {
     let query = || window().match_media(NARROW).ok().flatten();
@@ -87,5 +91,5 @@ pub fn use_narrow() -> bool {
         let listener = query().map(|query| EventListener::new(&query, "change", on_change));
         move || drop(listener)
     });
-    *narrow
+    use_context::<Narrow>().map_or(*narrow, |Narrow(narrow)| narrow)
 }

@@ -1,4 +1,4 @@
-//! The playground: a Yew page that drives the engine in a Web Worker.
+//! The playground and the widget: Yew components that drive the engine in a Web Worker.
 //!
 //! It depends on `lagline-views` alone, never on the engine. Data goes round one way:
 //! [`components`] draw the [`state`] and call the [`session`]; the session talks to the
@@ -6,6 +6,7 @@
 
 mod browser;
 mod components;
+mod embedding;
 mod examples;
 mod format;
 mod geometry;
@@ -19,6 +20,13 @@ mod text;
 mod words;
 mod work;
 
-fn main() {
+use wasm_bindgen::prelude::wasm_bindgen;
+
+/// One module serves the page and the widgets, so loading it starts neither. The page calls
+/// [`playground`], and each widget makes an [`embedding::Mounted`].
+fn main() {}
+
+#[wasm_bindgen]
+pub fn playground() {
     yew::Renderer::<components::App>::new().render();
 }

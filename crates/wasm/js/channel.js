@@ -10,13 +10,22 @@ import { startEngine } from "./host.js";
  * @property {() => Promise<void>} close Answers whatever is pending with `crashed`.
  */
 
+/**
+ * A channel to many accounts, which it tells apart by number.
+ * @typedef {object} SharedChannel
+ * @property {(request: Request, account?: number) => Promise<Reply>} send
+ * @property {(account: number) => void} release Frees an account's memory.
+ * @property {() => boolean} isOpen
+ * @property {() => Promise<void>} close
+ */
+
 /** @returns {Promise<Channel>} */
 export async function inThisThread() {
   const handle = await startEngine();
   return { send: async (request) => handle(request), close: async () => {} };
 }
 
-/** @returns {Channel} */
+/** @returns {SharedChannel} */
 export function inWorker() {
   /** @type {Map<number, (reply: Reply) => void>} */
   const pending = new Map();
@@ -41,13 +50,15 @@ export function inWorker() {
   const worker = threads ? nodeWorker(threads, events) : webWorker(events);
 
   return {
-    send: async (request) =>
+    send: async (request, account) =>
       ended ??
       new Promise((resolve) => {
         const id = nextId++;
-        worker.post({ id, request });
+        worker.post({ id, request, account });
         pending.set(id, resolve);
       }),
+    release: (account) => worker.post({ release: account }),
+    isOpen: () => !ended,
     async close() {
       events.onEnd("the worker was ended");
       await worker.terminate();

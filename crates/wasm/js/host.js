@@ -56,3 +56,24 @@ export async function startEngine() {
     return { crashed };
   };
 }
+
+/** Engines by number, each started when it is first asked. A trap in one harms no other. */
+export class Engines {
+  /** @type {Map<number, ReturnType<typeof startEngine>>} */
+  #started = new Map();
+
+  /**
+   * Requests that come while an engine loads wait here, and resume in the order in which they came.
+   * @param {Request} request
+   */
+  async send(request, account = 0) {
+    const engine = this.#started.get(account) ?? startEngine();
+    this.#started.set(account, engine);
+    return (await engine)(request);
+  }
+
+  /** @param {number} account */
+  release(account) {
+    this.#started.delete(account);
+  }
+}

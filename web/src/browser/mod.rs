@@ -4,6 +4,7 @@ pub mod address;
 #[expect(dead_code)]
 pub mod download;
 pub mod editor;
+pub mod host;
 pub mod storage;
 pub mod worker;
 

@@ -11,12 +11,27 @@ use futures::channel::oneshot;
 use gloo_events::EventListener;
 use lagline_views::{Request, Response};
 use serde::{Deserialize, Serialize};
-use wasm_bindgen::JsCast;
-use web_sys::{Event, MessageEvent, WorkerOptions, WorkerType};
+use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Event, EventTarget, MessageEvent, WorkerOptions, WorkerType};
 
 use super::to_js;
 
 const SCRIPT: &str = "pkg/worker.js";
+
+#[wasm_bindgen]
+extern "C" {
+    /// A Web Worker, or what stands for one in a widget: see `web/widget/port.js`.
+    #[wasm_bindgen(extends = EventTarget)]
+    pub type Port;
+
+    #[wasm_bindgen(method, catch, js_name = postMessage)]
+    fn post_message(this: &Port, message: &JsValue) -> Result<(), JsValue>;
+    #[wasm_bindgen(method)]
+    fn terminate(this: &Port);
+    #[wasm_bindgen(method, getter)]
+    fn queued(this: &Port) -> Option<bool>;
+}
 
 /// Why a worker will answer no more.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -46,14 +61,26 @@ pub struct Worker {
 }
 
 struct Thread {
-    worker: web_sys::Worker,
+    worker: Port,
     _listeners: [EventListener; 2],
 }
 
 impl Worker {
     pub fn spawn() -> Rc<Self> {
+        let options = WorkerOptions::new();
+        options.set_type(WorkerType::Module);
+        let worker = web_sys::Worker::new_with_options(SCRIPT, &options)
+            .map_err(|_| Ending::Crashed("this browser would not start a worker".into()));
+        Self::new(worker.map(JsCast::unchecked_into))
+    }
+
+    pub fn behind(port: Port) -> Rc<Self> {
+        Self::new(Ok(port))
+    }
+
+    fn new(port: Result<Port, Ending>) -> Rc<Self> {
         Rc::new_cyclic(|this| Self {
-            thread: RefCell::new(Thread::spawn(this)),
+            thread: RefCell::new(port.map(|port| Thread::new(port, this))),
             waiting: RefCell::default(),
             next_id: Cell::new(0),
         })
@@ -70,6 +97,11 @@ impl Worker {
             self.end(Ending::Crashed("a request could not be sent".into()));
         }
         receiver.await.map_err(|_| self.ending().unwrap_or(Ending::Stopped))
+    }
+
+    /// Whether it waits for a shared engine, which is loading or at work for another widget.
+    pub fn is_queued(&self) -> bool {
+        self.thread.borrow().as_ref().is_ok_and(|thread| thread.worker.queued() == Some(true))
     }
 
     pub fn ending(&self) -> Option<Ending> {
@@ -106,11 +138,7 @@ impl Worker {
 }
 
 impl Thread {
-    fn spawn(owner: &Weak<Worker>) -> Result<Self, Ending> {
-        let options = WorkerOptions::new();
-        options.set_type(WorkerType::Module);
-        let worker = web_sys::Worker::new_with_options(SCRIPT, &options)
-            .map_err(|_| Ending::Crashed("this browser would not start a worker".into()))?;
+    fn new(worker: Port, owner: &Weak<Worker>) -> Self {
         let listen = |name, handler: fn(&Worker, &Event)| {
             let owner = owner.clone();
             EventListener::new(&worker, name, move |event| {
@@ -120,6 +148,6 @@ impl Thread {
             })
         };
         let _listeners = [listen("message", Worker::receive), listen("error", Worker::fail)];
-        Ok(Self { worker, _listeners })
+        Self { worker, _listeners }
     }
 }

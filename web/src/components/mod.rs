@@ -26,5 +26,7 @@ mod splitter;
 mod steps;
 mod timeline;
 mod tools;
+mod widget;
 
 pub use app::App;
+pub use widget::{Widget, WidgetProps};

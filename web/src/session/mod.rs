@@ -5,6 +5,7 @@
 //! command that was in hand.
 
 mod clock;
+mod embedded;
 mod files;
 mod keeping;
 mod scripts;
@@ -13,12 +14,13 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use futures::lock::Mutex;
-use gloo_timers::callback::Timeout;
+use gloo_timers::callback::Interval;
 use lagline_views::{Request, Response};
 use wasm_bindgen_futures::spawn_local;
 use yew::Callback;
 
 use crate::browser::editor::{Editor, EditorEvent};
+use crate::browser::host::Host;
 use crate::browser::storage;
 use crate::browser::worker::{Ending, Worker};
 use crate::state::{Action, Activity, Banner, Sizes, State};
@@ -27,7 +29,7 @@ use keeping::Kept;
 /// After this many milliseconds without an answer, the page offers to stop the engine.
 const PATIENCE: u32 = 1500;
 
-/// A cheap handle. There is one session for the life of the page.
+/// A cheap handle. The playground has one session, and so has each widget.
 #[derive(Clone)]
 pub struct Session(Rc<Shared>);
 
@@ -35,6 +37,8 @@ struct Shared {
     state: RefCell<Rc<State>>,
     render: Callback<()>,
     editor: Editor,
+    /// The element around a widget.
+    host: Option<Host>,
     worker: RefCell<Rc<Worker>>,
     turn: Mutex<()>,
     kept: RefCell<Kept>,
@@ -72,6 +76,10 @@ impl PartialEq for Session {
 impl Session {
     /// `render` hears of every new state.
     pub fn new(render: Callback<()>) -> Self {
+        Self::within(None, render)
+    }
+
+    fn within(host: Option<Host>, render: Callback<()>) -> Self {
         Self(Rc::new_cyclic(|shared: &Weak<Shared>| {
             let sizes = Sizes::fitting(gloo_utils::document_element().client_height().into());
             let shared = shared.clone();
@@ -80,6 +88,8 @@ impl Session {
                     Self(shared).hear(event);
                 }
             });
+            let worker =
+                host.as_ref().map_or_else(Worker::spawn, |host| Worker::behind(host.connect()));
             Shared {
                 state: RefCell::new(Rc::new(State {
                     theme: storage::theme(),
@@ -88,7 +98,8 @@ impl Session {
                 })),
                 render,
                 editor,
-                worker: RefCell::new(Worker::spawn()),
+                host,
+                worker: RefCell::new(worker),
                 turn: Mutex::new(()),
                 kept: RefCell::default(),
                 ticking: Cell::new(false),
@@ -146,6 +157,7 @@ impl Session {
 
     fn hear(&self, event: EditorEvent) {
         match event {
+            EditorEvent::Edited if self.is_embedded() => self.report_edit(),
             EditorEvent::Edited => self.store_soon(),
             EditorEvent::Selected => self.dispatch(Action::SqlSelected(true)),
             EditorEvent::Deselected => self.dispatch(Action::SqlSelected(false)),
@@ -160,11 +172,12 @@ impl Session {
 
     async fn ask(&self, request: &Request) -> Outcome<Response> {
         let stalled = Rc::new(Cell::new(false));
-        let alarm = Timeout::new(PATIENCE, {
+        let alarm = Interval::new(PATIENCE, {
             let (session, stalled) = (self.clone(), stalled.clone());
             move || {
-                stalled.set(true);
-                session.dispatch(Action::Stalled);
+                if !session.worker().is_queued() && !stalled.replace(true) {
+                    session.dispatch(Action::Stalled);
+                }
             }
         });
         let answer = self.worker().ask(request).await;
@@ -202,10 +215,16 @@ impl Session {
             self.dispatch(Action::Tell(Banner::Trouble(message)));
         }
         if let Some(ending) = self.worker().ending() {
-            self.recover(ending).await;
+            match &self.0.host {
+                Some(host) => self.reconnect(host, ending).await,
+                None => self.recover(ending).await,
+            }
         }
         if self.state().activity != Activity::Idle {
             self.dispatch(Action::Doing(Activity::Idle));
+        }
+        if let Some(host) = &self.0.host {
+            host.settled(self.state().clock.playing);
         }
     }
 }

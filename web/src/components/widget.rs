@@ -1,0 +1,204 @@
+//! A widget: some SQL, a few buttons, and the playground's panes that its author chose.
+
+use std::rc::Rc;
+
+use lagline_views::{Millis, Request, Response};
+use web_sys::Element;
+use yew::prelude::{AttrValue, ContextProvider, Html, Properties, component, html};
+use yew::prelude::{use_effect_with, use_memo, use_node_ref};
+
+use super::controls::icon_button;
+use super::icon::Icon;
+use super::tools::open_tool;
+use crate::embedding::{Problem, Settings};
+use crate::format::{self, MINUTE};
+use crate::hooks::{Narrow, Now, use_size, use_view};
+use crate::session::Session;
+use crate::state::{Action, Activity, Banner, State};
+use crate::work::Work;
+
+/// The same width as in `web/bundle.js`, less the borders.
+const NARROW_BELOW: f64 = 520.0;
+/// While the clock plays, the link to the playground is renewed after this much simulated time.
+const LINK_LIFE: Millis = 10_000;
+
+#[derive(Properties)]
+pub struct WidgetProps {
+    pub session: Session,
+    pub settings: Rc<Settings>,
+}
+
+/// New props are only ever given because the session has changed.
+impl PartialEq for WidgetProps {
+    fn eq(&self, _: &Self) -> bool {
+        false
+    }
+}
+
+#[component]
+pub fn Widget(WidgetProps { session, settings }: &WidgetProps) -> Html {
+    let (frame, editor) = (use_node_ref(), use_node_ref());
+    let narrow = use_size(&frame).0 < NARROW_BELOW;
+    use_effect_with((session.clone(), editor.clone()), |(session, editor)| {
+        if let Some(editor) = editor.cast::<Element>() {
+            session.editor().mount(&editor);
+        }
+    });
+    let state = session.state();
+    html! {
+        <ContextProvider<Session> context={session.clone()}>
+            <ContextProvider<Now> context={Now(state.clock.now)}>
+                <ContextProvider<Narrow> context={Narrow(narrow)}>
+                    <div
+                        class="widget"
+                        role="group"
+                        aria-label="Lagline example"
+                        aria-busy={(state.activity != Activity::Idle).to_string()}
+                        ref={frame}
+                    >
+                        { for settings.problems.iter().map(problem) }
+                        <div class="script"><div class="editor" ref={editor} /></div>
+                        { buttons(&state, settings, session) }
+                        <div aria-live="polite">{ messages(&state, session) }</div>
+                        { open_tool(&state) }
+                    </div>
+                </ContextProvider<Narrow>>
+            </ContextProvider<Now>>
+        </ContextProvider<Session>>
+    }
+}
+
+fn problem(Problem { title, message, line }: &Problem) -> Html {
+    html! {
+        <div class="widget-problem" role="alert">
+            <p><strong class="remove">{ title }</strong>{ " " }{ message }</p>
+            if let Some(line) = line { <code>{ line }</code> }
+        </div>
+    }
+}
+
+fn buttons(state: &State, settings: &Settings, session: &Session) -> Html {
+    let clock = &state.clock;
+    let (icon, word) = if clock.playing { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
+    let started = state.activity != Activity::Starting;
+    let moment = if clock.playing { clock.now - clock.now % LINK_LIFE } else { clock.now };
+    html! {
+        <div class="widget-buttons">
+            <button
+                class="primary"
+                title="Ctrl/⌘ Shift Enter"
+                onclick={session.on(Session::run_all)}
+            >
+                { "Run" }
+            </button>
+            <button
+                aria-label="+1m: Jump 1 minute"
+                title="Jump 1 minute"
+                onclick={session.on(|session| session.jump(MINUTE))}
+            >
+                { "+1m" }
+            </button>
+            <button class="widget-play" onclick={session.on(Session::play_or_pause)}>
+                { icon.draw() }
+                { word }
+            </button>
+            <p class="widget-time">
+                if started {
+                    <span role="timer" aria-label="Simulated time">
+                        { format::time(clock.now) }
+                    </span>
+                    <span class="muted">{ "simulated" }</span>
+                } else {
+                    <span class="muted">{ "Starting…" }</span>
+                }
+            </p>
+            <span class="widget-ways-out">
+                <button class="quiet" onclick={session.on(Session::start_over)}>{ "Reset" }</button>
+                if let Some(playground) = &settings.playground && started {
+                    <PlaygroundLink
+                        playground={playground.clone()}
+                        text={whole_script(&settings.setup, &session.editor().text())}
+                        stamp={(state.account, state.runs, moment)}
+                    />
+                }
+            </span>
+        </div>
+    }
+}
+
+fn messages(state: &State, session: &Session) -> Html {
+    let sentence = match &state.banner {
+        Some(Banner::Trouble(sentence)) => Some(html! { <p class="remove">{ sentence }</p> }),
+        Some(Banner::Done(sentence)) => Some(html! { <p>{ sentence }</p> }),
+        _ => None,
+    };
+    let dismiss = {
+        let session = session.clone();
+        move || session.dispatch(Action::Dismiss)
+    };
+    html! {
+        <>
+            if state.stalled > 0 {
+                <div class="banner">
+                    <p>{ "The engine is still working. Stopping it undoes only this step." }</p>
+                    <button onclick={session.on(Session::stop_engine)}>{ "Stop" }</button>
+                </div>
+            }
+            if let Some(sentence) = sentence {
+                <div class="banner">
+                    { sentence }
+                    { icon_button(Icon::Cross, "Dismiss", Some(dismiss)) }
+                </div>
+            }
+        </>
+    }
+}
+
+/// In the playground nothing is hidden, so that the script tells the whole story.
+fn whole_script(setup: &str, sql: &str) -> String {
+    match setup.trim() {
+        "" => sql.to_owned(),
+        setup if setup.ends_with(';') => format!("{setup}\n\n{sql}"),
+        // On a line of its own, because the last may end in a comment.
+        setup => format!("{setup}\n;\n\n{sql}"),
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct LinkProps {
+    playground: AttrValue,
+    text: AttrValue,
+    /// Changes when the account has.
+    stamp: (u32, u32, Millis),
+}
+
+/// A real link, made beforehand, so that it can be copied and no pop-up blocker objects.
+#[component]
+fn PlaygroundLink(LinkProps { playground, text, stamp }: &LinkProps) -> Html {
+    let journal = match use_view(Request::Save, *stamp).as_ref().map(|view| &view.answer) {
+        Some(Ok(Response::Saved(journal))) => Some(journal.clone()),
+        _ => None,
+    };
+    let fragment = use_memo((text.clone(), journal), |(text, journal)| {
+        Work { text: text.to_string(), journal: journal.clone(), ..Work::default() }.encode().ok()
+    });
+    html! {
+        if let Some(fragment) = &*fragment {
+            <a href={format!("{playground}#{fragment}")} target="_blank" rel="noopener">
+                { "Open in playground" }
+            </a>
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::whole_script;
+
+    #[test]
+    fn the_setup_never_runs_into_the_visible_sql() {
+        assert_eq!(whole_script(" \n", "B"), "B");
+        assert_eq!(whole_script("A;\n", "B"), "A;\n\nB");
+        assert_eq!(whole_script("A -- why", "B"), "A -- why\n;\n\nB");
+    }
+}

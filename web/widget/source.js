@@ -1,0 +1,156 @@
+/** @file Reads what an author wrote in and on a widget: its SQL, its setup and its attributes. */
+
+/**
+ * Something that the author has to mend.
+ * @typedef {{ title: string, message: string, line?: string }} Problem
+ */
+/**
+ * SQL that runs out of sight, or why it could not be had.
+ * @typedef {{ name: string, sql: string, problem?: Problem }} Setup
+ */
+
+const PANELS = ["graph", "rows", "timeline"];
+/** Every widget has these, so naming them does no harm. */
+const FIXTURES = ["sql", "results"];
+const THEMES = new Map([
+  ["auto", "System"],
+  ["light", "Light"],
+  ["dark", "Dark"],
+]);
+
+/** @type {Map<string, Promise<string>>} */
+const files = new Map();
+
+/** @param {Element} widget */
+export function sqlOf(widget) {
+  const blocks = [...widget.querySelectorAll("pre")].filter((pre) => !pre.closest("[data-setup]"));
+  // A highlighter may put line numbers in a block of their own, and buttons beside the code.
+  const code = blocks.map((pre) => pre.querySelector("code")).find(Boolean);
+  return textOf(code ?? blocks[0] ?? widget);
+}
+
+/**
+ * Tells one example from another, without fetching anything.
+ * @param {Element} widget
+ */
+export function identityOf(widget) {
+  const inline = [...widget.querySelectorAll("[data-setup]")].map(textOf);
+  const [account, setup] = ["account", "setup"].map((name) => widget.getAttribute(name));
+  return JSON.stringify([account, setup, inline, sqlOf(widget)]);
+}
+
+/**
+ * What the attribute names, and then what the widget holds.
+ * @param {Element} widget
+ * @returns {Promise<Setup[]>}
+ */
+export async function setupsOf(widget) {
+  const name = widget.getAttribute("setup")?.trim();
+  const inline = [...widget.querySelectorAll("[data-setup]")];
+  const held = inline.map((block) => ({ name: "The setup", sql: textOf(block) }));
+  if (!name) return held;
+  try {
+    const sql = name.startsWith("#") ? textOf(elementNamed(name, widget)) : await download(name);
+    return [{ name: `The setup ${name}`, sql }, ...held];
+  } catch (error) {
+    const message = error instanceof Error ? error.message : String(error);
+    const problem = { title: `The setup ${name} could not be read.`, message };
+    return [{ name, sql: "", problem }, ...held];
+  }
+}
+
+/** @param {Element} widget */
+export function attributesOf(widget) {
+  /** @type {Problem[]} */
+  const problems = [];
+  /** @type {(title: string, message: string) => undefined} */
+  const refuse = (title, message) => void problems.push({ title, message });
+
+  const words = (widget.getAttribute("panels") ?? "graph rows").toLowerCase().match(/[^\s,]+/g);
+  const named = [...new Set(words)].filter((word) => !FIXTURES.includes(word));
+  const isPanel = (/** @type {string} */ word) =>
+    PANELS.includes(word) || refuse(`There is no panel “${word}”.`, "Use graph, rows or timeline.");
+  const panels = named.filter(isPanel);
+
+  const wanted = widget.getAttribute("theme")?.toLowerCase() || "auto";
+  const theme = THEMES.get(wanted) ?? refuse(`There is no theme “${wanted}”.`, "Use auto, light or dark.");
+
+  const meta = document.querySelector('meta[name="lagline-playground"]');
+  const address = widget.getAttribute("playground") ?? meta?.getAttribute("content") ?? ownSite();
+  const playground =
+    address === "none"
+      ? undefined
+      : (webAddress(address) ?? refuse(`“${address}” is no playground.`, "Give a web address, or none."));
+  return { panels, theme: theme ?? "System", playground, problems };
+}
+
+/** In a built site the package is the folder `pkg`, beside the playground. */
+function ownSite() {
+  return /^(https?:.*\/)pkg\/[^/]*$/.exec(import.meta.url)?.[1] ?? "none";
+}
+
+/** @param {string} address */
+function webAddress(address) {
+  const url = URL.canParse(address, document.baseURI) && new URL(address, document.baseURI);
+  return url && /^https?:$/.test(url.protocol) ? url.href.split("#")[0] : undefined;
+}
+
+/**
+ * @param {string} name With its `#`.
+ * @param {Element} widget
+ */
+function elementNamed(name, widget) {
+  const roots = [/** @type {Document | ShadowRoot} */ (widget.getRootNode()), document];
+  const element = roots.map((root) => root.getElementById?.(name.slice(1))).find(Boolean);
+  if (!element) throw new Error("No element on this page has that id.");
+  return element;
+}
+
+/**
+ * Once for the page, unless it fails.
+ * @param {string} address
+ */
+function download(address) {
+  const { href } = new URL(address, document.baseURI);
+  const file = files.get(href) ?? read(href);
+  files.set(href, file);
+  file.catch(() => files.delete(href));
+  return file;
+}
+
+/** @param {string} href */
+async function read(href) {
+  const response = await fetch(href).catch(() => {
+    throw new Error(`${href} did not answer, or this page may not read it (CORS or CSP).`);
+  });
+  if (!response.ok) throw new Error(`${href} answered ${response.status}.`);
+  const text = await response.text();
+  // Single-page sites answer every unknown path with their front page.
+  if (/^\s*<(!doctype|html)/i.test(text)) throw new Error(`${href} is a web page, not SQL.`);
+  return text;
+}
+
+/**
+ * An element's text, less the blank lines and the indentation that the markup around it gave it.
+ * @param {Element} element
+ */
+function textOf(element) {
+  const text = flatten(element instanceof HTMLTemplateElement ? element.content : element);
+  const lines = text.replace(/^\s*\n/, "").trimEnd().split("\n");
+  const indents = lines.map((line) => line.search(/\S/)).filter((indent) => indent >= 0);
+  const indent = indents.reduce((least, indent) => Math.min(least, indent), Infinity);
+  return lines.map((line) => line.slice(indent)).join("\n");
+}
+
+/**
+ * @param {Node} node
+ * @returns {string}
+ */
+function flatten(node) {
+  const piece = (/** @type {Node} */ child) => {
+    if (child instanceof Text) return child.data;
+    if (!(child instanceof Element) || child.matches("button, [data-setup]")) return "";
+    return child.localName === "br" ? "\n" : flatten(child);
+  };
+  return [...node.childNodes].map(piece).join("");
+}
