@@ -13,12 +13,14 @@ Usage: ./x COMMAND
   test                   every check below, on the site as it ships
   bench [ARGS]           the benchmarks
 
-  engine [--dev]         build dist/pkg/ only
+  engine [--dev]         build only the engine's part of dist/pkg/
   site [--dev]           build dist/, with dist/pkg/
   lint                   rustfmt, clippy, ESLint and tsc
   test-rust [ARGS]       cargo test
   test-wasm [ARGS]       the scenarios in headless Chrome
   test-node [ARGS]       the package in dist/pkg/, in Node
+  test-package [ARGS]    the tarball of dist/pkg/, installed elsewhere, in Node, Vite and tsc
+  test-install           cargo install --git, from a copy of this checkout
   test-browser [ARGS]    the site in dist/, with Playwright
   oracle [CASES [SEED]]  compare random pipelines with DuckDB
   oracle-tpch            compare the TPC-H queries with DuckDB
@@ -38,6 +40,8 @@ read_dev() {
     *) die "expected --dev or nothing, not '$*'" ;;
   esac
 }
+
+gzipped() { echo "$(($(gzip -9 <"$1" | wc -c) / 1000)) KB gzipped"; }
 
 generate_types() {
   mkdir -p target/types
@@ -62,7 +66,7 @@ x_engine() {
   mkdir -p dist/pkg
   cp crates/wasm/js/{*.js,package.json} LICENSE dist/pkg/
   cp docs/javascript.md dist/pkg/README.md
-  cp "$glue/engine_bg.wasm" target/types/views.d.ts dist/pkg/
+  cp "$glue/engine_bg.wasm" crates/wasm/js/widget.d.ts target/types/views.d.ts dist/pkg/
   # The glue holds one instance in its variables. Inside a function, every call makes another.
   {
     echo 'export default function bindings() {'
@@ -71,7 +75,9 @@ x_engine() {
   } >dist/pkg/engine.js
   tsc -p crates/wasm/js --noEmit false --emitDeclarationOnly --outDir "$glue"
   cp "$glue/lagline.d.ts" dist/pkg/
-  say "The engine is $(($(gzip -9 <dist/pkg/engine_bg.wasm | wc -c) / 1000)) KB gzipped"
+  say "The engine is $(gzipped dist/pkg/engine_bg.wasm)"
+  # Whatever changes a file of the site must give it a new version.
+  [[ ! -f dist/index.html ]] || node web/offline/stamp.js dist
 }
 
 x_site() {
@@ -80,6 +86,7 @@ x_site() {
   # Trunk empties dist/, so it goes first.
   if $dev; then trunk build; else trunk build --release --cargo-profile wasm; fi
   x_engine "$@"
+  say "The components are $(gzipped dist/pkg/lagline-web_bg.wasm)"
 }
 
 x_serve() {
@@ -102,6 +109,8 @@ x_lint() {
   eslint --max-warnings 0
   generate_types
   tsc -p crates/wasm/js
+  tsc -p web/widget
+  tsc -p web/offline
   tsc
 }
 
@@ -123,6 +132,29 @@ x_test-node() {
   node --test "$@" crates/wasm/tests/node/*.test.js
 }
 
+x_test-package() {
+  need_chrome
+  [[ -f dist/pkg/widget.js ]] || x_site
+  say "Testing the package as npm installs it"
+  playwright test -c tests/package "$@"
+}
+
+x_test-install() {
+  say "Testing cargo install"
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  # The files as they are now, whether or not they are committed.
+  local git=(git --git-dir "$scratch/lagline.git" --work-tree . -c user.name=x -c user.email=x@localhost)
+  git init --quiet --bare "$scratch/lagline.git"
+  "${git[@]}" add --all
+  "${git[@]}" commit --quiet --no-verify --no-gpg-sign --message "A copy to install from"
+  # Unoptimized and in the usual folder, so that the dependencies are built already.
+  cargo install --git "file://$scratch/lagline.git" --locked --debug --root "$scratch" --target-dir "$target"
+  local answer
+  answer=$(cd "$scratch" && bin/lagline run --format csv - <"$OLDPWD/tests/package/pipeline.sql" | tail -n 1)
+  [[ $answer == 42.50* ]] || die "the installed command answered '$answer', not 42.50"
+}
+
 x_test-browser() {
   need_chrome
   [[ -f dist/index.html ]] || x_site
@@ -134,9 +166,11 @@ x_test() {
   need_chrome
   x_lint
   x_test-rust
+  x_test-install
   x_test-wasm
   x_site
   x_test-node
+  x_test-package
   x_test-browser
   say "All checks passed"
 }

@@ -22,10 +22,7 @@ mod work;
 
 use wasm_bindgen::prelude::wasm_bindgen;
 
-/// One module serves the page and the widgets, so loading it starts neither. The page calls
-/// [`playground`], and each widget makes an [`embedding::Mounted`].
-fn main() {}
-
+/// Starts the page. The same module serves the widgets, each of which makes a `Mounted` instead.
 #[wasm_bindgen]
 pub fn playground() {
     yew::Renderer::<components::App>::new().render();
