@@ -28,5 +28,7 @@ mod steps;
 mod timeline;
 mod tools;
 mod tune;
+mod widget;
 
 pub use app::App;
+pub use widget::{Widget, WidgetProps};

@@ -1,4 +1,4 @@
-//! The playground: a Yew page that drives the engine in a Web Worker.
+//! The playground and the widget: Yew components that drive the engine in a Web Worker.
 //!
 //! It depends on `lagline-views` alone, never on the engine. Data goes round one way:
 //! [`components`] draw the [`state`] and call the [`session`]; the session talks to the
@@ -6,6 +6,7 @@
 
 mod browser;
 mod components;
+mod embedding;
 mod examples;
 mod format;
 mod geometry;
@@ -19,6 +20,10 @@ mod text;
 mod words;
 mod work;
 
-fn main() {
+use wasm_bindgen::prelude::wasm_bindgen;
+
+/// Starts the page. The same module serves the widgets, each of which makes a `Mounted` instead.
+#[wasm_bindgen]
+pub fn playground() {
     yew::Renderer::<components::App>::new().render();
 }
