@@ -169,8 +169,8 @@ impl Job {
             None => end,
         };
         let start = start.min(end);
-        let (rate, size) = (hardware.rate(size), size.name());
-        Placement { start, end, queued: start - now, size, cluster: None, rate, timeout }
+        let (rate, machine, size) = (hardware.rate(size), (size, hardware), size.name());
+        Placement { start, end, queued: start - now, size, cluster: None, rate, machine, timeout }
     }
 }
 
@@ -193,6 +193,7 @@ pub struct Placement {
     /// Counting from 1. Adaptive and serverless work has none.
     pub cluster: Option<u16>,
     pub(crate) rate: Rate,
+    pub(crate) machine: (Size, Hardware),
     pub(crate) timeout: Option<Timeout>,
 }
 
@@ -200,6 +201,12 @@ impl Placement {
     /// What its warehouse costs while it runs, without the idle time around it.
     pub fn credits(&self) -> f64 {
         Credits::of(self.rate, self.end - self.start).to_f64()
+    }
+
+    /// How long another job would run on the same machine, and what that time would cost.
+    pub fn price_of(&self, other: &Job) -> (Millis, f64) {
+        let duration = other.duration(self.machine.0, self.machine.1);
+        (duration, Credits::of(self.rate, duration).to_f64())
     }
 
     /// The error that the job ends in, if it runs out of time.

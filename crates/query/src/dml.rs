@@ -174,8 +174,7 @@ impl Dml {
         let stored = env.run.snapshot(*target);
         let mut writes = Writes { overwrite: *verb == Verb::Overwrite, ..Writes::default() };
         let mut fates = BTreeMap::new();
-        operators::each(plan, env, &mut |tuple| {
-            let row = &*tuple.row;
+        let mut apply = |row: &[Value]| {
             let Some(action) = first_that_applies(clauses, row, env)? else { return Ok(()) };
             let id = match row[0] {
                 Value::I64(id) => RowId(id.cast_unsigned()),
@@ -193,7 +192,8 @@ impl Dml {
                 Action::Delete => None,
             };
             decide(fates.entry(id), new, strict)
-        })?;
+        };
+        operators::each(plan, env, &mut |t| operators::blame(apply(&t.row), plan, &t.row, env))?;
 
         let multi_joined = fates.values().filter(|fate| fate.multi_joined).count();
         for (id, fate) in fates {

@@ -12,7 +12,7 @@ use lagline_value::{Value, row_bytes};
 
 use crate::{
     Runtime, Source, Trace,
-    operators::{Change, Memo},
+    operators::{Change, Memo, Witness},
     trace::Recorder,
 };
 
@@ -49,6 +49,8 @@ pub struct Run<'a> {
     held_bytes: Cell<u64>,
     state_bytes: Cell<i64>,
     recorder: Option<RefCell<Recorder>>,
+    /// Keeps every operator's output, for a run that traces rows back to their sources.
+    pub witness: Option<Witness>,
     pub memo: Memo,
     /// The next value of each SEQ4, by the address of its expression.
     counters: RefCell<BTreeMap<usize, i64>>,
@@ -80,6 +82,7 @@ impl<'a> Run<'a> {
             held_bytes: Cell::default(),
             state_bytes: Cell::default(),
             recorder: None,
+            witness: None,
             memo: Memo::default(),
             counters: RefCell::default(),
         }
@@ -99,6 +102,10 @@ impl<'a> Run<'a> {
 
     pub fn traced(self) -> Self {
         Self { recorder: Some(RefCell::default()), ..self }
+    }
+
+    pub fn witnessed(self) -> Self {
+        Self { witness: Some(Witness::default()), ..self }
     }
 
     pub fn env(&self) -> Env<'_> {

@@ -12,6 +12,7 @@ mod protocol;
 mod refresh;
 mod rows;
 mod steps;
+mod why_row;
 
 pub use account::{CatalogEntry, Context, Message};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
@@ -20,7 +21,8 @@ pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position
 pub use protocol::{LimitOptions, Options, Progress, Request, Response};
 pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTrigger, Timeline};
 pub use rows::{Grid, GridRow, Mark, RowsRequest, TableRows, VersionInfo};
-pub use steps::{Step, StepKind, StepThrough};
+pub use steps::{Effort, NamedRefresh, Price, Step, StepKind, StepThrough};
+pub use why_row::{LineageTable, Operation, RowChoice, RowGroup, RowLineage, RowRole};
 
 /// Simulated time: milliseconds since the Unix epoch, or a length of time in milliseconds.
 pub type Millis = i64;

@@ -86,6 +86,8 @@ pub enum Request {
     Tune { plan: Option<TuningPlan>, max_events: Option<u32> },
     /// Gives `Steps`.
     Steps { table_id: ObjectId, data_timestamp: Millis },
+    /// Gives `RowLineage`, with at most `limit` rows in each grid.
+    WhyRow { row: crate::RowChoice, limit: u32 },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -109,6 +111,7 @@ pub enum Response {
     Impact(Impact),
     Tuning(Tuning),
     Steps(StepThrough),
+    RowLineage(crate::RowLineage),
     /// The request could not be met. A statement's failure is in its `Outcome` instead.
     Failed(Error),
 }

@@ -175,6 +175,23 @@ export class Lagline {
   }
 
   /**
+   * Walks back from the rows of a dynamic table that match `predicate` to the rows that made them.
+   * @param {string} table
+   * @param {string} predicate SQL, such as "day = '2026-01-05'".
+   * @param {{ limit?: number }} [options] The most rows in each grid. The default is 50.
+   * @returns {Promise<import("./views.js").RowLineage>}
+   */
+  async whyRow(table, predicate, options = {}) {
+    expect(typeof table === "string", "the table's name must be a string");
+    expect(typeof predicate === "string", "the predicate must be a string of SQL");
+    expectKeys(options, ["limit"], "option");
+    const { limit = 50 } = options;
+    expect(limit >>> 0 === limit, "limit must be a whole number, 0 or more");
+    const why_row = { row: { matching: { table, predicate } }, limit };
+    return payload(await this.#ask({ why_row }), "row_lineage");
+  }
+
+  /**
    * Gives the account's journal as text, for `Lagline.open`.
    * @returns {Promise<string>}
    */

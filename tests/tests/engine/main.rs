@@ -3,9 +3,11 @@
 mod chains;
 mod cost_claims;
 mod gallery;
+mod goldens;
 mod incremental;
 mod manual;
 mod mutations;
 mod runner;
 mod scenarios;
 mod simulation;
+mod why_row;

@@ -114,6 +114,9 @@ impl Engine {
             Request::Steps { table_id, data_timestamp } => {
                 Response::Steps(page::steps(account, ObjectId(table_id), data_timestamp)?)
             }
+            Request::WhyRow { row, limit } => {
+                Response::RowLineage(page::why_row(account, &row, limit)?)
+            }
         })
     }
 

@@ -3,10 +3,12 @@
 
 mod objects;
 mod overview;
+mod phrases;
 mod rows;
 mod steps;
 mod tasks;
 mod timeline;
+mod why_row;
 
 use lagline_functions::{Zone, display};
 use lagline_query::Column;
@@ -20,6 +22,7 @@ pub use self::{
     rows::rows,
     steps::steps,
     timeline::{refreshes, timeline},
+    why_row::why_row,
 };
 use crate::{
     account::Account,

@@ -4,7 +4,7 @@
 //! through the same operators and so gives the same trace.
 
 use std::{
-    cell::RefCell,
+    cell::{OnceCell, RefCell},
     collections::{BTreeMap, VecDeque},
     rc::{Rc, Weak},
 };
@@ -27,6 +27,8 @@ use crate::{
 };
 
 const TRACES_KEPT: usize = 64;
+/// The rows that a full refresh may process when it is run only to be compared with.
+const COMPARISON_ROWS: u64 = 5_000_000;
 
 #[derive(Debug)]
 pub struct Replay {
@@ -42,6 +44,8 @@ pub struct Replay {
     pub seed: u64,
     pub counters: Counters,
     pub limits: Limits,
+    /// How many rows each stood for, in the cost model.
+    pub data_scale: u64,
     /// About how much memory only this keeps alive.
     pub bytes: u64,
 }
@@ -65,15 +69,34 @@ pub enum Method {
 }
 
 impl Replay {
+    fn machine<'a>(&self, counters: &'a RefCell<Counters>) -> Machine<'a> {
+        let zone = self.frontier.binding.definition.zone.clone();
+        let context = Context::new(zone, clock::to_utc(self.data_timestamp), self.seed);
+        Machine { context, limits: self.limits, counters }
+    }
+
+    /// Runs it from nothing, drawing from no sequence of the account's.
+    pub fn run_again(&self) -> Refreshed {
+        self.run(&mut None, &RefCell::new(self.counters.clone()))
+    }
+
+    /// What a full refresh does with the same inputs, if this one was incremental and that is quick
+    /// to find out.
+    fn work_in_full(&self) -> Option<Work> {
+        let Method::Increment { since, .. } = self.method else { return None };
+        let (binding, counters) = (&self.frontier.binding, RefCell::new(self.counters.clone()));
+        let mut runtime = self.machine(&counters);
+        runtime.limits.rows = runtime.limits.rows.min(COMPARISON_ROWS);
+        let job = Job { runtime: &runtime, inputs: &self.inputs, target: &self.target };
+        let mut full = Maintainer::new(binding.query()?.clone(), binding.untouched.clone(), false);
+        let Refreshed { writes, work, .. } = full.rebuild(job, clock::to_utc(since));
+        writes.is_ok().then_some(work)
+    }
+
     /// A query runs on `kept`, which is made if it is `None`.
     fn run(&self, kept: &mut Option<Maintainer>, counters: &RefCell<Counters>) -> Refreshed {
         let binding = &self.frontier.binding;
-        let context = Context::new(
-            binding.definition.zone.clone(),
-            clock::to_utc(self.data_timestamp),
-            self.seed,
-        );
-        let runtime = Machine { context, limits: self.limits, counters };
+        let runtime = self.machine(counters);
         let job = Job { runtime: &runtime, inputs: &self.inputs, target: &self.target };
         let query = match (&binding.program, &self.method) {
             (_, Method::Adopt) => {
@@ -102,7 +125,14 @@ impl Replay {
 #[derive(Debug)]
 pub struct Traced {
     pub trace: Trace,
-    pub work: Work,
+    in_full: OnceCell<Option<Work>>,
+}
+
+impl Traced {
+    /// The work of a full refresh in the place of `replay`, whose trace this is.
+    pub fn work_in_full(&self, replay: &Replay) -> Option<Work> {
+        *self.in_full.get_or_init(|| replay.work_in_full())
+    }
 }
 
 /// Operator state and recent traces. Either can be made again, so both may be dropped at any time.
@@ -125,8 +155,8 @@ impl Caches {
         Some(kept)
     }
 
-    fn keep_trace(&mut self, replay: &Rc<Replay>, trace: Trace, work: Work) -> Rc<Traced> {
-        let traced = Rc::new(Traced { trace, work });
+    fn keep_trace(&mut self, replay: &Rc<Replay>, trace: Trace) -> Rc<Traced> {
+        let traced = Rc::new(Traced { trace, in_full: OnceCell::new() });
         self.traces.truncate(TRACES_KEPT - 1);
         self.traces.push_front((Rc::downgrade(replay), traced.clone()));
         traced
@@ -140,7 +170,7 @@ impl Account {
         let kept = caches.take(id).filter(|(made_for, _)| Rc::ptr_eq(made_for, binding));
         let mut maintainer = kept.map(|(_, maintainer)| maintainer);
         let mut refreshed = replay.run(&mut maintainer, &self.counters);
-        caches.keep_trace(replay, std::mem::take(&mut refreshed.trace), refreshed.work);
+        caches.keep_trace(replay, std::mem::take(&mut refreshed.trace));
 
         if let Some(maintainer) = maintainer {
             if caches.bytes + maintainer.bytes() > self.limits.memory_bytes / 2 {
@@ -160,9 +190,7 @@ impl Account {
         {
             return traced.clone();
         }
-        let Refreshed { trace, work, .. } =
-            replay.run(&mut None, &RefCell::new(replay.counters.clone()));
-        caches.keep_trace(replay, trace, work)
+        caches.keep_trace(replay, replay.run_again().trace)
     }
 
     /// The bytes that each table's replays may keep alive: together, a quarter of the memory limit.

@@ -212,6 +212,7 @@ impl Account {
             seed: Fingerprint(self.seed).word(id.handle()).word(time.cast_unsigned()).0,
             counters: self.counters.borrow().clone(),
             limits: self.run_limits(),
+            data_scale: self.data_scale(),
             bytes: REPLAY_BYTES + superseded + copied,
         })
     }

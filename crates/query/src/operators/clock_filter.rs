@@ -10,7 +10,7 @@ use std::{cmp::Ordering, collections::BTreeMap};
 use lagline_diagnostic::Result;
 use lagline_value::{Row, Value, compare};
 
-use super::{Buffer, Change, blame, filter::trace_dropped, index::Bag};
+use super::{Buffer, Change, blame, filter::objection, index::Bag};
 use crate::{
     plan::{Expr, Plan, Traits},
     run::Env,
@@ -60,15 +60,15 @@ impl State {
 
         let mut dropped = Vec::new();
         for change in changes.iter() {
-            let passes = if change.is_addition() { holds(&change.row) } else { held(&change.row) };
-            if passes? {
-                out.push(change.clone())?;
-            } else if env.run.is_traced() {
-                dropped.push(change.clone());
+            let (predicate, at) = if change.is_addition() { (&new, env) } else { (&old, &then) };
+            match blame(objection(predicate, &change.row, at), plan, &change.row, env)? {
+                None => out.push(change.clone())?,
+                Some(reason) if env.run.is_traced() => dropped.push((change.clone(), reason)),
+                Some(_) => {}
             }
             env.run.grow_state(change.state_bytes(changes.owns_rows()))?;
         }
-        trace_dropped(plan, &dropped, env);
+        env.run.trace(|trace| trace.dropped_changes(&plan.inputs[0], dropped));
 
         changes.iter().filter(|c| !c.is_addition()).for_each(|change| self.apply(change, env));
         for row in self.swept(&then, env) {

@@ -8,6 +8,8 @@
 //! An outer join notes how many matches each preserved row has. The row's padded form is removed
 //! when that count leaves zero, and added when it gets there.
 
+use std::collections::BTreeSet;
+
 use lagline_diagnostic::Result;
 use lagline_value::{Fingerprint, Row, Value};
 
@@ -19,6 +21,7 @@ use crate::{
     eval::Input,
     plan::{Join, Plan},
     run::Env,
+    trace::{Edit, Reason},
 };
 
 const LEFT: usize = 0;
@@ -45,18 +48,11 @@ pub fn rows(plan: &Plan, join: &Join, env: &Env, sink: Sink) -> Flow {
                 sink(joiner.pair([&left, &right[position]], 1))?;
             }
         }
-        if !matched && join.kind.preserves(LEFT) {
-            sink(joiner.padded(LEFT, &left, 1))
-        } else {
-            Ok(())
-        }
+        if matched { Ok(()) } else { joiner.alone(LEFT, &left, sink) }
     })?;
 
-    if join.kind.preserves(RIGHT) {
-        let mut unmatched = right.iter().zip(right_matched).filter(|&(_, matched)| !matched);
-        unmatched.try_for_each(|(row, _)| sink(joiner.padded(RIGHT, row, 1)))?;
-    }
-    Ok(())
+    let mut unmatched = right.iter().zip(right_matched).filter(|&(_, matched)| !matched);
+    unmatched.try_for_each(|(row, _)| joiner.alone(RIGHT, row, sink))
 }
 
 /// Both sides by key. Each row's note is its number of matches.
@@ -73,23 +69,39 @@ impl State {
         out: &mut Buffer,
     ) -> Result<()> {
         let joiner = Joiner::new(plan, join, env);
+        let mut unmatched = [vec![], vec![]];
+        // A change on the right may also meet its match when the left side's changes are applied.
+        let mut met = (env.run.is_traced() && !changes[RIGHT].is_empty()).then(BTreeSet::new);
         // Adding the left side last makes a first step's rows follow its order.
         for (side, weight) in [(LEFT, -1), (RIGHT, -1), (RIGHT, 1), (LEFT, 1)] {
             for change in changes[side].iter().filter(|change| change.weight == weight) {
-                self.apply(side, change, &joiner, out)?;
+                let met = met.as_mut().filter(|_| side == LEFT);
+                if self.apply(side, change, &joiner, met, out)? == 0 && !join.kind.preserves(side) {
+                    unmatched[side].push(change);
+                }
                 env.run.grow_state(change.state_bytes(changes[side].owns_rows()))?;
             }
         }
+        env.run.trace(|trace| {
+            let met = met.unwrap_or_default();
+            unmatched[RIGHT].retain(|change| !met.contains(&(change.id, change.weight)));
+            for (input, changes) in plan.inputs.iter().zip(unmatched) {
+                let dropped = changes.into_iter().map(|change| (change.clone(), Reason::Unmatched));
+                trace.dropped_changes(input, dropped.collect());
+            }
+        });
         Ok(())
     }
 
+    /// Says how many matches the change had, and notes in `met` which they were.
     fn apply(
         &mut self,
         side: usize,
         change: &Change,
         joiner: &Joiner,
+        mut met: Option<&mut BTreeSet<(Fingerprint, i64)>>,
         out: &mut Buffer,
-    ) -> Result<()> {
+    ) -> Result<i64> {
         let (other_side, kind) = (1 - side, joiner.join.kind);
         let key = joiner.key(side, &change.row)?;
         let bag = key.as_ref().and_then(|key| self.0[other_side].get_mut(key));
@@ -105,6 +117,9 @@ impl State {
                 continue;
             }
             matches += 1;
+            if let Some(met) = &mut met {
+                met.insert((other.id, change.weight));
+            }
             out.push(joiner.pair(pair, change.weight))?;
             let was_alone = *others_matches == 0;
             *others_matches += change.weight;
@@ -118,8 +133,16 @@ impl State {
         if let Some(key) = key {
             self.0[side].apply(&key, change, matches);
         }
-        Ok(())
+        Ok(matches)
     }
+}
+
+pub fn pair_id(left: &Change, right: &Change) -> Fingerprint {
+    left.id.word(right.id.0)
+}
+
+pub fn padded_id(side: usize, alone: &Change) -> Fingerprint {
+    alone.id.word(u64::MAX - side as u64)
 }
 
 /// What the two ways of running a join share.
@@ -149,8 +172,20 @@ impl<'a> Joiner<'a> {
         Ok(blame(truth, &self.plan.inputs[LEFT], &left.row, self.env)? == Some(true))
     }
 
+    /// Pads a row that has no match, or drops it.
+    fn alone(&self, side: usize, row: &Change, sink: Sink) -> Flow {
+        if self.join.kind.preserves(side) {
+            return sink(self.padded(side, row, 1));
+        }
+        self.env.run.trace(|trace| {
+            let edit = Edit::Added(Row::clone(&row.row));
+            trace.dropped(&self.plan.inputs[side], edit, Reason::Unmatched);
+        });
+        Ok(())
+    }
+
     fn pair(&self, [left, right]: [&Change; 2], weight: i64) -> Change {
-        self.output(left.id.word(right.id.0), Input(&left.row, &right.row), weight)
+        self.output(pair_id(left, right), Input(&left.row, &right.row), weight)
     }
 
     fn padded(&self, side: usize, alone: &Change, weight: i64) -> Change {
@@ -158,7 +193,7 @@ impl<'a> Joiner<'a> {
             LEFT => Input(&alone.row, &self.padding[RIGHT]),
             _ => Input(&self.padding[LEFT], &alone.row),
         };
-        self.output(alone.id.word(u64::MAX - side as u64), input, weight)
+        self.output(padded_id(side, alone), input, weight)
     }
 
     fn output(&self, id: Fingerprint, input: Input, weight: i64) -> Change {

@@ -13,6 +13,7 @@ mod flatten;
 mod index;
 mod join;
 mod ordering;
+mod origins;
 mod project;
 mod recursive;
 mod scan;
@@ -25,6 +26,7 @@ use lagline_value::{Fingerprint, Row};
 use self::change::Buffer;
 pub use self::{
     change::{Change, Exact},
+    origins::{Passage, Role, Tracer, Witness},
     scan::partitions_to_read,
     subquery::{Memo, answer},
 };
@@ -96,16 +98,23 @@ fn finished(flow: Flow) -> Result<()> {
 /// Streams the result of `plan` into `sink`.
 fn rows(plan: &Plan, env: &Env, sink: Sink) -> Flow {
     let mut sample = env.run.is_traced().then(|| Sample::of(&plan.columns, []));
+    if let Some(witness) = &env.run.witness {
+        witness.begin(plan, env)?;
+    }
     let flow = dispatch(plan, env, &mut |change| {
         env.run.count_processed(1).map_err(|error| error.at(plan.span))?;
         if let Some(sample) = &mut sample {
             sample.push(Edit::Added(Row::clone(&change.row)));
         }
+        if let Some(witness) = &env.run.witness {
+            witness.see(plan, &change, env)?;
+        }
         sink(change)
     });
     let failed = matches!(flow, Err(Halt::Failed(_)));
     if let Some(sample) = sample.filter(|sample| !failed || sample.total() > 0) {
-        env.run.trace(|trace| trace.operator(plan, sample, Pass::Rows, env.run.sources));
+        let pass = if failed { Pass::Stopped } else { Pass::Rows };
+        env.run.trace(|trace| trace.operator(plan, sample, pass, env.run));
     }
     flow
 }
@@ -138,7 +147,7 @@ fn dispatch(plan: &Plan, env: &Env, sink: Sink) -> Flow {
 }
 
 /// If `result` failed on `row` of `input`, shows that row in the trace.
-fn blame<T>(result: Result<T>, input: &Plan, row: &Row, env: &Env) -> Result<T> {
+pub fn blame<T>(result: Result<T>, input: &Plan, row: &Row, env: &Env) -> Result<T> {
     result.inspect_err(|_| env.run.trace(|trace| trace.offender(&input.columns, row)))
 }
 
@@ -191,7 +200,7 @@ impl Dataflow {
         if env.run.is_traced() {
             let pass = if env.run.previous.is_some() { Pass::Changes } else { Pass::Rows };
             let sample = Sample::of_changes(&plan.columns, &out);
-            env.run.trace(|trace| trace.operator(plan, sample, pass, env.run.sources));
+            env.run.trace(|trace| trace.operator(plan, sample, pass, env.run));
         }
         Ok(out)
     }

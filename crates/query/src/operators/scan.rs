@@ -40,7 +40,7 @@ pub fn step(scan: &Scan, env: &Env, out: &mut Buffer) -> Result<()> {
     Ok(())
 }
 
-fn change(scan: &Scan, id: RowId, row: Row, weight: i64) -> Change {
+pub fn change(scan: &Scan, id: RowId, row: Row, weight: i64) -> Change {
     let id = match &scan.key {
         Some(key) => Fingerprint::of(key.iter().map(|&column| &row[column])),
         None => Fingerprint(id.0),

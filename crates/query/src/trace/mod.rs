@@ -5,16 +5,22 @@
 mod sample;
 mod wording;
 
-use std::rc::Rc;
+use std::{collections::BTreeMap, rc::Rc};
 
 use lagline_diagnostic::{Diagnostic, Span};
 use lagline_storage::{Snapshot, Writes};
 use lagline_value::Row;
 
-pub use self::sample::{Edit, Sample};
+pub(crate) use self::wording::title;
+pub use self::{
+    sample::{Edit, Reason, Sample},
+    wording::{counted, grouped},
+};
 use crate::{
-    Column, Source,
+    Column,
+    operators::Change,
     plan::{Op, Plan},
+    run::Run,
 };
 
 /// The steps from the sources to the merge or the failure, in the order in which they ran.
@@ -30,8 +36,10 @@ pub struct Step {
     pub sentence: String,
     /// In the statement that defines the table.
     pub span: Option<Span>,
-    /// Rows in, then rows out, each with a label.
-    pub samples: Vec<(&'static str, Rc<Sample>)>,
+    /// Rows in, then rows out, then rows dropped, each with a label.
+    pub samples: Vec<(String, Rc<Sample>)>,
+    /// It reads what has changed in a source, rather than all of it.
+    pub reads_changes: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,7 +57,7 @@ pub(crate) struct Recorder {
     steps: Vec<Step>,
     /// What finished operators gave, until their parents take it.
     outputs: Vec<(*const Plan, Rc<Sample>)>,
-    /// The rows that a filter still running has dropped.
+    /// The rows of each input that an operator still running has dropped.
     dropped: Vec<(*const Plan, Sample)>,
     /// The first row on which an expression failed.
     offender: Option<Sample>,
@@ -60,6 +68,8 @@ pub(crate) struct Recorder {
 pub(crate) enum Pass {
     Rows,
     Changes,
+    /// On rows, until the refresh failed.
+    Stopped,
 }
 
 impl Recorder {
@@ -67,46 +77,68 @@ impl Recorder {
         Trace { steps: self.steps }
     }
 
-    pub fn operator(&mut self, plan: &Plan, output: Sample, pass: Pass, sources: &[Source]) {
-        let inputs: Vec<_> =
-            plan.inputs.iter().filter_map(|i| take(&mut self.outputs, i)).collect();
-        let dropped = take(&mut self.dropped, plan).map(Rc::new);
+    pub fn operator(&mut self, plan: &Plan, output: Sample, pass: Pass, run: &Run) {
+        let inputs = take_each(&mut self.outputs, &plan.inputs);
+        let dropped = take_each(&mut self.dropped, &plan.inputs);
         let output = Rc::new(output);
         self.outputs.push((plan, Rc::clone(&output)));
 
         let is_first_frozen = || !self.steps.iter().any(|step| step.kind == StepKind::Frozen);
-        let kind = match plan.op {
-            Op::Scan(_) => StepKind::Source,
+        let (kind, reads_changes) = match &plan.op {
+            Op::Scan(scan) => {
+                let is_changes = run.sources[scan.source].changes.is_some();
+                (StepKind::Source, is_changes || pass == Pass::Changes)
+            }
             // The output's own filter has nothing to add once a copy nearer the scans has run.
-            Op::Frozen { .. } if dropped.is_none() && !is_first_frozen() => return,
-            Op::Frozen { .. } => StepKind::Frozen,
-            _ => StepKind::Operator,
+            Op::Frozen { .. } if dropped.is_empty() && !is_first_frozen() => return,
+            Op::Frozen { .. } => (StepKind::Frozen, false),
+            _ => (StepKind::Operator, false),
         };
-        let facts =
-            wording::Facts { inputs: &inputs, output: &output, dropped: dropped.as_deref() };
-        let (title, sentence) = wording::describe(plan, &facts, pass, sources);
+        let facts = wording::Facts {
+            came: inputs.iter().map(|(_, input)| input.total()).sum(),
+            output: &output,
+            dropped: dropped.iter().map(|(_, dropped)| dropped.total()).sum(),
+        };
+        let sentence = wording::describe(plan, &facts, pass, run);
 
-        let mut samples: Vec<_> = match (&plan.op, dropped) {
-            (Op::Frozen { .. }, Some(dropped)) => vec![("Skipped", dropped)],
-            (Op::Filter(_), Some(dropped)) => vec![("Dropped", dropped)],
-            (Op::Join(_) | Op::AsOf(_), _) => ["Left", "Right"].into_iter().zip(inputs).collect(),
-            _ => inputs.into_iter().map(|input| ("In", input)).collect(),
+        let label = |word, input| wording::label(word, plan, input, run.sources);
+        let inputs = inputs.into_iter().map(|(input, rows)| (label("In", input), rows));
+        let (out, lost) = match kind {
+            StepKind::Source if reads_changes => ("Changes", ""),
+            StepKind::Source => ("Rows", ""),
+            StepKind::Frozen => ("Out", "Skipped"),
+            _ => ("Out", "Dropped"),
         };
-        let label = match (kind, pass) {
-            (StepKind::Source, Pass::Changes) => "Changes",
-            (StepKind::Source, Pass::Rows) => "Rows",
-            _ => "Out",
-        };
-        samples.push((label, output));
-        let span = Some(plan.span).filter(|span| !span.is_empty());
-        self.steps.push(Step { kind, title, sentence, span, samples });
+        let dropped = dropped.into_iter().map(|(input, rows)| (label(lost, input), Rc::new(rows)));
+        self.steps.push(Step {
+            kind,
+            title: title(plan, run.sources),
+            sentence,
+            span: Some(plan.span).filter(|span| !span.is_empty()),
+            samples: inputs.chain([(out.to_owned(), output)]).chain(dropped).collect(),
+            reads_changes,
+        });
     }
 
-    /// Notes a row, or a change, that the filter `plan` did not let through.
-    pub fn dropped(&mut self, plan: &Plan, edit: Edit) {
-        match self.dropped.iter_mut().find(|(filter, _)| std::ptr::eq(*filter, plan)) {
-            Some((_, sample)) => sample.push(edit),
-            None => self.dropped.push((plan, Sample::of(&plan.columns, [edit]))),
+    /// Notes a row of `input`, or a change to it, that its reader did not let through.
+    pub fn dropped(&mut self, input: &Plan, edit: Edit, reason: Reason) {
+        let known = self.dropped.iter().position(|(plan, _)| std::ptr::eq(*plan, input));
+        let position = known.unwrap_or_else(|| {
+            self.dropped.push((input, Sample::of(&input.columns, [])));
+            self.dropped.len() - 1
+        });
+        self.dropped[position].1.push_dropped(edit, reason);
+    }
+
+    /// As [`dropped`](Self::dropped). An update has the reason of its new row.
+    pub fn dropped_changes(&mut self, input: &Plan, dropped: Vec<(Change, Reason)>) {
+        let (changes, reasons): (Vec<_>, Vec<_>) = dropped.into_iter().unzip();
+        let key = |change: &Change| (change.id, change.is_addition());
+        let reasons: BTreeMap<_, _> = changes.iter().map(key).zip(reasons).collect();
+        for (id, edit) in Edit::identified(&changes) {
+            if let Some(reason) = reasons.get(&(id, !matches!(edit, Edit::Removed(_)))) {
+                self.dropped(input, edit, reason.clone());
+            }
         }
     }
 
@@ -156,12 +188,17 @@ impl Recorder {
         span: Option<Span>,
         sample: Option<(&'static str, Sample)>,
     ) {
-        let samples = sample.into_iter().map(|(label, sample)| (label, Rc::new(sample))).collect();
-        self.steps.push(Step { kind, title: title.to_owned(), sentence, span, samples });
+        let samples = Vec::from_iter(sample.map(|(label, rows)| (label.to_owned(), Rc::new(rows))));
+        let title = title.to_owned();
+        self.steps.push(Step { kind, title, sentence, span, samples, reads_changes: false });
     }
 }
 
-fn take<T>(entries: &mut Vec<(*const Plan, T)>, plan: &Plan) -> Option<T> {
-    let position = entries.iter().rposition(|(key, _)| std::ptr::eq(*key, plan))?;
-    Some(entries.remove(position).1)
+/// The entries for those of `plans` that have one, each with its plan's position.
+fn take_each<T>(entries: &mut Vec<(*const Plan, T)>, plans: &[Plan]) -> Vec<(usize, T)> {
+    let take = |(index, plan): (usize, &Plan)| {
+        let position = entries.iter().rposition(|(key, _)| std::ptr::eq(*key, plan))?;
+        Some((index, entries.remove(position).1))
+    };
+    plans.iter().enumerate().filter_map(take).collect()
 }

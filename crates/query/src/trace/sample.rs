@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
+use lagline_diagnostic::Span;
 use lagline_storage::{Snapshot, Writes};
 use lagline_value::{Fingerprint, Row};
 
@@ -15,6 +16,12 @@ pub enum Edit {
 }
 
 impl Edit {
+    /// The row as it is now, or as it was if it has been removed.
+    pub fn row(&self) -> &Row {
+        let (Self::Added(row) | Self::Removed(row) | Self::Changed { new: row, .. }) = self;
+        row
+    }
+
     /// Pairs removals with additions of the same identity. Edits stand where they first appear.
     pub(crate) fn pair(changes: &[Change]) -> Vec<Self> {
         Self::identified(changes).into_iter().map(|(_, edit)| edit).collect()
@@ -55,11 +62,26 @@ impl Edit {
     }
 }
 
+/// Why an operator did not let a row through.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Reason {
+    /// This condition was the first to be false.
+    False(Span),
+    /// No condition was false, but this one was NULL.
+    Null(Span),
+    /// Its values in these columns are in the frozen region.
+    Frozen(Rc<[usize]>),
+    /// A join found it no partner.
+    Unmatched,
+}
+
 /// Exact counts of some edits, and the first few of them.
 #[derive(Debug, Clone)]
 pub struct Sample {
     pub columns: Rc<[Column]>,
     pub edits: Vec<Edit>,
+    /// For rows that were dropped, one for each of `edits`.
+    pub reasons: Vec<Reason>,
     pub added: u64,
     pub removed: u64,
     pub changed: u64,
@@ -69,8 +91,8 @@ impl Sample {
     pub(crate) const CAP: usize = 50;
 
     pub(crate) fn of(columns: &Rc<[Column]>, edits: impl IntoIterator<Item = Edit>) -> Self {
-        let mut sample =
-            Self { columns: Rc::clone(columns), edits: vec![], added: 0, removed: 0, changed: 0 };
+        let (columns, reasons) = (Rc::clone(columns), vec![]);
+        let mut sample = Self { columns, edits: vec![], reasons, added: 0, removed: 0, changed: 0 };
         edits.into_iter().for_each(|edit| sample.push(edit));
         sample
     }
@@ -91,6 +113,13 @@ impl Sample {
         } += 1;
         if self.edits.len() < Self::CAP {
             self.edits.push(edit);
+        }
+    }
+
+    pub(crate) fn push_dropped(&mut self, edit: Edit, reason: Reason) {
+        self.push(edit);
+        if self.reasons.len() < self.edits.len() {
+            self.reasons.push(reason);
         }
     }
 

@@ -18,7 +18,7 @@ fn a_frozen_change_is_skipped_before_it_reaches_any_operator() {
         told,
         [
             "Read orders: Since the last refresh, orders has 2 rows changed.",
-            "Frozen: 1 change skipped: it falls in the frozen region, which refreshes leave alone. 1 change passed.",
+            "Frozen: 1 change skipped.",
             "Filter: 1 change met the condition.",
             "Aggregate: Applied 1 change to the groups concerned, and read no others: 1 row changed.",
             "Merge: Merged into the table: 1 row changed.",

@@ -1,0 +1,147 @@
+//! The source rows given for a row are enough to reproduce it, on random pipelines.
+//!
+//! `LAGLINE_CASES` sets how many cases run, and `LAGLINE_SEED` the seed of the first.
+
+use lagline_tests::{
+    Rows, Simulator,
+    generator::{Case, Dialect, DynamicTable},
+    on_large_stack, setting,
+};
+use lagline_views::{
+    Cell, Column, ErrorKind, Grid, LineageTable, Request, Response, RowChoice, RowLineage, RowRole,
+};
+
+const ROWS_OF_EACH_TABLE: usize = 3;
+
+#[derive(Debug, Default)]
+struct Tally {
+    rows: u64,
+    /// Those for which some table had to be listed whole.
+    widened: u64,
+    source_rows_given: u64,
+    source_rows_in_all: u64,
+}
+
+#[test]
+fn the_source_rows_given_for_a_row_are_enough_to_reproduce_it() {
+    let (first, cases) = (setting("LAGLINE_SEED", 0), setting("LAGLINE_CASES", 100));
+    let mut tally = Tally::default();
+    on_large_stack(|| (first..first + cases).for_each(|seed| _ = check(seed, &mut tally)));
+    println!("{tally:?}");
+    // Listing everything would be enough too, and of no use.
+    if cases >= 100 {
+        assert!(tally.rows > cases * 3, "{tally:?}");
+        assert!(tally.widened * 50 < tally.rows, "{tally:?}");
+        assert!(tally.source_rows_given * 3 < tally.source_rows_in_all * 2, "{tally:?}");
+    }
+}
+
+/// Gives up, with `None`, on a case that outgrows the engine's limits.
+fn check(seed: u64, tally: &mut Tally) -> Option<()> {
+    let mut case = Case::generate(seed, Dialect::Snowflake);
+    let full = case.queries.iter().enumerate().map(|(index, query)| DynamicTable {
+        name: format!("f{index}"),
+        query: query.clone(),
+        refresh_mode: "FULL",
+        frozen_where: None,
+    });
+    let mut tables: Vec<_> = case.dynamic_tables.drain(..).chain(full).collect();
+    let mut lab = Simulator::default();
+    case.setup.iter().for_each(|statement| _ = lab.run(&statement.sql));
+    for table in &mut tables {
+        // A region on the clock would have moved on by the time that the row is reproduced.
+        table.frozen_where.take_if(|region| region.contains("CURRENT_DATE"));
+        if lab.try_run(&table.create(true)).is_err() {
+            table.frozen_where = None;
+            within_limits(&mut lab, &table.create(false))?;
+        }
+    }
+    let names: Vec<_> = tables.iter().map(|table| table.name.as_str()).collect();
+    for round in &case.rounds {
+        round.changes.iter().for_each(|change| _ = lab.run(&change.sql));
+        lab.run(&format!("SELECT SYSTEM$WAIT({}, 'DAYS')", round.wait_days));
+        within_limits(&mut lab, &format!("ALTER DYNAMIC TABLE {} REFRESH", names.join(", ")))?;
+    }
+
+    for (index, table) in tables.iter().enumerate() {
+        let mut rows = lab.sorted(&format!("SELECT * FROM {}", table.name));
+        rows.dedup();
+        for row in rows.iter().step_by(rows.len().div_ceil(ROWS_OF_EACH_TABLE).max(1)) {
+            let lineage = why(&mut lab, &table.name, row);
+            let again = reproduce(&lab, &tables[..=index], &lineage, tally);
+            assert!(again.contains(row), "seed {seed}: {row:?} of {tables:#?} from {lineage:#?}");
+        }
+    }
+    Some(())
+}
+
+fn within_limits(lab: &mut Simulator, sql: &str) -> Option<Rows> {
+    let is_too_large = |error: &_| matches!(error, ErrorKind::Limit);
+    lab.try_run(sql).inspect_err(|e| assert!(is_too_large(&e.kind), "{e:?} in {sql}")).ok()
+}
+
+fn why(lab: &mut Simulator, table: &str, row: &[Cell]) -> RowLineage {
+    let columns = lab.0.run(&format!("SELECT * FROM {table}"), false).remove(0).columns.unwrap();
+    let is = |(column, cell): (&Column, _)| {
+        format!("{} IS NOT DISTINCT FROM {}", column.name, literal(cell, column))
+    };
+    let tests: Vec<_> = columns.iter().zip(row).map(|pair| format!("({})", is(pair))).collect();
+    let row = RowChoice::Matching { table: table.into(), predicate: tests.join(" AND ") };
+    match lab.0.handle(Request::WhyRow { row: row.clone(), limit: u32::MAX }) {
+        Response::RowLineage(lineage) => lineage,
+        other => panic!("no lineage for {row:?}: {other:?}"),
+    }
+}
+
+fn literal(cell: &Cell, column: &Column) -> String {
+    let text =
+        cell.as_ref().map_or("NULL".into(), |text| format!("'{}'", text.replace('\'', "''")));
+    format!("{text}::{}", column.ty)
+}
+
+/// Computes `pipeline` again with plain queries, in a schema that holds only the rows given.
+fn reproduce(
+    lab: &Simulator,
+    pipeline: &[DynamicTable],
+    lineage: &RowLineage,
+    tally: &mut Tally,
+) -> Rows {
+    let mut lab = Simulator(lab.0.fork());
+    let given = |name: &str, is_given: &dyn Fn(RowRole) -> bool| {
+        let groups = lineage.tables.iter().filter(|t| t.name == name).flat_map(|t| &t.groups);
+        let grids = groups.filter(|group| is_given(group.role)).map(|group| &group.grid);
+        grids.filter_map(|grid| insert(name, grid)).collect::<String>()
+    };
+    let mut script = "CREATE SCHEMA again;".to_owned();
+    for name in ["t0", "t1", "t2"] {
+        script += &format!("CREATE TABLE {name} AS SELECT * FROM public.{name} LIMIT 0;");
+        script += &given(name, &|_| true);
+    }
+    for DynamicTable { name, query, frozen_where, .. } in pipeline {
+        let region = frozen_where.as_deref().unwrap_or("FALSE");
+        script += &format!(
+            "CREATE TABLE {name} AS SELECT * FROM ({query}) WHERE NOT COALESCE({region}, FALSE);"
+        );
+        script += &given(name, &|role| role == RowRole::Frozen);
+    }
+    lab.run(&script);
+
+    let sources = || lineage.tables.iter().filter(|table| !table.is_dynamic);
+    let listed = |table: &LineageTable| table.groups.iter().map(|g| g.grid.total).sum::<u64>();
+    let mut groups = lineage.tables.iter().flat_map(|table| &table.groups);
+    assert!(groups.clone().all(|group| group.role != RowRole::Untraced), "{lineage:#?}");
+    tally.rows += 1;
+    tally.widened += u64::from(groups.any(|g| g.note.iter().any(|n| n.starts_with("Also needed"))));
+    tally.source_rows_given += sources().map(listed).sum::<u64>();
+    tally.source_rows_in_all += sources().map(|table| table.total_rows).sum::<u64>();
+    lab.run(&format!("SELECT * FROM {}", lineage.tables[0].name))
+}
+
+fn insert(table: &str, grid: &Grid) -> Option<String> {
+    let select = |cells: &[Cell]| {
+        let values: Vec<_> = cells.iter().zip(&grid.columns).map(|(v, c)| literal(v, c)).collect();
+        format!("({})", values.join(", "))
+    };
+    let rows: Vec<_> = grid.rows.iter().map(|row| select(&row.cells)).collect();
+    (!rows.is_empty()).then(|| format!("INSERT INTO {table} VALUES {};", rows.join(", ")))
+}
