@@ -187,6 +187,7 @@ pub enum Banner {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Tool {
     Keys,
+    WhyRow(lagline_views::RowChoice),
 }
 
 #[derive(Debug)]

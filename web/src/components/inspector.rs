@@ -33,8 +33,7 @@ pub fn Inspector(props: &Props) -> Html {
     let body = match (&props.node, props.stepping) {
         (None, _) => empty("A table’s rows appear here, with each change marked."),
         (Some(node), Some(refresh)) => {
-            let key = format!("{} {}", refresh.table_id, refresh.data_timestamp);
-            html! { <Steps {key} {refresh} node={node.clone()} /> }
+            html! { <Steps key={props.account} {refresh} node={node.clone()} /> }
         }
         (Some(node), None) => table(node, props, &session),
     };

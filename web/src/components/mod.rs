@@ -26,6 +26,7 @@ mod splitter;
 mod steps;
 mod timeline;
 mod tools;
+mod why_row;
 mod widget;
 
 pub use app::App;

@@ -10,5 +10,6 @@ pub fn open_tool(state: &State) -> Html {
     match &state.tool {
         None => Html::default(),
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
+        Some(Tool::WhyRow(row)) => html! { <super::why_row::WhyRow row={row.clone()} /> },
     }
 }
