@@ -6,7 +6,8 @@ CREATE OR REPLACE TABLE uploads (id INT, size TEXT);
 INSERT INTO uploads VALUES (1, '120'), (2, '64');
 
 CREATE OR REPLACE DYNAMIC TABLE parsed
-  TARGET_LAG = DOWNSTREAM WAREHOUSE = compute_wh AS
+  TARGET_LAG = '30 minutes'
+  WAREHOUSE = compute_wh AS
   SELECT id, size::INT AS size FROM uploads;
 
 CREATE OR REPLACE DYNAMIC TABLE disk_use

@@ -39,6 +39,8 @@ pub struct LineageTable {
     pub total_rows: u64,
     /// Of the refresh that was traced.
     pub data_timestamp: Option<Millis>,
+    /// Of the refresh that last wrote any of these rows, if they are few and it is remembered.
+    pub last_written: Option<Millis>,
     pub groups: Vec<RowGroup>,
     /// What its query made them from, such as "Computed from 2 rows of clean."
     pub sentence: Option<String>,

@@ -120,6 +120,7 @@ fn levels(lineage: &RowLineage) -> Vec<String> {
             lines.extend(group.note.iter().map(|note| format!("    {note}")));
         }
         lines.extend(table.sentence.iter().map(|sentence| format!("  {sentence}")));
+        lines.extend(table.last_written.map(|at| format!("  last written at {}", time(at))));
         for operation in &table.operations {
             let parts: Vec<_> =
                 [operation.sql.clone(), operation.remark.clone()].into_iter().flatten().collect();

@@ -1,6 +1,8 @@
 //! "Why is this row here?": the rows behind one row of a dynamic table, a level at a time.
 
-use lagline_views::{LineageTable, Operation, Request, Response, RowChoice, RowGroup, RowLineage, RowRole};
+use lagline_views::{
+    LineageTable, Operation, Request, Response, RowChoice, RowGroup, RowLineage, RowRole,
+};
 use yew::prelude::{Html, Properties, classes, component, html};
 
 use super::controls::empty;
@@ -67,7 +69,8 @@ fn levels(RowLineage { tables, total_tables }: &RowLineage, session: &Session) -
 fn table(table: &LineageTable, open: bool, session: &Session) -> Html {
     let rows: u64 = table.groups.iter().map(|group| group.grid.total).sum();
     let version = table.version.map(|number| format!(" in version {number}")).unwrap_or_default();
-    let extent = format!("{} of {}{version}", format::number(rows), format::count(table.total_rows, "row"));
+    let extent =
+        format!("{} of {}{version}", format::number(rows), format::count(table.total_rows, "row"));
     html! {
         <details {open} aria-label={table.name.clone()}>
             <summary>
@@ -76,9 +79,7 @@ fn table(table: &LineageTable, open: bool, session: &Session) -> Html {
             </summary>
             <div class="found">
                 <div>{ for table.groups.iter().map(group) }</div>
-                if let Some(data_timestamp) = table.data_timestamp {
-                    { derivation(table, RefreshKey { table_id: table.table_id, data_timestamp }, session) }
-                }
+                if table.data_timestamp.is_some() { { derivation(table, session) } }
             </div>
         </details>
     }
@@ -99,7 +100,7 @@ fn group(RowGroup { role, note, grid }: &RowGroup) -> Html {
     }
 }
 
-fn derivation(table: &LineageTable, refresh: RefreshKey, session: &Session) -> Html {
+fn derivation(table: &LineageTable, session: &Session) -> Html {
     let operation = |Operation { title, sql, remark }: &Operation| {
         html! {
             <li>
@@ -109,18 +110,20 @@ fn derivation(table: &LineageTable, refresh: RefreshKey, session: &Session) -> H
             </li>
         }
     };
-    let onclick = session.on(move |session| {
-        session.dispatch(Action::CloseTool);
-        session.dispatch(Action::StepThrough(refresh));
+    let written = table.last_written.map(|data_timestamp| {
+        let refresh = RefreshKey { table_id: table.table_id, data_timestamp };
+        let onclick = session.on(move |session| {
+            session.dispatch(Action::CloseTool);
+            session.dispatch(Action::StepThrough(refresh));
+        });
+        let label = format!("Last written by the refresh at {}", format::timestamp(data_timestamp));
+        html! { <button class="link" {onclick}>{ label }</button> }
     });
     html! {
         <div class="derivation">
             if let Some(sentence) = &table.sentence { <p class="from">{ sentence }</p> }
             if !table.operations.is_empty() { <ol>{ for table.operations.iter().map(operation) }</ol> }
-            <button class="link" {onclick}>
-                { "Step through the refresh at " }
-                { format::timestamp(refresh.data_timestamp) }
-            </button>
+            { written }
         </div>
     }
 }

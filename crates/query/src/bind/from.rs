@@ -155,6 +155,7 @@ impl Binder<'_> {
         let words = ["JOIN", "INNER", "LEFT", "RIGHT", "FULL", "OUTER", "CROSS", "NATURAL"];
         let span = self.place(self.text.source.extend_back(right.span, &words));
         let span = on.iter().fold(span, |span, on| span.to(on.span));
+        let span = self.place(self.text.source.balanced(span));
         let plan = left.plan.join(right.plan, kind, on, span);
         check_depth(plan.depth, span)?;
         Ok(From { plan, columns, span })

@@ -42,8 +42,7 @@ pub fn effort(trace: &StepThrough) -> Html {
                 </table>
             </div>
             <p class="muted small">
-                { "Rows are counted, with those that joins and groups look up. Time and credits are \
-                   Lagline’s model, and leave out the warehouse’s idle time." }
+                { "Rows read include lookups. Time and credits are Lagline’s model, without idle time." }
             </p>
         </>
     }
@@ -51,7 +50,7 @@ pub fn effort(trace: &StepThrough) -> Html {
 
 fn heading(price: &Price) -> String {
     match price.data_scale {
-        1 => "Time, credits".into(),
+        1 => "Modelled".into(),
         1_000_000 => "If each row were a million".into(),
         scale => format!("If each row were {}", format::number(scale)),
     }
@@ -60,5 +59,5 @@ fn heading(price: &Price) -> String {
 /// To two significant figures at the least, as a refresh may cost a thousandth of a credit.
 fn priced(&Price { duration, credits, .. }: &Price) -> String {
     let decimals = [0.1, 0.01, 0.001].iter().filter(|&&bound| credits < bound).count() + 2;
-    format!("{}, {credits:.decimals$}", format::short_duration(duration))
+    format!("{}, {credits:.decimals$} credits", format::short_duration(duration))
 }

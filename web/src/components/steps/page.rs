@@ -19,8 +19,8 @@ pub fn page(route: Route, go: &Callback<Stop>) -> Html {
             <p class="sentence" aria-live="polite">{ &step.sentence }</p>
             if let Some(note) = note(step, trace) { <p class="muted">{ note }</p> }
             if let Some(range) = step.sql { { excerpt(&trace.definition, range) } }
-            if step.grids.iter().any(|grid| grid.total > 0) { <div class="grids">{ grids }</div> }
             if step.kind == StepKind::Merge { { effort(trace) } }
+            if step.grids.iter().any(|grid| grid.total > 0) { <div class="grids">{ grids }</div> }
             if is_why {
                 { facts(trace) }
                 if let Some(cause) = &trace.cause {
@@ -58,7 +58,9 @@ fn facts(StepThrough { refresh, previous, .. }: &StepThrough) -> Html {
     let took = took.filter(|&took| took > 0).map(format::short_duration);
     let lag = refresh.ended.filter(|_| succeeded).map(|ended| {
         let after = format::short_duration(ended - now);
-        previous.map_or(after.clone(), |before| format!("{} → {after}", format::duration(ended - before)))
+        previous.map_or(after.clone(), |before| {
+            format!("{} → {after}", format::duration(ended - before))
+        })
     });
     let facts = [
         ("Data timestamp", Some(timestamps)),
@@ -82,7 +84,9 @@ fn facts(StepThrough { refresh, previous, .. }: &StepThrough) -> Html {
 
 fn to_cause(NamedRefresh { name, refresh }: &NamedRefresh, go: &Callback<Stop>) -> Html {
     match refresh.state {
-        RefreshState::Failed => onward(format!("See how {name} failed"), Stop::last_of(refresh), go),
+        RefreshState::Failed => {
+            onward(format!("See how {name} failed"), Stop::last_of(refresh), go)
+        }
         _ => {
             let label = format!("See the refresh of {name} that was under way");
             onward(label, Stop::first_of(refresh), go)
@@ -100,8 +104,9 @@ fn onward(label: String, stop: Stop, go: &Callback<Stop>) -> Html {
 }
 
 fn figure(rows: &Grid) -> Html {
+    let is_dropped = ["Dropped", "Skipped"].iter().any(|word| rows.label.starts_with(word));
     html! {
-        <figure>
+        <figure class={is_dropped.then_some("dropped")}>
             <figcaption>
                 <strong>{ &rows.label }</strong>
                 <span class="muted">{ grid::extent(rows.rows.len(), rows.total) }</span>

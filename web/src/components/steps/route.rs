@@ -96,7 +96,16 @@ mod tests {
         let step = Step { kind: StepKind::Why, title, sentence, sql, grids, note, since };
         let (definition, previous, cause, effort, effort_in_full) = Default::default();
         let (refresh, steps) = (pipeline[current].refresh.clone(), vec![step; 2]);
-        StepThrough { refresh, definition, steps, previous, pipeline, cause, effort, effort_in_full }
+        StepThrough {
+            refresh,
+            definition,
+            steps,
+            previous,
+            pipeline,
+            cause,
+            effort,
+            effort_in_full,
+        }
     }
 
     fn place(stop: Option<Stop>) -> Option<(u32, usize)> {

@@ -91,8 +91,8 @@ impl Teller<'_> {
     fn why(&self, reason: &Reason) -> String {
         let condition = |span| sql_at(self.binding, span).unwrap_or_else(|| "the condition".into());
         match *reason {
-            Reason::False(span) => format!("{} is false", condition(span)),
-            Reason::Null(span) => format!("{} is NULL", condition(span)),
+            Reason::False(span) => format!("fails {}", condition(span)),
+            Reason::Null(span) => format!("fails {}, which is NULL", condition(span)),
             Reason::Frozen(_) => format!("matches {}", self.region()),
             Reason::Unmatched => "no match on the other side".into(),
         }

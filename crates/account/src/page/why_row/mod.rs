@@ -12,8 +12,10 @@ use lagline_diagnostic::{Diagnostic, Result};
 use lagline_query::{Passage, check_expression, counted};
 use lagline_storage::RowId;
 use lagline_syntax::{parse_expr, parse_query};
-use lagline_value::{Row, compare_rows};
-use lagline_views::{LineageTable, Operation, RowChoice, RowGroup, RowLineage, RowRole};
+use lagline_value::{Row, compare_rows, identical_rows};
+use lagline_views::{
+    LineageTable, Operation, RefreshState, RowChoice, RowGroup, RowLineage, RowRole,
+};
 
 use self::{
     ancestry::{Ancestor, Maker, Moment},
@@ -22,11 +24,15 @@ use self::{
 use crate::{
     account::Account,
     catalog::{Object, ObjectId, spoken},
+    clock::Millis,
     page::phrases::{listed, sql_at, unmarked},
+    refresh::history::Record,
     scope::Scope,
 };
 
 const MOST_TABLES: usize = 200;
+/// For up to so many rows of a table, its versions are searched for their last change.
+const FEW_ROWS: usize = 100;
 
 pub fn why_row(account: &Account, choice: &RowChoice, limit: u32) -> Result<RowLineage> {
     let (first, rows) = match choice {
@@ -145,10 +151,32 @@ fn describe(
         version: ancestor.version,
         total_rows: ancestor.rows.row_count(),
         data_timestamp: traced.map(|refresh| refresh.data_timestamp),
+        last_written: traced.and_then(|_| last_written(account, ancestor, found)),
         sentence: traced.and(listed(made_from, "and")).map(|from| format!("Computed from {from}.")),
         groups: by_role.into_iter().map(group).collect(),
         operations: found.passages.iter().map(operation).collect(),
     }
+}
+
+/// The data timestamp of the latest refresh that added or changed one of the rows found.
+fn last_written(account: &Account, ancestor: &Ancestor, found: &Found) -> Option<Millis> {
+    let made = found.rows().filter(|&(_, role)| role == RowRole::Made);
+    let rows: Vec<_> = made.take(FEW_ROWS + 1).map(|(id, _)| (id, ancestor.rows.get(id))).collect();
+    let stored =
+        account.stored(ancestor.id).ok().filter(|_| (1..=FEW_ROWS).contains(&rows.len()))?;
+    for number in (1..=ancestor.version?).rev() {
+        let before = stored.commit(number - 1)?.snapshot.with_columns_of(&ancestor.rows);
+        let was_there = |(id, row): &(RowId, Option<Row>)| {
+            before.get(*id).zip(row.as_ref()).is_some_and(|(old, row)| identical_rows(&old, row))
+        };
+        if !rows.iter().all(was_there) {
+            let ended = Some(stored.commit(number)?.stamp.time);
+            let mut history = account.scheduler.track(ancestor.id)?.history.eventful();
+            let wrote = |r: &&Record| r.ended == ended && r.state == RefreshState::Succeeded;
+            return history.find(wrote).map(|record| record.data_timestamp);
+        }
+    }
+    None
 }
 
 fn note(role: RowRole, ancestor: &Ancestor, found: &Found) -> Option<String> {
