@@ -10,6 +10,9 @@ pub struct Overview {
     pub now: Millis,
     /// When the account's clock began.
     pub start: Millis,
+    /// While the past is being viewed, the clock's latest reading. All else is as of `now`.
+    #[serde(default)]
+    pub present: Option<Millis>,
     pub next_event: Option<NextEvent>,
     /// In order of creation.
     pub nodes: Vec<Node>,

@@ -12,6 +12,7 @@ mod protocol;
 mod refresh;
 mod rows;
 mod steps;
+mod work;
 
 pub use account::{CatalogEntry, Context, Message};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
@@ -21,6 +22,7 @@ pub use protocol::{LimitOptions, Options, Progress, Request, Response};
 pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTrigger, Timeline};
 pub use rows::{Grid, GridRow, Mark, RowsRequest, TableRows, VersionInfo};
 pub use steps::{Step, StepKind, StepThrough};
+pub use work::{Freshness, Job, Pieces, STALE_READ, Slice, Waiting};
 
 /// Simulated time: milliseconds since the Unix epoch, or a length of time in milliseconds.
 pub type Millis = i64;

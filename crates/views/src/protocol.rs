@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CatalogEntry, Error, Message, Millis, ObjectId, Outcome, Overview, Refresh, RowsRequest,
-    StepThrough, TableRows, Timeline,
+    CatalogEntry, Error, Freshness, Job, Message, Millis, ObjectId, Outcome, Overview, Pieces,
+    Refresh, RowsRequest, Slice, StepThrough, TableRows, Timeline,
 };
 use crate::{Impact, Tuning, TuningPlan};
 
@@ -35,7 +35,7 @@ pub struct LimitOptions {
     pub dynamic_tables: Option<u64>,
 }
 
-/// Only `Create`, `Open`, `Run`, `AddFile` and the clock's moves change anything.
+/// Only `Create`, `Open`, `Run`, `AddFile`, jobs, `Branch` and the clock's moves change anything.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
@@ -46,6 +46,24 @@ pub enum Request {
     Open { saved: String },
     /// Gives `Saved`.
     Save,
+    /// Gives `Pieces`: what `Save` would, at the cost of what has changed since the last call.
+    SavePieces,
+    /// Takes a job in hand, for `Continue` to do. Gives `Done`.
+    Begin(Job),
+    /// Does about `max_events` events' worth of the job in hand. Gives `Slice`.
+    Continue { max_events: Option<u32> },
+    /// Gives up the job in hand. What it has run stands. Gives `Done`.
+    Stop,
+    /// Views the account as it was at `to`, or returns to the present if that is no later. Views
+    /// then answer as of that moment, the clock's moves walk through what was recorded, and any
+    /// other change branches first. It stops early as `AdvanceTo` does. Gives `Moved`.
+    Seek { to: Millis, max_events: Option<u32> },
+    /// Discards all that came after the moment being viewed. Gives `Done`.
+    Branch,
+    /// Gives a view as of the present, whatever moment is being viewed.
+    AtPresent(Box<Request>),
+    /// Gives `Freshness`, of the dynamic tables that a query reads.
+    UntilFresh { query: String },
     /// Gives `Ran`, with at most `max_rows` rows of each result.
     /// With `fix`, a fix that only sets up what is missing is applied, and the statement tried again.
     Run {
@@ -98,6 +116,9 @@ pub enum Response {
         divergences: Vec<String>,
     },
     Saved(String),
+    Pieces(Pieces),
+    Slice(Slice),
+    Freshness(Freshness),
     Ran(Vec<Outcome>),
     Moved(Progress),
     Overview(Overview),

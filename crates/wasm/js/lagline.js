@@ -156,6 +156,20 @@ export class Lagline {
   }
 
   /**
+   * Takes the account back to an earlier moment, discards all that came after, and gives the
+   * clock's new reading. A statement that had begun by then has ended, unless it only waits.
+   * @param {Date} time Such as one that `advance` gave. A later one than now changes nothing.
+   * @returns {Promise<Date>}
+   */
+  async rewind(time) {
+    expect(time instanceof Date && !Number.isNaN(time.getTime()), "the time must be a valid Date");
+    const seek = { to: time.getTime(), max_events: null };
+    // Sent together, so that no other call comes between the two.
+    const [moved] = await Promise.all([this.#ask({ seek }), this.#ask("branch")]);
+    return new Date(payload(moved, "moved").now);
+  }
+
+  /**
    * Calls `listener` with each refresh that finishes, before the call that caused it resolves.
    * @param {"refresh"} event
    * @param {(refresh: Refresh) => void} listener

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_views::{Tuning, TuningPlan};
 
-use super::{Engine, journal::Journal};
+use super::{Engine, checkpoints::Checkpoints, journal::Journal};
 use crate::{account::Account, forecast::Study};
 
 impl Account {
@@ -23,7 +23,17 @@ impl Engine {
 
     pub(crate) fn on(account: Account) -> Self {
         let journal = Journal::new(account.seed, account.start);
-        Self { account, journal, moving_since: None, watched: None, fixing: false, study: None }
+        Self {
+            checkpoints: Checkpoints::starting_at(&account),
+            account,
+            journal,
+            viewing: None,
+            job: None,
+            moving_since: None,
+            watched: None,
+            fixing: false,
+            study: None,
+        }
     }
 
     /// Starts a study if a plan is given, and takes it further. Its forks go when it ends.

@@ -7,6 +7,7 @@ use std::{fmt, rc::Rc};
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_query::Rows;
 use lagline_value::Fingerprint;
+use lagline_views::Pieces;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Millis;
@@ -21,6 +22,9 @@ pub struct Journal {
     seed: String,
     pub start: Millis,
     pub entries: Vec<Entry>,
+    /// How many of the pieces that were last handed out still hold, the opening one included.
+    #[serde(skip)]
+    pieces_kept: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -43,7 +47,7 @@ pub enum Command {
 
 impl Journal {
     pub fn new(seed: u64, start: Millis) -> Self {
-        Self { format: FORMAT, seed: seed.to_string(), start, entries: vec![] }
+        Self { format: FORMAT, seed: seed.to_string(), start, entries: vec![], pieces_kept: 0 }
     }
 
     pub fn read(saved: &str) -> Result<Self> {
@@ -66,12 +70,44 @@ impl Journal {
         serde_json::to_string(self).map_err(Diagnostic::internal)
     }
 
+    /// Cuts the text into its opening, a piece for each entry and its close, and gives those that
+    /// the last call did not.
+    pub fn take_pieces(&mut self) -> Result<Pieces> {
+        const CLOSE: &str = "]}";
+        let mut added = vec![];
+        if self.pieces_kept == 0 {
+            let empty = Self::new(self.seed()?, self.start).write()?;
+            added.push(empty.trim_end_matches(CLOSE).to_owned());
+        }
+        for (index, entry) in self.entries.iter().enumerate().skip(self.pieces_kept.max(1) - 1) {
+            let comma = if index > 0 { "," } else { "" };
+            added.push(
+                [comma, &serde_json::to_string(entry).map_err(Diagnostic::internal)?].concat(),
+            );
+        }
+        added.push(CLOSE.into());
+        let kept = std::mem::replace(&mut self.pieces_kept, self.entries.len() + 1);
+        Ok(Pieces { kept: kept as u32, added })
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.entries.truncate(length);
+        self.pieces_kept = self.pieces_kept.min(length + 1);
+    }
+
     pub fn seed(&self) -> Result<u64> {
         self.seed.parse().map_err(damaged)
     }
 
     pub fn record(&mut self, command: Command, digest: String) {
         self.entries.push(Entry { command, engine: ENGINE_VERSION.into(), digest });
+    }
+}
+
+impl Entry {
+    /// Where it leaves the clock, if it is a move.
+    pub fn until(&self) -> Option<Millis> {
+        if let Command::AdvanceTo(to) = self.command { Some(to) } else { None }
     }
 }
 

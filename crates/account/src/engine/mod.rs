@@ -1,8 +1,14 @@
 //! The engine: one account, its journal, and the protocol through which callers reach them.
 
+mod checkpoints;
 mod fork;
+mod fresh;
+mod job;
 mod journal;
 pub mod position;
+mod replay;
+mod rewind;
+mod wait;
 
 use std::{collections::BTreeMap, rc::Rc};
 
@@ -12,13 +18,17 @@ use lagline_query::Rows;
 use lagline_views::{self as views, LimitOptions, Options, Outcome, Progress, Request, Response};
 
 use self::{
-    journal::{Command, Entry, Journal},
+    checkpoints::Checkpoints,
+    job::Job,
+    journal::{Command, Journal},
     position::{Locator, unplaced},
+    replay::Place,
+    rewind::Viewing,
 };
 use crate::{
     account::Account,
     catalog::ObjectId,
-    clock::{self, DAY, DEFAULT_START, END_OF_TIME, Millis},
+    clock::{self, DAY, DEFAULT_START, Millis},
     forecast::{self, Study},
     page,
     refresh::history,
@@ -34,6 +44,10 @@ const FIXES_PER_STATEMENT: u32 = 20;
 pub struct Engine {
     account: Account,
     journal: Journal,
+    checkpoints: Checkpoints,
+    /// Set while `account` is a past one.
+    viewing: Option<Viewing>,
+    job: Option<Job>,
     /// Where the clock stood before the move that ends the journal, if one does.
     moving_since: Option<Millis>,
     /// While watching, how many of each table's refreshes have been handed out.
@@ -64,8 +78,30 @@ impl Engine {
                 self.switch_to(Self::from_options(&options)?);
                 Response::Done
             }
-            Request::Open { saved } => Response::Opened { divergences: self.open(&saved)? },
+            Request::Open { saved } => {
+                self.begin(views::Job::Open { saved })?;
+                Response::Opened { divergences: self.go_on(None)?.divergences }
+            }
             Request::Save => Response::Saved(self.journal.write()?),
+            Request::SavePieces => Response::Pieces(self.journal.take_pieces()?),
+            Request::Begin(job) => {
+                self.begin(job)?;
+                Response::Done
+            }
+            Request::Continue { max_events } => Response::Slice(self.go_on(max_events)?),
+            Request::Stop => {
+                self.stop();
+                Response::Done
+            }
+            Request::Seek { to, max_events } => Response::Moved(self.seek(to, max_events)),
+            Request::Branch => {
+                self.branch();
+                Response::Done
+            }
+            Request::AtPresent(request) => self.at_present(*request)?,
+            Request::UntilFresh { query } => {
+                Response::Freshness(fresh::until_fresh(account, &query)?)
+            }
             Request::Run { script, keep_going, max_rows, fix } => {
                 let mut outcomes = vec![];
                 self.run_script(
@@ -83,7 +119,7 @@ impl Engine {
                 Response::Moved(self.advance(to, None)?)
             }
             Request::NextEvent => {
-                Response::Moved(self.advance(account.next_event().unwrap_or(account.now), None)?)
+                Response::Moved(self.advance(self.next_event().unwrap_or(account.now), None)?)
             }
             Request::Watch { on } => {
                 self.watched =
@@ -91,7 +127,7 @@ impl Engine {
                 Response::Done
             }
             Request::TakeFinished => Response::Refreshes(self.take_finished()),
-            Request::Overview => Response::Overview(page::overview(account)),
+            Request::Overview => Response::Overview(self.overview()),
             Request::Objects => Response::Objects(page::objects(account)),
             Request::Outbox => {
                 Response::Outbox(account.outbox.borrow().messages().cloned().collect())
@@ -142,11 +178,21 @@ impl Engine {
     }
 
     fn record_file(&mut self, stage: String, path: String, base64: String) -> Result<()> {
+        self.branch();
         add_file(&mut self.account, &stage, &path, &base64)?;
-        self.journal
-            .record(Command::AddFile { stage, path, base64 }, journal::file_digest(&Ok(())));
-        self.moving_since = None;
+        self.record(Command::AddFile { stage, path, base64 }, journal::file_digest(&Ok(())));
         Ok(())
+    }
+
+    fn record_statement(&mut self, text: &str, result: &Result<Rc<Rows>>) {
+        self.record(Command::Sql(text.into()), journal::statement_digest(result));
+    }
+
+    fn record(&mut self, command: Command, digest: String) {
+        self.journal.record(command, digest);
+        self.moving_since = None;
+        let place = Place::before(self.journal.entries.len(), self.account.now);
+        self.checkpoints.offer(&self.account, &place);
     }
 
     /// Forgets all operator state and traces. Nothing observable changes: they are made again.
@@ -165,12 +211,12 @@ impl Engine {
         if let Err(error) = self.account.check_script_size(script) {
             return each(self.outcome(&Err(error), None, &Locator::new("")));
         }
+        self.branch();
         let mut locator = Locator::new(script);
         for piece in lagline_syntax::split(script) {
             locator.enter(Span::new(piece.offset, piece.offset + piece.text.len()));
             let mut notices = vec![];
-            let mut fixes_left = if fix { FIXES_PER_STATEMENT } else { 0 };
-            let result = self.run_fixing(piece.text, &mut fixes_left, &mut notices);
+            let result = self.run_fixing(piece.text, &mut fixes_allowed(fix), &mut notices);
             let notices = notices.iter().map(|notice| locator.notice(notice)).collect();
             each(Outcome { notices, ..self.outcome(&result, max_rows, &locator) });
             if result.is_err() && !keep_going {
@@ -192,8 +238,7 @@ impl Engine {
             let mut own = vec![];
             let result = self.account.run(text, &mut own);
             if !result.as_ref().is_err_and(|error| error.kind == Kind::Limit) {
-                self.journal.record(Command::Sql(text.into()), journal::statement_digest(&result));
-                self.moving_since = None;
+                self.record_statement(text, &result);
             }
             let mut fixes = result.as_ref().err().into_iter().flat_map(|error| &error.fixes);
             let Some(fix) =
@@ -251,41 +296,37 @@ impl Engine {
         }
     }
 
+    /// In the past it walks through what was recorded, and goes on from the present if `to` is later.
     fn advance(&mut self, to: Millis, max_events: Option<u32>) -> Result<Progress> {
+        self.stop();
+        if self.viewing.is_some() {
+            let progress = self.seek(to.max(self.account.now), max_events);
+            if self.viewing.is_some() {
+                return Ok(progress);
+            }
+        }
         let before = self.account.now;
         let arrived = move_clock(&mut self.account, to, max_events)?;
-        let now = self.account.now;
-        if now > before {
-            // Consecutive moves merge, for as long as the sum could be replayed as one wait.
-            let fits = |since: &Millis| {
-                ((now - since) / DAY).unsigned_abs() < self.account.limits.wait_days
-            };
-            match self.moving_since.filter(fits) {
-                Some(_) => drop(self.journal.entries.pop()),
-                None => self.moving_since = Some(before),
-            }
-            self.journal.record(
-                Command::AdvanceTo(now),
-                journal::clock_digest(self.account.scheduler.eventful),
-            );
-        }
-        Ok(Progress { now, arrived })
+        self.record_move(before);
+        Ok(Progress { now: self.account.now, arrived })
     }
 
-    /// Replays saved work, under this engine's limits, and says where it came out differently.
-    fn open(&mut self, saved: &str) -> Result<Vec<String>> {
-        let journal = Journal::read(saved)?;
-        if !(0..END_OF_TIME).contains(&journal.start) {
-            return Err(Diagnostic::rejected(
-                "The saved work is damaged: its start time is out of range.",
-            ));
+    /// Consecutive moves merge, for as long as the sum could be replayed as one wait.
+    fn record_move(&mut self, from: Millis) {
+        let now = self.account.now;
+        if now <= from {
+            return;
         }
-        let mut account = Account::new(journal.seed()?, journal.start, self.account.limits)?;
-        let entries = journal.entries.iter().zip(1..);
-        let divergences =
-            entries.filter_map(|(entry, number)| replay(&mut account, entry, number)).collect();
-        self.switch_to(Self { journal, ..Self::on(account) });
-        Ok(divergences)
+        let fits =
+            |since: &Millis| ((now - since) / DAY).unsigned_abs() < self.account.limits.wait_days;
+        let merged = self.moving_since.filter(fits);
+        let entry = self.journal.entries.len() - usize::from(merged.is_some());
+        let place = Place::before(entry, merged.unwrap_or(from));
+        self.journal.truncate(entry);
+        let digest = journal::clock_digest(self.account.scheduler.eventful);
+        self.journal.record(Command::AdvanceTo(now), digest);
+        self.moving_since = Some(place.since);
+        self.checkpoints.offer(&self.account, &place);
     }
 
     /// Takes on another account. A watcher goes on watching, from its present.
@@ -312,6 +353,10 @@ impl Engine {
     }
 }
 
+fn fixes_allowed(fix: bool) -> u32 {
+    if fix { FIXES_PER_STATEMENT } else { 0 }
+}
+
 /// Moves the clock, or leaves the account as it was.
 fn move_clock(account: &mut Account, to: Millis, max_events: Option<u32>) -> Result<bool> {
     let before = account.clone();
@@ -324,38 +369,6 @@ fn add_file(account: &mut Account, stage: &str, path: &str, base64: &str) -> Res
     let bytes = BASE64_STANDARD.decode(base64);
     let bytes = bytes.map_err(|_| Diagnostic::rejected("The file's content is not Base64."))?;
     account.add_file(stage, path, &bytes)
-}
-
-/// Runs one entry again. Gives a sentence if its outcome differs from the recorded one.
-fn replay(account: &mut Account, entry: &Entry, number: u64) -> Option<String> {
-    let (digest, error, what) = match &entry.command {
-        Command::Sql(text) => {
-            let result = account.run(text, &mut vec![]);
-            let words: Vec<_> = text.split_whitespace().take(8).collect();
-            (
-                journal::statement_digest(&result),
-                result.err(),
-                words.join(" ").chars().take(80).collect(),
-            )
-        }
-        Command::AddFile { stage, path, base64 } => {
-            let result = add_file(account, stage, path, base64);
-            (journal::file_digest(&result), result.err(), format!("adding the file {path}"))
-        }
-        Command::AdvanceTo(to) => {
-            let error = move_clock(account, *to, None).err();
-            let what = format!("the clock moving to {}", clock::to_utc(*to));
-            (journal::clock_digest(account.scheduler.eventful), error, what)
-        }
-    };
-    let is_limited = error.as_ref().is_some_and(|error| error.kind == Kind::Limit);
-    (digest != entry.digest || is_limited).then(|| {
-        let failure = error.map(|error| format!(" It now fails: {error}")).unwrap_or_default();
-        format!(
-            "Step {number} ({what}) came out differently than in Lagline {}.{failure}",
-            entry.engine
-        )
-    })
 }
 
 fn limits(options: &LimitOptions) -> Limits {

@@ -5,7 +5,7 @@ use lagline_views as views;
 
 /// A place in a text, counted every way at once.
 #[derive(Debug, Clone, Copy)]
-struct Mark {
+pub struct Mark {
     byte: usize,
     line: u32,
     column: u32,
@@ -13,7 +13,7 @@ struct Mark {
 }
 
 impl Mark {
-    const START: Self = Self { byte: 0, line: 1, column: 1, utf16: 0 };
+    pub const START: Self = Self { byte: 0, line: 1, column: 1, utf16: 0 };
 
     fn moved_to(mut self, text: &str, byte: usize) -> Self {
         let byte = text.floor_char_boundary(byte).max(self.byte);
@@ -39,6 +39,15 @@ impl<'a> Locator<'a> {
     /// Until [`Locator::enter`] is called, the whole text counts as one statement.
     pub fn new(script: &'a str) -> Self {
         Self { script, start: Mark::START, length: script.len() }
+    }
+
+    /// Goes on from where an earlier locator of the same script had got to.
+    pub fn from(script: &'a str, start: Mark) -> Self {
+        Self { start, ..Self::new(script) }
+    }
+
+    pub fn mark(&self) -> Mark {
+        self.start
     }
 
     /// Moves on to the statement that stands at `span` in the script.

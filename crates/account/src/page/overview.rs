@@ -18,6 +18,7 @@ pub fn overview(account: &Account) -> Overview {
     Overview {
         now: account.now,
         start: account.start,
+        present: None,
         next_event: next_event(account),
         nodes: objects.iter().map(|object| node(account, object)).collect(),
         context: context(account),

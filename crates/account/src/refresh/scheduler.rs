@@ -183,11 +183,7 @@ impl Account {
                 self.now = self.now.max(to);
                 return Ok(true);
             }
-            if self.scheduler.effort() - effort > self.limits.wait_events {
-                let limit = self.limits.wait_events;
-                return Err(Diagnostic::limit(format!("One wait is limited to {limit} events."))
-                    .help("Wait in shorter stretches, or lengthen the target lags."));
-            }
+            self.check_effort_since(effort)?;
             steps += 1;
             let spent = (self.events_stepped() - events).max(steps);
             let is_settled = self.next_task_event() != Some(self.now);
@@ -195,6 +191,16 @@ impl Account {
                 return Ok(false);
             }
         }
+    }
+
+    /// Fails if a wait that began when the scheduler had made `effort` has taken too many events.
+    pub fn check_effort_since(&self, effort: u64) -> Result<()> {
+        let limit = self.limits.wait_events;
+        if self.scheduler.effort() - effort <= limit {
+            return Ok(());
+        }
+        Err(Diagnostic::limit(format!("One wait is limited to {limit} events."))
+            .help("Wait in shorter stretches, or lengthen the target lags."))
     }
 
     fn events_stepped(&self) -> u64 {

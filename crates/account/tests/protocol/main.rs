@@ -3,8 +3,11 @@
 mod access;
 mod clock;
 mod files;
+mod fresh;
+mod jobs;
 mod journal;
 mod page;
+mod rewind;
 mod statements;
 mod streams_and_policies;
 mod tasks;

@@ -90,6 +90,17 @@ for (const worker of [false, true]) {
       await assert.rejects(Lagline.open("not a journal", { worker }), LaglineError);
     });
 
+    test("rewind goes back to a moment, and what follows starts from there", async (t) => {
+      const db = await create(t);
+      await db.run(PIPELINE);
+      const then = await db.advance("3 minutes");
+      const saved = await db.save();
+      await db.run("DROP TABLE orders; SELECT SYSTEM$WAIT(1, 'HOURS');");
+      assert.deepEqual(await db.rewind(then), then);
+      assert.equal(await db.save(), saved);
+      await assert.rejects(db.rewind(new Date(NaN)), TypeError);
+    });
+
     test("the seed decides random values", async (t) => {
       const draw = async (seed) => (await (await create(t, { seed })).query("SELECT RANDOM()")).rows;
       assert.deepEqual(await draw(1), await draw(1));

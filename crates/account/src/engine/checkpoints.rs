@@ -1,0 +1,140 @@
+//! Forks of the account at past moments, so that rewinding replays little of the journal.
+//!
+//! They are spaced by the work between them, not by time. When they are too many or hold too much,
+//! every other one goes and the spacing doubles. Nothing observable depends on which are kept.
+
+use super::replay::{Moment, Place, STATEMENT_EVENTS};
+use crate::{account::Account, catalog::Object, clock::Millis, objects::sample};
+
+const MOST: usize = 64;
+/// They may hold this fraction of the memory limit, beside it.
+const MEMORY_SHARE: u64 = 8;
+/// Writing this many bytes of rows is about as much work as an event.
+const BYTES_PER_EVENT: u64 = 4 << 10;
+/// About what a fork keeps of a table's log, history and settings once the original has moved on.
+const BYTES_PER_TABLE: u64 = 8 << 10;
+
+#[derive(Debug)]
+pub struct Checkpoints {
+    /// In order. The first is the account's start, and is always kept.
+    kept: Vec<Checkpoint>,
+    /// The least work between two, in events.
+    spacing: u64,
+}
+
+#[derive(Debug)]
+struct Checkpoint {
+    moment: Moment,
+    /// About how much memory the checkpoint before this one alone keeps alive.
+    left_behind: u64,
+}
+
+impl Checkpoints {
+    pub fn starting_at(account: &Account) -> Self {
+        let moment = Moment { account: account.fork(), place: Place::before(0, account.now) };
+        Self { kept: vec![Checkpoint { moment, left_behind: 0 }], spacing: STATEMENT_EVENTS }
+    }
+
+    /// The last at or before `time`, or else the first.
+    pub fn latest_by(&self, time: Millis) -> &Moment {
+        let after = self.kept.partition_point(|kept| kept.moment.account.now <= time);
+        &self.kept[after.saturating_sub(1)].moment
+    }
+
+    /// Keeps this moment if it is far enough from the checkpoint before it.
+    pub fn offer(&mut self, account: &Account, place: &Place) {
+        let order = (account.now, place.entry);
+        let index = self.kept.partition_point(|kept| kept.order() <= order).max(1);
+        let earlier = &self.kept[index - 1].moment;
+        if work_between(earlier, account, place) < self.spacing {
+            return;
+        }
+        let left_behind = left_behind(&earlier.account, account);
+        let moment = Moment { account: account.fork(), place: place.clone() };
+        self.kept.insert(index, Checkpoint { moment, left_behind });
+        let budget = account.limits.memory_bytes / MEMORY_SHARE;
+        while self.kept.len() > MOST || self.bytes() > budget {
+            self.thin();
+        }
+    }
+
+    /// Forgets those after `now`. The entry at `place` has become a plain move of the clock.
+    pub fn cut(&mut self, now: Millis, place: &Place) {
+        self.kept.retain(|kept| kept.order() <= (now, place.entry));
+        for Checkpoint { moment, .. } in &mut self.kept {
+            moment.place.wait.take_if(|_| moment.place.entry == place.entry);
+        }
+    }
+
+    fn bytes(&self) -> u64 {
+        self.kept.iter().map(|kept| kept.left_behind).sum()
+    }
+
+    fn thin(&mut self) {
+        self.kept = std::mem::take(&mut self.kept).into_iter().step_by(2).collect();
+        self.spacing = self.spacing.saturating_mul(2);
+        for index in 1..self.kept.len() {
+            let account = |index: usize| &self.kept[index].moment.account;
+            self.kept[index].left_behind = left_behind(account(index - 1), account(index));
+        }
+    }
+}
+
+impl Checkpoint {
+    fn order(&self) -> (Millis, usize) {
+        (self.moment.account.now, self.moment.place.entry)
+    }
+}
+
+fn work_between(earlier: &Moment, account: &Account, place: &Place) -> u64 {
+    let statements = place.entry.saturating_sub(earlier.place.entry) as u64;
+    let events = account.scheduler.effort().saturating_sub(earlier.account.scheduler.effort());
+    let bytes = account.storage.bytes().abs_diff(earlier.account.storage.bytes());
+    statements * STATEMENT_EVENTS + events + bytes / BYTES_PER_EVENT
+}
+
+/// Estimates what `earlier` holds and `later` has freed. All else they share.
+fn left_behind(earlier: &Account, later: &Account) -> u64 {
+    let freed = |object: &Object| {
+        let stored = object.table().filter(|_| !sample::is_shared(object.id))?.stored;
+        let then = earlier.storage.table(stored).ok()?;
+        let Ok(now) = later.storage.table(stored) else { return Some(then.bytes()) };
+        let deleted = now.oldest().total_deleted.saturating_sub(then.oldest().total_deleted);
+        let held =
+            then.snapshot().row_count() + then.latest().total_deleted - then.oldest().total_deleted;
+        Some(BYTES_PER_TABLE + then.bytes() / held.max(1) * deleted.min(held))
+    };
+    let objects = earlier.catalog.within(None).into_iter().chain(earlier.catalog.dropped());
+    objects.filter_map(freed).sum::<u64>()
+        + earlier.staged.bytes().saturating_sub(later.staged.bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use lagline_views::{LimitOptions, Options};
+
+    use super::{MEMORY_SHARE, MOST};
+    use crate::Engine;
+
+    #[test]
+    fn a_long_history_keeps_few_checkpoints_evenly_spread() {
+        let mut engine = Engine::new(&Options::default()).unwrap();
+        engine.run(&"SELECT 1;".repeat(1000), false);
+        let entries: Vec<_> = engine.checkpoints.kept.iter().map(|kept| kept.order().1).collect();
+        assert!((MOST / 2..=MOST).contains(&entries.len()), "{entries:?}");
+        assert!(entries.windows(2).all(|pair| pair[1] - pair[0] == 16), "{entries:?}");
+    }
+
+    #[test]
+    fn checkpoints_that_keep_freed_rows_alive_are_thinned() {
+        const MEMORY: u64 = 8 << 20;
+        let limits = LimitOptions { memory_bytes: Some(MEMORY), ..LimitOptions::default() };
+        let mut engine = Engine::new(&Options { limits, ..Options::default() }).unwrap();
+        let replace = "CREATE OR REPLACE TABLE t DATA_RETENTION_TIME_IN_DAYS = 0 AS
+            SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 5000));";
+        assert!(engine.run(&replace.repeat(30), false).iter().all(|outcome| outcome.ok));
+        let tables = engine.checkpoints.kept.len() as u64 - 1;
+        let smallest = 5000 * 32;
+        assert!(tables > 0 && (tables - 1) * smallest <= MEMORY / MEMORY_SHARE, "{tables}");
+    }
+}

@@ -1,0 +1,170 @@
+//! Plays the journal on an account, to any moment and in slices of any size.
+//!
+//! Opening and rewinding are both this. A move of the clock or a plain wait can be left partway;
+//! any other statement is one step, so it has either not begun or ended.
+
+use std::rc::Rc;
+
+use lagline_diagnostic::{Diagnostic, Kind, Result};
+use lagline_query::Rows;
+
+use super::{
+    add_file,
+    checkpoints::Checkpoints,
+    journal::{self, Command, Entry},
+    move_clock,
+    wait::Wait,
+};
+use crate::{
+    account::Account,
+    clock::{self, Millis},
+};
+
+/// What a statement counts for, where work is measured in events.
+pub const STATEMENT_EVENTS: u64 = 16;
+
+/// How far through the journal an account is.
+#[derive(Debug, Clone)]
+pub struct Place {
+    /// How many entries have ended.
+    pub entry: usize,
+    /// When the next one began. The clock is later than this if that entry is partway.
+    pub since: Millis,
+    pub wait: Option<Wait>,
+}
+
+impl Place {
+    pub fn before(entry: usize, since: Millis) -> Self {
+        Self { entry, since, wait: None }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Moment {
+    pub account: Account,
+    pub place: Place,
+}
+
+/// What one slice may still spend, in events. `None` has no end.
+pub struct Budget(pub Option<u32>);
+
+impl Budget {
+    pub fn is_spent(&self) -> bool {
+        self.0 == Some(0)
+    }
+
+    /// Pays for a statement, and for the events since `account` had made `effort`.
+    pub fn spend(&mut self, account: &Account, effort: u64) {
+        let cost = STATEMENT_EVENTS + account.scheduler.effort().saturating_sub(effort);
+        self.0 = self.0.map(|left| left.saturating_sub(cost.try_into().unwrap_or(u32::MAX)));
+    }
+}
+
+pub struct Replay<'a> {
+    pub entries: &'a [Entry],
+    pub checkpoints: &'a mut Checkpoints,
+    /// Gets a sentence for each entry whose outcome differs from the recorded one.
+    pub divergences: &'a mut Vec<String>,
+}
+
+enum Step {
+    Ended { digest: String, error: Option<Diagnostic> },
+    Partway { arrived: bool },
+}
+
+impl Replay<'_> {
+    /// Plays every entry that begins before `to`. False if the budget ran out first.
+    pub fn play(&mut self, moment: &mut Moment, to: Millis, mut budget: Budget) -> bool {
+        while let Some(entry) = self.entries.get(moment.place.entry) {
+            if !moment.is_due(entry, to) {
+                break;
+            }
+            if budget.is_spent() {
+                return false;
+            }
+            let effort = moment.account.scheduler.effort();
+            let step = moment.step(&entry.command, to, budget.0);
+            budget.spend(&moment.account, effort);
+            if let Step::Ended { digest, error } = &step {
+                moment.place = Place::before(moment.place.entry + 1, moment.account.now);
+                let is_limited = error.as_ref().is_some_and(|error| error.kind == Kind::Limit);
+                if *digest != entry.digest || is_limited {
+                    self.divergences.push(divergence(entry, moment.place.entry, error.as_ref()));
+                }
+            }
+            // The last entry may be a move that has yet to grow.
+            if moment.place.entry < self.entries.len() {
+                self.checkpoints.offer(&moment.account, &moment.place);
+            }
+            if let Step::Partway { arrived } = step {
+                return arrived;
+            }
+        }
+        true
+    }
+}
+
+impl Moment {
+    fn is_due(&self, entry: &Entry, to: Millis) -> bool {
+        let now = self.account.now;
+        match (&entry.command, &self.place.wait) {
+            // It takes no time, so it belongs to the moment at which it was added.
+            (Command::AddFile { .. }, _) => now <= to,
+            (&Command::AdvanceTo(until), _) | (_, &Some(Wait { until, .. })) => {
+                now < to || now >= until
+            }
+            (Command::Sql(_), None) => now < to,
+        }
+    }
+
+    fn step(&mut self, command: &Command, to: Millis, budget: Option<u32>) -> Step {
+        let account = &mut self.account;
+        match command {
+            Command::Sql(text) => {
+                match self.place.wait.take().or_else(|| Wait::begin(account, text)) {
+                    None => statement_ended(account.run(text, &mut vec![])),
+                    Some(wait) => match wait.go_on(account, to, budget) {
+                        Ok(arrived) if account.now < wait.until => {
+                            self.place.wait = Some(wait);
+                            Step::Partway { arrived }
+                        }
+                        moved => statement_ended(moved.map(|_| wait.end(account, &mut vec![]))),
+                    },
+                }
+            }
+            Command::AddFile { stage, path, base64 } => {
+                let result = add_file(account, stage, path, base64);
+                Step::Ended { digest: journal::file_digest(&result), error: result.err() }
+            }
+            &Command::AdvanceTo(until) => match move_clock(account, to.min(until), budget) {
+                Ok(arrived) if account.now < until => Step::Partway { arrived },
+                moved => {
+                    let digest = journal::clock_digest(account.scheduler.eventful);
+                    Step::Ended { digest, error: moved.err() }
+                }
+            },
+        }
+    }
+}
+
+fn statement_ended(result: Result<Rc<Rows>>) -> Step {
+    Step::Ended { digest: journal::statement_digest(&result), error: result.err() }
+}
+
+fn divergence(entry: &Entry, number: usize, error: Option<&Diagnostic>) -> String {
+    let what = match &entry.command {
+        Command::Sql(text) => first_words(text, 8),
+        Command::AddFile { path, .. } => format!("adding the file {path}"),
+        Command::AdvanceTo(to) => format!("the clock moving to {}", clock::to_utc(*to)),
+    };
+    let failure = error.map(|error| format!(" It now fails: {error}")).unwrap_or_default();
+    format!(
+        "Step {number} ({what}) came out differently than in Lagline {}.{failure}",
+        entry.engine
+    )
+}
+
+pub fn first_words(statement: &str, count: usize) -> String {
+    let words: Vec<_> = statement.split_whitespace().take(count).collect();
+    words.join(" ").chars().take(80).collect()
+}
