@@ -3,6 +3,7 @@
 use gloo_utils::{history, window};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
+use web_sys::Url;
 
 pub fn fragment() -> String {
     let hash = window().location().hash().unwrap_or_default();
@@ -17,6 +18,15 @@ pub fn set_fragment(fragment: Option<&str>) -> String {
     // A browser may refuse a very long URL in its address bar. The link is still good to copy.
     let _ = history().replace_state_with_url(&JsValue::NULL, "", Some(&url));
     url
+}
+
+/// Reads a parameter of the query and takes it out of the address, so that a reload ignores it.
+pub fn take_parameter(name: &str) -> Option<String> {
+    let url = Url::new(&window().location().href().ok()?).ok()?;
+    let value = url.search_params().get(name)?;
+    url.search_params().delete(name);
+    _ = history().replace_state_with_url(&JsValue::NULL, "", Some(&url.href()));
+    Some(value)
 }
 
 /// False if the browser would not allow it.

@@ -1,18 +1,26 @@
 //! Lines under the header about the work as a whole. They stay until they are answered.
 
+use lagline_views::Millis;
 use web_sys::HtmlInputElement;
 use yew::prelude::{FocusEvent, Html, Properties, TargetCast, component, html};
 
 use super::controls::icon_button;
 use super::icon::Icon;
-use crate::hooks::use_session;
+use crate::format;
+use crate::hooks::{use_now, use_session};
 use crate::session::Session;
 use crate::state::{Action, Banner};
+use crate::workspace::{Standing, Status};
+
+/// In characters. Mail and chat programs are apt to cut a link that is longer.
+const LONG_LINK: usize = 8000;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub banner: Option<Banner>,
-    pub unsaved: bool,
+    pub workspace: Status,
+    /// Set while the past is being viewed.
+    pub present: Option<Millis>,
     pub stalled: bool,
 }
 
@@ -29,38 +37,103 @@ pub fn Banners(props: &Props) -> Html {
                     </button>
                 </div>
             }
-            if props.unsaved {
+            { standing(&props.workspace, &session) }
+            if let Some(trouble) = &props.workspace.trouble {
                 <div class="banner">
-                    <p>{ "This work is unsaved, in this tab only. Your own is untouched." }</p>
-                    <button onclick={session.on(Session::keep)}>{ "Keep it as mine" }</button>
-                    <button onclick={session.on(Session::back_to_own_work)}>
-                        { "Back to my work" }
-                    </button>
+                    <p class="remove" role="alert">
+                        { trouble }{ " Closing this tab may lose it." }
+                    </p>
+                    { download(&session) }
                 </div>
             }
             if let Some(banner) = &props.banner { { draw(banner, &session) } }
+            if let Some(present) = props.present { <Viewing {present} /> }
         </aside>
     }
 }
 
-fn draw(banner: &Banner, session: &Session) -> Html {
+fn standing(workspace: &Status, session: &Session) -> Html {
+    let button = |label: &str, act: fn(&Session)| {
+        html! { <button onclick={session.on(act)}>{ label }</button> }
+    };
+    match workspace.standing {
+        Standing::Untouched | Standing::Saved => Html::default(),
+        Standing::Unsaved => html! {
+            <div class="banner">
+                <p>{ "This work is unsaved, in this tab only. Your own is untouched." }</p>
+                { button("Keep it as mine", Session::keep) }
+                { button("Back to my work", Session::back_to_own_work) }
+            </div>
+        },
+        Standing::Elsewhere => html! {
+            <div class="banner">
+                <p>{ format!("“{}” is open in another tab, so changes here are not saved.", workspace.name) }</p>
+                { button("Take over", Session::take_over) }
+                { button("Make a copy", Session::keep) }
+            </div>
+        },
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct ViewingProps {
+    pub present: Millis,
+}
+
+/// Its time changes with every frame, so screen readers are not told of that.
+#[component]
+pub fn Viewing(&ViewingProps { present }: &ViewingProps) -> Html {
+    let (session, now) = (use_session(), use_now());
+    html! {
+        <div class="banner viewing">
+            <p>
+                { "Viewing " }
+                <strong aria-live="off">{ format::time(now) }</strong>
+                { "." }
+                <span class="muted wide" aria-live="off">
+                    { format!(" Every pane is as it was {} ago.", format::countdown(present - now)) }
+                </span>
+            </p>
+            <button class="primary" onclick={session.on(Session::back_to_now)}>
+                { "Back to now" }
+            </button>
+        </div>
+    }
+}
+
+fn download(session: &Session) -> Html {
+    html! { <button onclick={session.on(Session::export_workspace)}>{ "Download as a file" }</button> }
+}
+
+pub fn draw(banner: &Banner, session: &Session) -> Html {
     let body = match banner {
         Banner::Replaced(sentence) => html! {
             <><p>{ sentence }</p><button onclick={session.on(Session::undo)}>{ "Undo" }</button></>
         },
         Banner::Shared { link, copied } => {
             let lead = if *copied { "Link copied." } else { "Copy this link." };
+            let (is_long, length) = (link.len() > LONG_LINK, format::number(link.len() as u64));
             let onfocus = |e: FocusEvent| e.target_unchecked_into::<HtmlInputElement>().select();
             html! {
                 <>
                     <p>
                         { lead }
                         { " It holds the script and all that has run; no server sees it." }
+                        if is_long {
+                            { format!(" At {length} characters, mail or chat may cut it short.") }
+                        }
                     </p>
                     <input aria-label="Link" readonly=true value={link.clone()} {onfocus} />
+                    if is_long { { download(session) } }
                 </>
             }
         }
+        Banner::TooLongToShare => html! {
+            <>
+                <p>{ "This workspace is too large for a link. Send it as a file instead." }</p>
+                { download(session) }
+            </>
+        },
         Banner::Done(sentence) => html! { <p>{ sentence }</p> },
         Banner::Trouble(sentence) => html! { <p class="remove" role="alert">{ sentence }</p> },
     };

@@ -8,7 +8,7 @@ use super::icon::Icon;
 use crate::format::{self, DAY, HOUR, MINUTE};
 use crate::hooks::use_session;
 use crate::session::Session;
-use crate::state::{Action, Activity, Clock};
+use crate::state::{Action, Activity, Clock, Progress};
 use crate::words;
 
 const JUMPS: [(Millis, &str, &str); 3] =
@@ -20,11 +20,12 @@ const SPEEDS: [(u32, &str); 5] =
 pub struct Props {
     pub clock: Clock,
     pub activity: Activity,
+    pub progress: Option<Progress>,
     pub credits: f64,
 }
 
 #[component]
-pub fn ClockBar(Props { clock, activity, credits }: &Props) -> Html {
+pub fn ClockBar(Props { clock, activity, progress, credits }: &Props) -> Html {
     let session = use_session();
     let (icon, word) = if clock.playing { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
     let started = *activity != Activity::Starting;
@@ -65,16 +66,7 @@ pub fn ClockBar(Props { clock, activity, credits }: &Props) -> Html {
             { select("Speed", &SPEEDS, &clock.speed, set_speed) }
             <span class="upcoming">
                 <span id="upcoming" class="muted">{ upcoming }</span>
-                if let Activity::Jumping { from, to } = *activity {
-                    <span class="jumping">
-                        <progress
-                            aria-label="Jump"
-                            max={(to - from).to_string()}
-                            value={(clock.now - from).to_string()}
-                        />
-                        <button onclick={session.on(Session::stop_jump)}>{ "Stop" }</button>
-                    </span>
-                }
+                <Working progress={progress.clone()} />
             </span>
             if started {
                 <p class="muted credits wide" title={words::CREDITS_MODEL}>
@@ -92,5 +84,26 @@ pub fn ClockBar(Props { clock, activity, credits }: &Props) -> Html {
                 </p>
             }
         </div>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct WorkingProps {
+    pub progress: Option<Progress>,
+}
+
+/// How far long work has got, and the way to stop it.
+#[component]
+pub fn Working(WorkingProps { progress }: &WorkingProps) -> Html {
+    let session = use_session();
+    let Some(Progress { label, share }) = progress else { return Html::default() };
+    html! {
+        <span class="working">
+            <button onclick={session.on(Session::stop_work)}>{ "Stop" }</button>
+            <span>
+                <span class="muted">{ label }</span>
+                <progress aria-label="Progress" max="1" value={share.to_string()} />
+            </span>
+        </span>
     }
 }

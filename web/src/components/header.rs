@@ -1,11 +1,14 @@
-//! The bar along the top, with its menus. They are native popovers, so they need no state.
+//! The bar along the top. On a narrow screen its entries fold into one menu.
 
-use yew::prelude::{Callback, Html, MouseEvent, Properties, component, html};
+use yew::prelude::{Html, Properties, component, html};
 
 use super::icon::Icon;
-use crate::hooks::use_session;
+use super::menu::{self, Menu};
+use super::workspaces::WorkspaceMenu;
+use crate::hooks::{use_narrow, use_session};
 use crate::session::Session;
 use crate::state::{Action, Pane, Theme, Tool};
+use crate::workspace::Status;
 use crate::{examples, format};
 
 #[derive(PartialEq, Properties)]
@@ -15,64 +18,79 @@ pub struct Props {
     /// How many messages the outbox holds.
     pub outbox: u32,
     pub in_account: bool,
+    pub workspace: Status,
 }
 
 #[component]
 pub fn Header(props: &Props) -> Html {
-    let session = use_session();
-    let toggled = if props.in_account { Pane::Graph } else { Pane::Account };
-    let example = |title, summary, onclick: Callback<MouseEvent>| {
-        html! {
-            <button popovertarget="examples" popovertargetaction="hide" {onclick}>
-                <strong>{ title }</strong>
-                <span class="muted">{ summary }</span>
-            </button>
-        }
+    let (session, narrow) = (use_session(), use_narrow());
+    let button = |label: &str, act: fn(&Session)| {
+        html! { <button class="quiet" onclick={session.on(act)}>{ label }</button> }
+    };
+    let tool = |label: &str, tool: fn() -> Tool| {
+        let onclick = session.send(move || Action::OpenTool(tool()));
+        html! { <button class="quiet" {onclick}>{ label }</button> }
+    };
+    let entries = html! {
+        <>
+            { example_menu(&session) }
+            <WorkspaceMenu status={props.workspace.clone()} />
+            <p class="tagline wide"><span>{ "A flight simulator for Snowflake Dynamic Tables" }</span></p>
+            if !narrow { { account(props, &session) } }
+            if !narrow { { tool("Keys", || Tool::Keys) } }
+            { button("Reset", Session::reset) }
+            { button("Share", Session::share) }
+            { theme_menu(props.theme, &session) }
+        </>
     };
     html! {
         <header>
             <h1>{ Icon::Sawtooth.draw() }<span>{ "Lagline" }</span></h1>
-            <button class="quiet" popovertarget="examples">
-                { "Examples" }
-                { Icon::Chevron.draw() }
-            </button>
-            <div id="examples" class="menu" popover="auto">
-                for item in &examples::ALL {
-                    { example(item.title, item.summary, session.on(|s| s.load_example(item))) }
-                }
-                { example("Blank", "An empty editor and account.", session.on(Session::load_blank)) }
-            </div>
-            <p class="tagline wide">{ "A flight simulator for Snowflake Dynamic Tables" }</p>
-            <button
-                class="quiet wide"
-                aria-expanded={props.in_account.to_string()}
-                onclick={session.send(move || Action::ShowPane(toggled))}
-            >
-                { "Account" }
-                <small class="muted">{ &props.role }</small>
-                if props.outbox > 0 {
-                    <small class="accent">{ format::count(props.outbox.into(), "message") }</small>
-                }
-            </button>
-            <button class="quiet wide" onclick={session.send(|| Action::OpenTool(Tool::Keys))}>
-                { "Keys" }
-            </button>
-            <button class="quiet" onclick={session.on(Session::reset)}>{ "Reset" }</button>
-            <button class="quiet" onclick={session.on(Session::share)}>{ "Share" }</button>
-            <button class="quiet" popovertarget="themes">{ "Theme" }</button>
-            <div id="themes" class="menu" popover="auto">
-                for theme in Theme::ALL {
-                    <button
-                        popovertarget="themes"
-                        popovertargetaction="hide"
-                        aria-pressed={(theme == props.theme).to_string()}
-                        onclick={session.send(move || Action::SetTheme(theme))}
-                    >
-                        { theme.name() }
-                        { Icon::Tick.draw() }
-                    </button>
-                }
-            </div>
+            if narrow { <Menu name="Menu">{ entries }</Menu> } else { { entries } }
         </header>
+    }
+}
+
+fn example_menu(session: &Session) -> Html {
+    html! {
+        <Menu name="Examples">
+            for item in &examples::ALL {
+                { menu::item(item.title, item.summary, session.on(|s| s.load_example(item))) }
+            }
+            { menu::item("Blank", "An empty editor and account.", session.on(Session::load_blank)) }
+        </Menu>
+    }
+}
+
+fn account(props: &Props, session: &Session) -> Html {
+    let toggled = if props.in_account { Pane::Graph } else { Pane::Account };
+    html! {
+        <button
+            class="quiet"
+            aria-expanded={props.in_account.to_string()}
+            onclick={session.send(move || Action::ShowPane(toggled))}
+        >
+            { "Account" }
+            <small class="muted role">{ &props.role }</small>
+            if props.outbox > 0 {
+                <small class="accent">{ format::count(props.outbox.into(), "message") }</small>
+            }
+        </button>
+    }
+}
+
+fn theme_menu(chosen: Theme, session: &Session) -> Html {
+    html! {
+        <Menu name="Theme">
+            for theme in Theme::ALL {
+                <button
+                    aria-pressed={(theme == chosen).to_string()}
+                    onclick={session.send(move || Action::SetTheme(theme))}
+                >
+                    { theme.name() }
+                    { Icon::Tick.draw() }
+                </button>
+            }
+        </Menu>
     }
 }

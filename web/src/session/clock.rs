@@ -1,41 +1,17 @@
-//! Moves the simulated clock: playing, jumping, and going to the next event.
+//! Moves the simulated clock: playing, jumping, going to the next event, and waiting until fresh.
 //!
-//! Every move goes in slices, so Pause and Stop always answer. Slicing never alters a run.
+//! In the past, each of these walks through what was recorded.
 
 use gloo_timers::future::TimeoutFuture;
-use gloo_utils::window;
-use lagline_views::{Millis, Progress, Request, Response};
+use lagline_views::{Freshness, Millis, Progress, Request, Response};
 use wasm_bindgen_futures::spawn_local;
 
-use super::{Outcome, Session, payload};
+use super::progress::{FRAME, LONGEST_FRAME, Stride, real_time};
+use super::{Failure, Outcome, Session, payload};
+use crate::format::{self, SECOND};
 use crate::state::{Action, Activity};
 
-/// In real milliseconds.
-const FRAME: u32 = 50;
-/// A slower frame slows the clock down rather than making it leap. A jump is drawn this often.
-const LONGEST_FRAME: f64 = 250.0;
-const FRAMES_BETWEEN_CHECKPOINTS: u32 = 30;
-
-/// How many events to ask for at once. Their cost is unknown, so it starts small, doubles while
-/// answers come within a frame, and halves when they do not.
-struct Stride(u32);
-
-impl Stride {
-    const SHORTEST: Self = Self(16);
-    const MOST_EVENTS: u32 = 1 << 16;
-
-    fn adapt(&mut self, took: f64, cut_short: bool) {
-        if took > f64::from(FRAME) {
-            self.0 = (self.0 / 2).max(Self::SHORTEST.0);
-        } else if cut_short {
-            self.0 = (self.0 * 2).min(Self::MOST_EVENTS);
-        }
-    }
-}
-
-fn real_time() -> f64 {
-    window().performance().map_or(0.0, |performance| performance.now())
-}
+const FRAMES_BETWEEN_SAVES: u32 = 30;
 
 impl Session {
     pub fn play_or_pause(&self) {
@@ -49,7 +25,7 @@ impl Session {
             spawn_local(async move {
                 session.tick_while_playing().await;
                 session.0.ticking.set(false);
-                session.command(async |session| session.checkpoint().await);
+                session.store();
             });
         }
     }
@@ -58,41 +34,51 @@ impl Session {
         self.dispatch(Action::Pause);
         self.command(async |session| {
             session.ask(&Request::NextEvent).await?;
-            session.look().await?;
-            session.checkpoint().await
+            session.checkpoint().await?;
+            session.look().await
         });
     }
 
+    /// Stopping it leaves the clock wherever it has got to.
     pub fn jump(&self, by: Millis) {
         self.command(async move |session| {
             let from = session.state().clock.now;
-            let jumping = Activity::Jumping { from, to: from + by };
-            session.dispatch(Action::Doing(jumping));
-            let mut stride = Stride::SHORTEST;
-            let mut looked = real_time();
-            while session.state().activity == jumping {
-                if session.slice(from + by, &mut stride).await?.arrived {
-                    break;
+            session.dispatch(Action::Doing(Activity::Jumping));
+            let (mut meter, mut stride) = (session.meter(), Stride::default());
+            loop {
+                let Progress { now, arrived } = session.slice(from + by, &mut stride).await?;
+                let label = format!("Jumping: {} to go", format::countdown(from + by - now));
+                if arrived || !meter.show(label, now - from, by) {
+                    session.checkpoint().await?;
+ return session.look().await;
                 }
-                if real_time() - looked > LONGEST_FRAME {
-                    session.look().await?;
-                    looked = real_time();
-                }
+                session.note_journal().await?;
+                meter.glance().await?;
             }
-            session.look().await?;
-            session.checkpoint().await
         });
     }
 
-    /// Leaves the clock wherever the jump has got to.
-    pub fn stop_jump(&self) {
-        if matches!(self.state().activity, Activity::Jumping { .. }) {
-            self.dispatch(Action::Doing(Activity::Idle));
-        }
+    /// Writes and runs the wait after which `query` reads every change made so far, then `query`.
+    pub fn advance_until_fresh(&self, query: String) {
+        self.dispatch(Action::Pause);
+        self.command(async move |session| {
+            let answer = session.ask(&Request::UntilFresh { query: query.clone() }).await?;
+            let wait = match payload!(answer, Response::Freshness(freshness) => freshness)? {
+                Freshness::Never(why) => {
+                    return Err(Failure::Refused(format!("No wait would do: {why}")));
+                }
+                Freshness::After(0) => String::new(),
+                Freshness::After(wait) => {
+                    format!("SELECT SYSTEM$WAIT({}, 'SECONDS');\n", (wait + SECOND - 1) / SECOND)
+                }
+            };
+            session.write_and_run(&format!("{wait}{query};"));
+            Ok(())
+        });
     }
 
     async fn tick_while_playing(&self) {
-        let mut stride = Stride::SHORTEST;
+        let mut stride = Stride::default();
         let mut last = real_time();
         for frame in 1_u32.. {
             TimeoutFuture::new(FRAME).await;
@@ -103,12 +89,14 @@ impl Session {
                 if clock.playing {
                     let to = clock.now + (elapsed * f64::from(clock.speed)) as Millis;
                     session.slice(to, &mut stride).await?;
+                    // Noted before it is shown, so that whatever has been seen survives a reload.
+                    session.note_journal().await?;
                     session.look().await?;
                 }
-                match frame % FRAMES_BETWEEN_CHECKPOINTS {
-                    0 => session.checkpoint().await,
-                    _ => Ok(()),
+                if frame % FRAMES_BETWEEN_SAVES == 0 {
+                    session.store();
                 }
+                Ok(())
             })
             .await;
             if !self.state().clock.playing {
@@ -118,10 +106,7 @@ impl Session {
     }
 
     async fn slice(&self, to: Millis, stride: &mut Stride) -> Outcome<Progress> {
-        let began = real_time();
-        let moved = self.ask(&Request::AdvanceTo { to, max_events: Some(stride.0) }).await?;
-        let progress = payload!(moved, Response::Moved(progress) => progress)?;
-        stride.adapt(real_time() - began, !progress.arrived);
-        Ok(progress)
+        let moved = stride.ask(self, |max_events| Request::AdvanceTo { to, max_events }).await?;
+        payload!(moved, Response::Moved(progress) => progress)
     }
 }

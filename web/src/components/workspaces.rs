@@ -1,0 +1,207 @@
+//! The open workspace's menu, and the list of them all.
+
+use js_sys::Date;
+use web_sys::{HtmlElement, HtmlInputElement};
+use yew::prelude::{Callback, Event, Html, KeyboardEvent, Properties, SubmitEvent, TargetCast};
+use yew::prelude::{component, html, use_effect_with, use_mut_ref, use_node_ref, use_state_eq};
+
+use super::banner;
+use super::dialog::Dialog;
+use super::menu::Menu;
+use crate::format::{self, DAY, HOUR, MINUTE};
+use crate::hooks::use_session;
+use crate::session::Session;
+use crate::state::{Action, Banner};
+use crate::work::FILE_EXTENSION;
+use crate::workspace::{LONGEST_NAME, Record, Standing, Status, UNTITLED};
+
+#[derive(PartialEq, Properties)]
+pub struct MenuProps {
+    pub status: Status,
+}
+
+#[component]
+pub fn WorkspaceMenu(MenuProps { status }: &MenuProps) -> Html {
+    let (session, picker) = (use_session(), use_node_ref());
+    let entry = |label: &str, act: fn(&Session)| {
+        html! { <button onclick={session.on(act)}>{ label }</button> }
+    };
+    let pick = {
+        let picker = picker.clone();
+        move |_| picker.cast::<HtmlElement>().iter().for_each(HtmlElement::click)
+    };
+    let import = {
+        let session = session.clone();
+        move |event: Event| {
+            let input: HtmlInputElement = event.target_unchecked_into();
+            if let Some(file) = input.files().and_then(|files| files.get(0)) {
+                session.import_workspace(file);
+            }
+            // So that choosing the same file again is a change.
+            input.set_value("");
+        }
+    };
+    let entries = html! {
+        <>
+            { entry("New workspace", Session::load_blank) }
+            { entry("All workspaces…", Session::show_workspaces) }
+            <hr />
+            <button onclick={pick}>{ "Open a workspace file…" }</button>
+            { entry("Download as a file", Session::export_workspace) }
+        </>
+    };
+    let name = if status.name.is_empty() { UNTITLED } else { &status.name };
+    html! {
+        <>
+            <Menu name="Workspace" shows={name.to_owned()}>
+                <p class="muted">{ whereabouts(status) }</p>
+                { entries }
+            </Menu>
+            <input type="file" hidden=true accept={FILE_EXTENSION} ref={picker} onchange={import} />
+        </>
+    }
+}
+
+fn whereabouts(status: &Status) -> &'static str {
+    match status.standing {
+        _ if status.trouble.is_some() => "Some work is not being saved",
+        Standing::Untouched => "Saved once you change it",
+        Standing::Saved => "Saved in this browser",
+        Standing::Unsaved => "Unsaved, in this tab only",
+        Standing::Elsewhere => "Open in another tab",
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub status: Status,
+    pub banner: Option<Banner>,
+}
+
+#[component]
+pub fn Workspaces(Props { status, banner }: &Props) -> Html {
+    let session = use_session();
+    let create = session.on(|session| {
+        session.dispatch(Action::CloseTool);
+        session.load_blank();
+    });
+    let footer = html! {
+        <>
+            <p class="muted aside">
+                { "They are kept in this browser only. Download one to keep it elsewhere." }
+            </p>
+            <button onclick={create}>{ "New workspace" }</button>
+        </>
+    };
+    let row = |record: &Record| {
+        let open = (record.id == status.id).then_some(status.standing);
+        html! { <Row key={&*record.id} record={record.clone()} {open} /> }
+    };
+    html! {
+        <Dialog title="Workspaces" {footer}>
+            <ol class="workspaces">{ for status.list.iter().map(row) }</ol>
+            <div class="outcome" aria-live="polite">
+                if let Some(banner) = banner { { banner::draw(banner, &session) } }
+            </div>
+        </Dialog>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct RowProps {
+    record: Record,
+    /// Set for the workspace that is open.
+    open: Option<Standing>,
+}
+
+#[component]
+fn Row(RowProps { record, open }: &RowProps) -> Html {
+    let (session, renaming) = (use_session(), use_state_eq(|| false));
+    let (input, rename_button, was_renaming) = (use_node_ref(), use_node_ref(), use_mut_ref(|| false));
+    use_effect_with(*renaming, {
+        let (input, button, name) = (input.clone(), rename_button.clone(), record.name.clone());
+        move |&renaming| {
+            if let Some(input) = input.cast::<HtmlInputElement>().filter(|_| renaming) {
+                input.set_value(&name);
+                _ = input.focus();
+                input.select();
+            }
+            if was_renaming.replace(renaming) {
+                _ = button.cast::<HtmlElement>().map(|button| button.focus());
+            }
+        }
+    });
+    let (id, name) = (record.id.clone(), &record.name);
+    if *renaming {
+        let onsubmit = {
+            let (input, renaming) = (input.clone(), renaming.clone());
+            move |event: SubmitEvent| {
+                event.prevent_default();
+                let name = input.cast::<HtmlInputElement>().map(|input| input.value());
+                session.rename_workspace(id.clone(), name.unwrap_or_default());
+                renaming.set(false);
+            }
+        };
+        let onkeydown = move |event: KeyboardEvent| {
+            if event.key() == "Escape" {
+                // It would close the dialog too.
+                event.prevent_default();
+                renaming.set(false);
+            }
+        };
+        return html! {
+            <li>
+                <form {onsubmit} {onkeydown}>
+                    <input aria-label="Name" maxlength={LONGEST_NAME.to_string()} ref={input} />
+                    <button class="primary">{ "Save" }</button>
+                </form>
+            </li>
+        };
+    }
+    let on = |act: fn(&Session, String)| {
+        let id = id.clone();
+        session.on(move |session| act(session, id.clone()))
+    };
+    let action = |verb: &'static str, onclick| {
+        html! { <button class="quiet" aria-label={format!("{verb} {name}")} {onclick}>{ verb }</button> }
+    };
+    let choose = on(|session, id| {
+        session.dispatch(Action::CloseTool);
+        if id != session.state().workspace.id {
+            session.open_workspace(id);
+        }
+    });
+    let when = match open {
+        Some(Standing::Untouched | Standing::Unsaved) => "not saved".into(),
+        _ => format!("saved {}", ago(Date::now() as i64 - record.saved_at)),
+    };
+    html! {
+        <li aria-current={open.map(|_| "true")}>
+            <button class="quiet choose" onclick={choose}>
+                <strong>{ name }</strong>
+                <span class="muted">
+                    if open.is_some() { <span class="accent">{ "Open · " }</span> }
+                    { format!("{} · {when}", format::count(record.tables.into(), "table")) }
+                </span>
+            </button>
+            <button
+                class="quiet"
+                aria-label={format!("Rename {name}")}
+                ref={rename_button}
+                onclick={Callback::from(move |_| renaming.set(true))}
+            >
+                { "Rename" }
+            </button>
+            { action("Duplicate", on(Session::duplicate_workspace)) }
+            { action("Delete", on(Session::delete_workspace)) }
+        </li>
+    }
+}
+
+fn ago(age: i64) -> String {
+    let units = [(DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")];
+    match units.into_iter().find(|&(length, _)| age >= length) {
+        Some((length, unit)) => format!("{} ago", format::count((age / length).unsigned_abs(), unit)),
+        None => "just now".into(),
+    }
+}

@@ -1,0 +1,170 @@
+//! Asks for long work in slices, so that the page can show progress and Stop always answers.
+//! Slicing never alters a run.
+
+use gloo_utils::window;
+use lagline_views::{self as views, Job, Request, Response, Slice};
+
+use super::{Failure, Outcome, Session, payload};
+use crate::format;
+use crate::state::{Action, Banner, Progress};
+
+/// In real milliseconds.
+pub const FRAME: u32 = 50;
+/// A slower frame slows the clock down rather than making it leap. Long work is drawn this often.
+pub const LONGEST_FRAME: f64 = 250.0;
+
+pub fn real_time() -> f64 {
+    window().performance().map_or(0.0, |performance| performance.now())
+}
+
+/// How many events to ask for at once. Their cost is unknown, so it starts small, doubles while
+/// answers come within a frame, and halves when they do not.
+pub struct Stride(u32);
+
+impl Default for Stride {
+    fn default() -> Self {
+        Self(Self::FEWEST_EVENTS)
+    }
+}
+
+impl Stride {
+    const FEWEST_EVENTS: u32 = 16;
+    const MOST_EVENTS: u32 = 1 << 16;
+
+    pub async fn ask(
+        &mut self,
+        session: &Session,
+        request: impl FnOnce(Option<u32>) -> Request,
+    ) -> Outcome<Response> {
+        let began = real_time();
+        let response = session.ask(&request(Some(self.0))).await?;
+        let is_done = matches!(response, Response::Moved(moved) if moved.arrived);
+        if real_time() - began > f64::from(FRAME) {
+            self.0 = (self.0 / 2).max(Self::FEWEST_EVENTS);
+        } else if !is_done {
+            self.0 = (self.0 * 2).min(Self::MOST_EVENTS);
+        }
+        Ok(response)
+    }
+}
+
+/// Shows progress and a Stop button for as long as it lives.
+pub struct Meter {
+    session: Session,
+    looked: f64,
+}
+
+impl Meter {
+    /// False once the visitor has asked to stop.
+    pub fn show(&self, label: String, done: i64, total: i64) -> bool {
+        let goes_on = self.session.state().progress.is_some();
+        if goes_on {
+            let share = done as f64 / total.max(1) as f64;
+            self.session.dispatch(Action::Progress(Some(Progress { label, share })));
+        }
+        goes_on
+    }
+
+    /// Draws the account as it is by now, unless that was done lately.
+    pub async fn glance(&mut self) -> Outcome {
+        if real_time() - self.looked > LONGEST_FRAME {
+            self.session.look().await?;
+            self.looked = real_time();
+        }
+        Ok(())
+    }
+
+    fn show_slice(&self, noun: &str, Slice { done, total, waiting, .. }: &Slice) -> bool {
+        let (next, all) = (format::number((done + 1).into()), format::number((*total).into()));
+        match waiting {
+            Some(wait) => {
+                let left = format::countdown(wait.until - wait.now);
+                let label = format!("{noun} {next} of {all}: {left} to wait");
+                self.show(label, wait.now - wait.from, wait.until - wait.from)
+            }
+            None => self.show(format!("{noun} {next} of {all}"), (*done).into(), (*total).into()),
+        }
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.session.stop_work();
+    }
+}
+
+impl Session {
+    /// Stops a jump, a script or a replay after the slice in hand.
+    pub fn stop_work(&self) {
+        if self.state().progress.is_some() {
+            self.dispatch(Action::Progress(None));
+        }
+    }
+
+    pub(super) fn meter(&self) -> Meter {
+        self.dispatch(Action::Progress(Some(Progress::default())));
+        Meter { session: self.clone(), looked: real_time() }
+    }
+
+    /// Gives the outcomes of the statements that ran, which are not all if the visitor stops it.
+    pub(super) async fn run_in_slices(
+        &self,
+        script: String,
+        keep_going: bool,
+        max_rows: Option<u32>,
+    ) -> Outcome<Vec<views::Outcome>> {
+        self.leave_the_past().await?;
+        self.ask(&Request::Begin(Job::Run { script, keep_going, max_rows })).await?;
+        let (mut meter, mut stride, mut outcomes) = (self.meter(), Stride::default(), vec![]);
+        loop {
+            let mut slice = self.slice_of_job(&mut stride).await?;
+            outcomes.append(&mut slice.outcomes);
+            if slice.finished {
+                return Ok(outcomes);
+            }
+            if !meter.show_slice("Statement", &slice) {
+                self.ask(&Request::Stop).await?;
+                self.dispatch(Action::Tell(Banner::Done(stopped(&slice))));
+                return Ok(outcomes);
+            }
+            if slice.waiting.is_some() {
+                meter.glance().await?;
+            }
+        }
+    }
+
+    pub(super) async fn open_in_slices(&self, saved: String) -> Outcome {
+        self.ask(&Request::Begin(Job::Open { saved })).await?;
+        let (meter, mut stride, mut divergence) = (self.meter(), Stride::default(), None);
+        loop {
+            let slice = self.slice_of_job(&mut stride).await?;
+            divergence = divergence.or(slice.divergences.first().cloned());
+            if slice.finished {
+                break;
+            }
+            if !meter.show_slice("Opening, step", &slice) {
+                self.ask(&Request::Stop).await?;
+                return Err(Failure::Cancelled);
+            }
+        }
+        if let Some(first) = divergence {
+            self.trouble(format!("This work ran differently than when it was saved. {first}"));
+        }
+        Ok(())
+    }
+
+    async fn slice_of_job(&self, stride: &mut Stride) -> Outcome<Slice> {
+        let response = stride.ask(self, |max_events| Request::Continue { max_events }).await?;
+        payload!(response, Response::Slice(slice) => slice)
+    }
+}
+
+fn stopped(Slice { done, total, waiting, .. }: &Slice) -> String {
+    let unrun = format::count((total - done).into(), "statement");
+    match waiting {
+        Some(wait) => {
+            format!("Stopped partway through a wait, at {}, with {unrun} unfinished.", format::time(wait.now))
+        }
+        None => format!("Stopped, with {unrun} not run."),
+    }
+}
