@@ -1,6 +1,41 @@
-// Work is not lost: to a reload, a link, Reset, or a worker that crashes or runs away.
+// Work is not lost: to a reload, a link, a file, a second tab, storage that fails, Reset, or a worker
+// that crashes or runs away.
+import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { LIBRARY, Playground, expect, test } from "./playground.js";
+
+/** @param {string} name */
+const fixture = (name) => readFileSync(new URL(`../../web/fixtures/${name}`, import.meta.url));
+
+/**
+ * Picks an entry of the workspace menu.
+ * @param {Playground} lab
+ * @param {string} entry
+ */
+async function pick(lab, entry) {
+  await lab.button(/^Workspace:/).click();
+  await lab.page.getByRole("group", { name: "Workspace" }).getByText(entry).click();
+}
+
+/**
+ * Opens the list of workspaces, and gives its entries.
+ * @param {Playground} lab
+ */
+async function list(lab) {
+  await pick(lab, "All workspaces");
+  return lab.page.getByRole("dialog", { name: "Workspaces" }).getByRole("listitem");
+}
+
+/**
+ * @param {Playground} lab
+ * @param {string} name
+ * @param {Buffer} buffer
+ */
+async function openFile(lab, name, buffer) {
+  const chooser = lab.page.waitForEvent("filechooser");
+  await pick(lab, "Open a workspace file");
+  await (await chooser).setFiles({ name, mimeType: "application/octet-stream", buffer });
+}
 
 test("a reload keeps the text, the account and the clock", async ({ lab, page }) => {
   await lab.runAll(LIBRARY);
@@ -12,16 +47,162 @@ test("a reload keeps the text, the account and the clock", async ({ lab, page })
   await expect(lab.time).toHaveText(time);
   await expect(lab.row(/frozen 2025-03-01 70/)).toBeVisible();
   await expect(lab.messages).toBeEmpty();
+
+  await lab.button("Play").click();
+  await expect(lab.time).not.toHaveText(time);
+  const seen = await lab.time.innerText();
+  await page.reload();
+  await lab.settled();
+  expect((await lab.time.innerText()) >= seen).toBe(true);
 });
 
-test("two tabs each keep their own work", async ({ lab, page, context, site }) => {
+test("workspaces are opened, renamed, duplicated, deleted and brought back", async ({
+  lab,
+  page,
+  site,
+}) => {
+  await lab.runAll(LIBRARY);
+  await lab.open(`${site}?example=modes`);
+  await expect(lab.node("podium")).toBeVisible();
+  expect(page.url()).toBe(site);
+
+  const entries = await list(lab);
+  await expect(entries).toHaveText([/^Incremental or full.*not saved/, /^daily3 tables/]);
+  await lab.button("Rename daily").click();
+  await page.getByRole("textbox", { name: "Name" }).fill("<b>Loans</b>");
+  await page.keyboard.press("Enter");
+  await lab.button("Duplicate <b>Loans</b>").click();
+  await lab.button(/^Delete <b>Loans<.b>$/).click();
+  await expect(entries).toHaveText([/^Incremental/, /^<b>Loans<.b> \(copy\)/]);
+  await lab.audit();
+  await page.getByRole("dialog").getByRole("button", { name: "Undo" }).click();
+  await lab.button(/^<b>Loans<.b> 3 tables/).click();
+  await expect(lab.row(/frozen 2025-03-01 70/)).toBeVisible();
+
+  await pick(lab, "New workspace");
+  await expect(lab.graph).toContainText("No tables yet");
+  await lab.button("Undo").click();
+  await expect(lab.button("Workspace: <b>Loans</b>")).toBeVisible();
+  await expect(lab.editor).toContainText("CREATE DATABASE library");
+});
+
+test("a workspace has one writer among tabs", async ({ lab, context, site }) => {
   await lab.runAll("CREATE TABLE one (n INT);");
   const other = new Playground(await context.newPage());
   await other.open(site);
-  await other.add("CREATE TABLE two (n INT);");
-  await expect(other.graph.getByRole("button")).toHaveCount(2);
+  await expect(other.messages).toContainText("open in another tab");
+  await lab.add("CREATE TABLE two (n INT);");
+  await other.add("CREATE TABLE aside (n INT);");
+  await other.button("Take over").click();
+  await expect(other.messages).toContainText("saved as a copy");
+  await expect(other.graph.getByRole("button", { name: /rows?/ })).toHaveText([/^one/, /^two/]);
+
+  await lab.button("Make a copy").click();
+  await lab.add("DROP TABLE two;");
+  await expect(await list(lab)).toHaveCount(3);
+  await other.page.reload();
+  await expect(other.node("two")).toBeVisible();
+  await expect(other.messages).toBeEmpty();
+});
+
+test("a full disk is named, and loses nothing while the tab is open", async ({ lab, page }) => {
+  await lab.runAll(LIBRARY);
+  const mend = await page.evaluateHandle(() => {
+    const { put } = IDBObjectStore.prototype;
+    IDBObjectStore.prototype.put = () => {
+      throw new DOMException("", "QuotaExceededError");
+    };
+    return () => void (IDBObjectStore.prototype.put = put);
+  });
+  await lab.add("INSERT INTO loans VALUES ('west', '2025-03-02');");
+  await expect(page.getByRole("alert")).toContainText("“daily” is not being saved");
+  await expect(page.getByRole("alert")).toContainText("no room");
+  await lab.audit();
+  await lab.example("Incremental or full");
+  await lab.button("Undo").click();
+  await expect(lab.node("loans")).toContainText("3 rows");
+
+  await mend.evaluate((mend) => mend());
+  await lab.jump("minute");
+  await expect(lab.messages).toBeEmpty();
   await page.reload();
-  await expect(lab.graph.getByRole("button")).toHaveText([/^one/]);
+  await expect(lab.node("loans")).toContainText("3 rows");
+});
+
+test("with storage blocked, work leaves as a file and comes back", async ({ lab, page }) => {
+  await page.addInitScript(() => {
+    const get = () => {
+      throw new DOMException("", "SecurityError");
+    };
+    for (const name of ["indexedDB", "localStorage", "sessionStorage"]) {
+      Object.defineProperty(window, name, { get });
+    }
+  });
+  await page.reload();
+  await lab.settled();
+  await lab.runAll(LIBRARY);
+  await expect(page.getByRole("alert")).toContainText("will not let Lagline use its storage");
+  const download = page.waitForEvent("download");
+  await lab.messages.getByRole("button", { name: "Download as a file" }).click();
+  expect((await download).suggestedFilename()).toBe("daily.lagline");
+
+  const warning = page.waitForEvent("dialog").then((dialog) => dialog.accept());
+  await page.reload();
+  await warning;
+  await lab.settled();
+  await openFile(lab, "daily.lagline", readFileSync(await (await download).path()));
+  await expect(lab.row(/frozen 2025-03-01 70/)).toBeVisible();
+});
+
+test("a file that is newer or damaged is refused, and one in format 1 opens", async ({
+  lab,
+  page,
+}) => {
+  await lab.runAll("CREATE TABLE mine (n INT);");
+  const file = fixture("file-1.lagline");
+  await openFile(lab, "cut.lagline", file.subarray(0, 200));
+  await expect(page.getByRole("alert")).toContainText("cut.lagline cannot be opened: it is damaged");
+  await openFile(lab, "next.lagline", Buffer.from('{"lagline_workspace": 2}'));
+  await expect(page.getByRole("alert")).toContainText("newer version");
+  await expect(lab.node("mine")).toBeVisible();
+  await openFile(lab, "library.lagline", file);
+  await expect(lab.row(/frozen 2025-03-01 70/)).toBeVisible();
+  await expect(await list(lab)).toHaveText([/^Library/, /^mine/]);
+});
+
+test("a large workspace is saved by its changes, and shared as a file", async ({ lab, page }) => {
+  const work = JSON.parse(fixture("file-1.lagline").toString());
+  const journal = JSON.parse(work.work.journal);
+  const base64 = randomBytes(1 << 20).toString("base64");
+  journal.entries.push({ add_file: { stage: "s", path: "p", base64 }, engine: "", digest: "" });
+  work.work.journal = JSON.stringify(journal);
+  await openFile(lab, "large.lagline", Buffer.from(JSON.stringify(work)));
+  await expect(lab.node("daily")).toBeVisible();
+  await lab.settled();
+
+  const written = await page.evaluateHandle(() => {
+    const [{ put }, lengths] = [IDBObjectStore.prototype, [0]];
+    IDBObjectStore.prototype.put = function (value, key) {
+      lengths.push(value.length);
+      return put.call(this, value, key);
+    };
+    return lengths;
+  });
+  await lab.add("SELECT 1;");
+  await lab.button("Share").click();
+  await expect(lab.messages).toContainText("too large for a link");
+  await expect.poll(async () => (await written.jsonValue()).length).toBeGreaterThan(1);
+  expect(Math.max(...(await written.jsonValue()))).toBeLessThan(1000);
+});
+
+test("work that Lagline 0.1 stored becomes a workspace", async ({ lab, page, context, site }) => {
+  const former = fixture("work-v1.txt").toString().trim();
+  await page.evaluate((former) => localStorage.setItem("lagline.work", former), former);
+  const other = new Playground(await context.newPage());
+  await other.open(site);
+  await expect(other.row(/frozen 2025-03-01 70/)).toBeVisible();
+  expect(await page.evaluate(() => localStorage.getItem("lagline.work"))).toBeNull();
+  await expect(await list(lab)).toHaveText([/^A first pipeline/, /^daily/]);
 });
 
 test("a link opens as unsaved work, and leaves the visitor's own alone", async ({
@@ -44,13 +225,12 @@ test("a link opens as unsaved work, and leaves the visitor's own alone", async (
   await expect(other.node("loans")).toContainText("3 rows");
   await expect(other.messages).toContainText("unsaved");
   await other.button("Back to my work").click();
-  await expect(other.node("podium")).toBeVisible();
+  await expect(other.node("loans")).toContainText("2 rows");
   await expect(other.messages).toBeEmpty();
 });
 
 test("work in the first format still opens", async ({ lab, page, site }) => {
-  const fixture = readFileSync(new URL("../../web/fixtures/work-v1.txt", import.meta.url), "utf8");
-  await page.goto(`${site}#${fixture.trim()}`);
+  await page.goto(`${site}#${fixture("work-v1.txt").toString().trim()}`);
   await expect(lab.row(/frozen 2025-03-01 70/)).toBeVisible();
   await lab.button("Keep it as mine").click();
   await expect(lab.messages).not.toContainText("unsaved");

@@ -15,10 +15,12 @@ mod run;
 #[cfg(test)]
 mod samples;
 mod session;
+mod shelf;
 mod state;
 mod text;
 mod words;
 mod work;
+mod workspace;
 
 use wasm_bindgen::prelude::wasm_bindgen;
 

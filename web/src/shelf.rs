@@ -140,7 +140,8 @@ impl Shelf {
     /// A sentence on the work that should be in storage and is not.
     pub fn trouble(&self) -> Option<String> {
         let stranded = self.stranded.borrow();
-        let mut all = self.open().into_iter().chain(stranded.values().map(|(open, _)| open.clone()));
+        let mut all =
+            self.open().into_iter().chain(stranded.values().map(|(open, _)| open.clone()));
         all.find_map(|open| {
             let (fault, record) = (open.fault.get()?, open.record.borrow());
             Some(format!("“{}” is not being saved: {fault}.", record.name))
@@ -267,7 +268,8 @@ impl Open {
             return standing == Standing::Elsewhere || self.rescue(&self.holding(work));
         }
         let unsaved = standing != Standing::Untouched;
-        let written = work.encode().is_ok_and(|encoded| storage::write_tab(&Tab::Work { encoded, unsaved }));
+        let written =
+            work.encode().is_ok_and(|encoded| storage::write_tab(&Tab::Work { encoded, unsaved }));
         written || !has_changed || !unsaved
     }
 }

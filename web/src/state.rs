@@ -13,6 +13,7 @@ use lagline_views::{Refresh, RefreshState};
 
 use crate::examples::Example;
 use crate::run::Run;
+use crate::workspace;
 
 /// Slow enough to watch a change wait on its edge, quick enough not to bore.
 const GUIDED_SPEED: u32 = 10;
@@ -26,6 +27,8 @@ pub struct State {
     /// Counts the accounts that have been opened. Ids mean nothing from one to the next.
     pub account: u32,
     pub activity: Activity,
+    /// Set while work that can be stopped is in hand.
+    pub progress: Option<Progress>,
     /// How many requests the engine is taking unusually long over.
     pub stalled: u32,
     pub run: Option<Rc<Run>>,
@@ -38,8 +41,7 @@ pub struct State {
     pub guide: Option<Guide>,
     pub banner: Option<Banner>,
     pub tool: Option<Tool>,
-    /// The work came from a link, and will not replace the visitor's own until they say so.
-    pub unsaved: bool,
+    pub workspace: workspace::Status,
     pub pane: Pane,
     pub sizes: Sizes,
     pub theme: Theme,
@@ -49,6 +51,10 @@ pub struct State {
 pub struct Clock {
     pub now: Millis,
     pub start: Millis,
+    /// While the past is being viewed, the clock's latest reading. `now` is the moment viewed.
+    pub present: Option<Millis>,
+    /// The moment that was last asked for, until it is shown.
+    pub seeking: Option<Millis>,
     pub next_event: Option<NextEvent>,
     pub playing: bool,
     /// Simulated seconds for each real one.
@@ -78,7 +84,14 @@ pub enum Activity {
     Starting,
     Idle,
     Running,
-    Jumping { from: Millis, to: Millis },
+    Jumping,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Progress {
+    pub label: String,
+    /// From 0 to 1.
+    pub share: f64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -179,6 +192,7 @@ pub enum Banner {
         link: String,
         copied: bool,
     },
+    TooLongToShare,
     Done(String),
     Trouble(String),
 }
@@ -187,6 +201,8 @@ pub enum Banner {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Tool {
     Keys,
+    Branch,
+    Workspaces,
 }
 
 #[derive(Debug)]
@@ -196,6 +212,8 @@ pub enum Action {
     Received(Overview),
     Ran(Run),
     Doing(Activity),
+    Progress(Option<Progress>),
+    Seeking(Option<Millis>),
     Stalled,
     Unstalled,
     SqlSelected(bool),
@@ -215,7 +233,7 @@ pub enum Action {
     Dismiss,
     OpenTool(Tool),
     CloseTool,
-    Unsaved(bool),
+    Workspace(workspace::Status),
     Resize(Resizable, f64),
     SetTheme(Theme),
 }
@@ -228,6 +246,7 @@ impl Default for State {
             context: Context::default(),
             account: 0,
             activity: Activity::Starting,
+            progress: None,
             stalled: 0,
             run: None,
             runs: 0,
@@ -238,7 +257,7 @@ impl Default for State {
             guide: None,
             banner: None,
             tool: None,
-            unsaved: false,
+            workspace: workspace::Status::default(),
             pane: Pane::Graph,
             sizes: Sizes::fitting(900.0),
             theme: Theme::System,
@@ -261,6 +280,11 @@ impl State {
                 self.run = Some(Rc::new(run));
             }
             Action::Doing(activity) => self.activity = activity,
+            Action::Progress(progress) => self.progress = progress,
+            Action::Seeking(at) => {
+                self.clock.seeking = at;
+                self.clock.playing &= at.is_none();
+            }
             Action::Stalled => self.stalled += 1,
             Action::Unstalled => self.stalled = self.stalled.saturating_sub(1),
             Action::SqlSelected(selected) => self.sql_selected = selected,
@@ -295,7 +319,7 @@ impl State {
             Action::Dismiss => self.banner = None,
             Action::OpenTool(tool) => (self.tool, self.clock.playing) = (Some(tool), false),
             Action::CloseTool => self.tool = None,
-            Action::Unsaved(unsaved) => self.unsaved = unsaved,
+            Action::Workspace(status) => self.workspace = status,
             Action::Resize(Resizable::Script, size) => self.sizes.script = size,
             Action::Resize(Resizable::Results, size) => self.sizes.results = size,
             Action::Resize(Resizable::Graph, size) => self.sizes.graph = Some(size),
@@ -306,8 +330,9 @@ impl State {
     }
 
     fn receive(&mut self, overview: Overview) {
-        let Overview { now, start, next_event, nodes, mut edges, context } = overview;
-        self.context = context;
+        let Overview { now, start, present, next_event, nodes, mut edges, context } = overview;
+        (self.context, self.clock.present) = (context, present);
+        self.stepping.take_if(|refresh| refresh.data_timestamp > now);
         let ids: BTreeSet<_> = nodes.iter().map(|node| node.id).collect();
         edges.retain(|edge| ids.contains(&edge.from) && ids.contains(&edge.to));
         (self.clock.now, self.clock.start, self.clock.next_event) = (now, start, next_event);

@@ -120,7 +120,8 @@ impl Workspace {
     /// A change that gives this workspace, whichever of `bases` storage holds.
     pub fn change_from(&self, bases: &[&Self]) -> Change {
         let is_new = |(index, part): &(u32, Piece)| {
-            bases.is_empty() || bases.iter().any(|base| base.parts.get(*index as usize) != Some(part))
+            bases.is_empty()
+                || bases.iter().any(|base| base.parts.get(*index as usize) != Some(part))
         };
         Change {
             record: self.record.clone(),
@@ -165,7 +166,10 @@ mod tests {
         let mut journal = Journal::default();
         journal.apply(Pieces { kept: 0, added: pieces.iter().map(|&p| p.into()).collect() });
         let record = Record { stamp: stamp.into(), ..Record::new("id".into(), None) };
-        Workspace::new(record, Work { text: text.into(), journal: Some(journal), ..Work::default() })
+        Workspace::new(
+            record,
+            Work { text: text.into(), journal: Some(journal), ..Work::default() },
+        )
     }
 
     #[test]

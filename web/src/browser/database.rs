@@ -64,7 +64,8 @@ pub async fn read(id: &str) -> Result<Option<Workspace>, Fault> {
     let transaction = Transaction::begin(IdbTransactionMode::Readonly).await?;
     let Some(record) = transaction.record(id).await? else { return Ok(None) };
     let parts = answer(&transaction.parts.get_all_with_key(&parts_from(id, 0))?).await?;
-    let parts = Array::from(&parts).iter().map(|part| part.as_string().unwrap_or_default().into());
+    let parts =
+        Array::from(&parts).into_iter().map(|part| part.as_string().unwrap_or_default().into());
     Ok(Some(Workspace { record, parts: parts.collect() }))
 }
 

@@ -1,10 +1,11 @@
 //! The browser's services, each behind a few plain functions.
 
 pub mod address;
-#[expect(dead_code)]
+pub mod database;
 pub mod download;
 pub mod editor;
 pub mod host;
+pub mod lock;
 pub mod storage;
 pub mod worker;
 

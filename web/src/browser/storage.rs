@@ -25,7 +25,10 @@ const ROOM: usize = 5 << 20;
 pub enum Tab {
     Workspace(String),
     /// In the form of a link.
-    Work { encoded: String, unsaved: bool },
+    Work {
+        encoded: String,
+        unsaved: bool,
+    },
 }
 
 /// `None` where the visitor has turned storage off.

@@ -19,14 +19,16 @@ pub struct Props {
     /// With the count of runs, this moves on whenever anything has happened.
     pub next_event: Option<Millis>,
     pub runs: u32,
+    /// The moment, if it is a past one.
+    pub viewing: Option<Millis>,
 }
 
 #[component]
-pub fn Account(Props { context, next_event, runs }: &Props) -> Html {
+pub fn Account(Props { context, next_event, runs, viewing }: &Props) -> Html {
     let session = use_session();
     let in_outbox = use_state(|| false);
     let request = if *in_outbox { Request::Outbox } else { Request::Objects };
-    let view = use_view(request, (*next_event, *runs, context.outbox));
+    let view = use_view(request, (*next_event, *runs, *viewing, context.outbox));
     let list = match view.as_ref().map(|view| &view.answer) {
         Some(Ok(Response::Objects(entries))) => objects(entries, &session),
         Some(Ok(Response::Outbox(messages))) => outbox(messages),

@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use gloo_events::EventListener;
-use gloo_utils::{document, document_element, window};
+use gloo_utils::document_element;
 use lagline_views::NodeState;
 use yew::prelude::{Callback, ContextProvider, Html, Properties, component, html};
 use yew::prelude::{use_effect_with, use_force_update, use_memo};
@@ -20,11 +19,10 @@ use super::script::Script;
 use super::splitter::Splitter;
 use super::timeline::TimelinePane;
 use super::tools::open_tool;
-use crate::browser::{address, storage};
+use crate::browser::storage;
 use crate::hooks::{Now, use_narrow, use_session};
 use crate::session::Session;
 use crate::state::{Action, Activity, Pane, Resizable, Sizes, State};
-use crate::work;
 
 /// Above this speed a change crosses its edge too fast to watch.
 const FASTEST_ANIMATED_SPEED: u32 = 60;
@@ -34,11 +32,7 @@ pub fn App() -> Html {
     let update = use_force_update();
     let session = use_memo((), |()| Session::new(Callback::from(move |()| update.force_update())));
     let (session, state) = (Session::clone(&session), session.state());
-    use_effect_with(session.clone(), |session| {
-        session.start();
-        let listeners = listen(session);
-        move || drop(listeners)
-    });
+    use_effect_with(session.clone(), Session::start);
     use_effect_with(state.theme, |&theme| {
         let _ = document_element().set_attribute("data-theme", theme.name());
         storage::write_theme(theme);
@@ -50,28 +44,6 @@ pub fn App() -> Html {
             </ContextProvider<Now>>
         </ContextProvider<Session>>
     }
-}
-
-fn listen(session: &Session) -> [EventListener; 3] {
-    let on = |target, name, act: fn(&Session)| {
-        let session = session.clone();
-        EventListener::new(target, name, move |_| act(&session))
-    };
-    let (document, window) = (document().into(), window().into());
-    [
-        on(&document, "visibilitychange", |session| {
-            if gloo_utils::document().hidden() {
-                session.dispatch(Action::Pause);
-                session.store();
-            }
-        }),
-        on(&window, "pagehide", Session::store),
-        on(&window, "hashchange", |session| {
-            if work::is_link(&address::fragment()) {
-                session.start();
-            }
-        }),
-    ]
 }
 
 #[derive(Properties)]
@@ -112,13 +84,15 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                 role={state.context.role.clone()}
                 outbox={state.context.outbox}
                 in_account={state.pane == Pane::Account}
+                workspace={state.workspace.clone()}
             />
             <Banners
                 banner={state.banner.clone()}
-                unsaved={state.unsaved}
+                workspace={state.workspace.clone()}
+                present={clock.present}
                 stalled={state.stalled > 0}
             />
-            <main aria-busy={(state.activity != Activity::Idle).to_string()}>
+            <main aria-busy={(state.activity != Activity::Idle || clock.seeking.is_some()).to_string()}>
                 <div class="script-column">
                     <Script selected={state.sql_selected} />
                     <div class="results-pane">
@@ -156,11 +130,13 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                         context={state.context.clone()}
                         {next_event}
                         runs={state.runs}
+                        viewing={clock.present.map(|_| clock.now)}
                     />
                 }
                 <ClockBar
                     clock={clock.clone()}
                     activity={state.activity}
+                    progress={state.progress.clone()}
                     credits={state.context.credits}
                 />
                 <div class="timeline-pane">

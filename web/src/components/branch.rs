@@ -34,8 +34,8 @@ pub fn Branch(&Props { now, present }: &Props) -> Html {
     let (then, later) = (format::time(now), format::countdown(present - now));
     html! {
         <Dialog title="Change the past?">
-            <p class="serif">{ format!("You are viewing {then}, and {later} of history comes after it.") }</p>
-            <div class="choices">
+            <p class="question">{ format!("You are viewing {then}, and {later} of history comes after it.") }</p>
+            <div class="futures">
                 { choice(
                     Choice::Branch,
                     "Branch into a new workspace",

@@ -107,3 +107,21 @@ pub fn Working(WorkingProps { progress }: &WorkingProps) -> Html {
         </span>
     }
 }
+
+#[derive(PartialEq, Properties)]
+pub struct FreshProps {
+    pub query: String,
+}
+
+/// Offered with the notice that a query has read a stale table.
+#[component]
+pub fn AdvanceUntilFresh(FreshProps { query }: &FreshProps) -> Html {
+    let query = query.clone();
+    let onclick = use_session().on(move |session| session.advance_until_fresh(query.clone()));
+    html! {
+        <div class="fix">
+            <button {onclick}>{ "Advance until fresh" }</button>
+            <span class="muted">{ "Waits just long enough, then asks again." }</span>
+        </div>
+    }
+}

@@ -8,6 +8,7 @@ use web_sys::{Element, HtmlElement};
 use yew::prelude::{Html, Properties, classes, component, html};
 use yew::prelude::{use_effect_with, use_node_ref, use_state};
 
+use super::clock::AdvanceUntilFresh;
 use super::controls::empty;
 use super::grid;
 use super::icon::Icon;
@@ -166,6 +167,9 @@ fn draw_finding(finding: &Finding, script: &Rc<str>) -> Html {
             if let Some(help) = &finding.help { <p class="muted">{ help }</p> }
             for fix in &finding.fixes {
                 <FixButton fix={fix.clone()} statement={finding.statement} script={script.clone()} />
+            }
+            if finding.code.as_deref() == Some(lagline_views::STALE_READ) {
+                <AdvanceUntilFresh query={text::slice(script, finding.statement).to_owned()} />
             }
         </div>
     }

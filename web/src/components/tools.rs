@@ -2,13 +2,21 @@
 
 use yew::prelude::{Html, html};
 
+use super::branch::Branch;
 use super::dialog::Dialog;
 use super::keys;
+use super::workspaces::Workspaces;
 use crate::state::{State, Tool};
 
 pub fn open_tool(state: &State) -> Html {
     match &state.tool {
         None => Html::default(),
+        Some(Tool::Branch) => {
+            html! { <Branch now={state.clock.now} present={state.clock.present} /> }
+        }
+        Some(Tool::Workspaces) => {
+            html! { <Workspaces status={state.workspace.clone()} banner={state.banner.clone()} /> }
+        }
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
     }
 }

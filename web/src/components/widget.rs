@@ -180,7 +180,8 @@ fn PlaygroundLink(LinkProps { playground, text, stamp }: &LinkProps) -> Html {
         _ => None,
     };
     let fragment = use_memo((text.clone(), journal), |(text, journal)| {
-        Work { text: text.to_string(), journal: journal.clone(), ..Work::default() }.encode().ok()
+        let journal = journal.clone().map(Into::into);
+        Work { text: text.to_string(), journal, ..Work::default() }.encode().ok()
     });
     html! {
         if let Some(fragment) = &*fragment {

@@ -100,7 +100,7 @@ pub fn Workspaces(Props { status, banner }: &Props) -> Html {
     html! {
         <Dialog title="Workspaces" {footer}>
             <ol class="workspaces">{ for status.list.iter().map(row) }</ol>
-            <div class="outcome" aria-live="polite">
+            <div class="answer" aria-live="polite">
                 if let Some(banner) = banner { { banner::draw(banner, &session) } }
             </div>
         </Dialog>
@@ -117,7 +117,8 @@ struct RowProps {
 #[component]
 fn Row(RowProps { record, open }: &RowProps) -> Html {
     let (session, renaming) = (use_session(), use_state_eq(|| false));
-    let (input, rename_button, was_renaming) = (use_node_ref(), use_node_ref(), use_mut_ref(|| false));
+    let (input, rename_button, was_renaming) =
+        (use_node_ref(), use_node_ref(), use_mut_ref(|| false));
     use_effect_with(*renaming, {
         let (input, button, name) = (input.clone(), rename_button.clone(), record.name.clone());
         move |&renaming| {
@@ -201,7 +202,9 @@ fn Row(RowProps { record, open }: &RowProps) -> Html {
 fn ago(age: i64) -> String {
     let units = [(DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")];
     match units.into_iter().find(|&(length, _)| age >= length) {
-        Some((length, unit)) => format!("{} ago", format::count((age / length).unsigned_abs(), unit)),
+        Some((length, unit)) => {
+            format!("{} ago", format::count((age / length).unsigned_abs(), unit))
+        }
         None => "just now".into(),
     }
 }

@@ -106,7 +106,7 @@ impl Mounted {
 
     pub fn destroy(self) {
         self.pause();
-        self.0.session.stop_jump();
+        self.0.session.stop_work();
         if let Some(app) = self.0.app.take() {
             app.destroy();
         }

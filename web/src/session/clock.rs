@@ -50,7 +50,7 @@ impl Session {
                 let label = format!("Jumping: {} to go", format::countdown(from + by - now));
                 if arrived || !meter.show(label, now - from, by) {
                     session.checkpoint().await?;
- return session.look().await;
+                    return session.look().await;
                 }
                 session.note_journal().await?;
                 meter.glance().await?;

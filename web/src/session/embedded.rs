@@ -35,7 +35,7 @@ impl Session {
         let Some(host) = &self.0.host else { return };
         self.dispatch(Action::Pause);
         self.dispatch(Action::Dismiss);
-        self.stop_jump();
+        self.stop_work();
         self.editor().set_text(&host.original());
         self.command(async |session| {
             session.dispatch(Action::Doing(Activity::Running));

@@ -70,10 +70,12 @@ impl Session {
         undo.into_iter().for_each(|undo| undo(self));
     }
 
+    #[allow(dead_code)]
     pub fn dbt_project(&self) -> Rc<str> {
         self.0.kept.borrow().dbt.as_str().into()
     }
 
+    #[allow(dead_code)]
     pub fn set_dbt_project(&self, project: &str) {
         self.0.kept.borrow_mut().dbt = project.into();
         self.store();
@@ -92,8 +94,11 @@ impl Session {
 
     /// A checkpoint that is not stored until the next one is, or until the page closes.
     pub(super) async fn note_journal(&self) -> Outcome {
-        let pieces = payload!(self.ask(&Request::SavePieces).await?, Response::Pieces(p) => p)?;
-        self.0.kept.borrow_mut().journal.get_or_insert_default().apply(pieces);
+        // A widget's host keeps its account.
+        if !self.is_embedded() {
+            let pieces = payload!(self.ask(&Request::SavePieces).await?, Response::Pieces(p) => p)?;
+            self.0.kept.borrow_mut().journal.get_or_insert_default().apply(pieces);
+        }
         self.0.suspects.take();
         Ok(())
     }

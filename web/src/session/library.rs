@@ -87,6 +87,7 @@ impl Session {
                 Ok((open, work)) => act(session, keeper, open, work).await,
                 Err(why) => Err(Failure::Refused(format!("It cannot be {done}: {why}."))),
             };
+            session.salvage_unless_open().await?;
             session.flush().await;
             session.list_workspaces().await;
             outcome

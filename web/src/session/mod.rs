@@ -8,12 +8,18 @@ mod clock;
 mod embedded;
 mod files;
 mod keeping;
+mod library;
+mod progress;
+mod rewind;
 mod scripts;
+mod sharing;
+mod starting;
+mod workspaces;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use futures::lock::Mutex;
+use futures::channel::oneshot;
 use gloo_timers::callback::Interval;
 use lagline_views::{Request, Response};
 use wasm_bindgen_futures::spawn_local;
@@ -25,6 +31,7 @@ use crate::browser::storage;
 use crate::browser::worker::{Ending, Worker};
 use crate::state::{Action, Activity, Banner, Sizes, State};
 use keeping::Kept;
+pub use rewind::Choice;
 
 /// After this many milliseconds without an answer, the page offers to stop the engine.
 const PATIENCE: u32 = 1500;
@@ -40,7 +47,8 @@ struct Shared {
     /// The element around a widget.
     host: Option<Host>,
     worker: RefCell<Rc<Worker>>,
-    turn: Mutex<()>,
+    /// Ends when the latest command does. Commands run in the order in which they were given.
+    turn: Cell<Option<oneshot::Receiver<()>>>,
     kept: RefCell<Kept>,
     /// A loop is already moving the clock for Play.
     ticking: Cell<bool>,
@@ -51,6 +59,8 @@ struct Shared {
 /// Why a command did not finish.
 enum Failure {
     Ended,
+    /// The visitor called it off.
+    Cancelled,
     Refused(String),
 }
 
@@ -100,7 +110,7 @@ impl Session {
                 editor,
                 host,
                 worker: RefCell::new(worker),
-                turn: Mutex::new(()),
+                turn: Cell::new(None),
                 kept: RefCell::default(),
                 ticking: Cell::new(false),
                 suspects: RefCell::default(),
@@ -141,6 +151,7 @@ impl Session {
         }
         self.ask(request).await.map_err(|failure| match failure {
             Failure::Refused(message) => message,
+            Failure::Cancelled => String::new(),
             Failure::Ended => {
                 self.0.suspects.borrow_mut().push(request.clone());
                 // An empty command, for the recovery that follows every command.
@@ -171,6 +182,7 @@ impl Session {
     }
 
     async fn ask(&self, request: &Request) -> Outcome<Response> {
+        self.before_asking(request).await?;
         let stalled = Rc::new(Cell::new(false));
         let alarm = Interval::new(PATIENCE, {
             let (session, stalled) = (self.clone(), stalled.clone());
@@ -209,7 +221,10 @@ impl Session {
     }
 
     async fn take_turn(&self, work: impl AsyncFnOnce(&Session) -> Outcome) {
-        let _turn = self.0.turn.lock().await;
+        let (_turn, ending) = oneshot::channel();
+        if let Some(earlier) = self.0.turn.replace(Some(ending)) {
+            _ = earlier.await;
+        }
         if let Err(Failure::Refused(message)) = work(self).await {
             self.dispatch(Action::Pause);
             self.dispatch(Action::Tell(Banner::Trouble(message)));

@@ -113,6 +113,11 @@ impl Session {
         keep_going: bool,
         max_rows: Option<u32>,
     ) -> Outcome<Vec<views::Outcome>> {
+        // Widgets may share an account, and so cannot leave a job in hand between requests.
+        if self.is_embedded() {
+            let request = Request::Run { script, keep_going, max_rows, fix: false };
+            return payload!(self.ask(&request).await?, Response::Ran(ran) => ran);
+        }
         self.leave_the_past().await?;
         self.ask(&Request::Begin(Job::Run { script, keep_going, max_rows })).await?;
         let (mut meter, mut stride, mut outcomes) = (self.meter(), Stride::default(), vec![]);
@@ -163,7 +168,10 @@ fn stopped(Slice { done, total, waiting, .. }: &Slice) -> String {
     let unrun = format::count((total - done).into(), "statement");
     match waiting {
         Some(wait) => {
-            format!("Stopped partway through a wait, at {}, with {unrun} unfinished.", format::time(wait.now))
+            format!(
+                "Stopped partway through a wait, at {}, with {unrun} unfinished.",
+                format::time(wait.now)
+            )
         }
         None => format!("Stopped, with {unrun} not run."),
     }

@@ -86,7 +86,8 @@ impl Session {
                 self.ask(&Request::Branch).await?;
                 self.look().await?;
                 self.settle(original.offshoot(&format!("from {moment}"))).await?;
-                let sentence = format!("Branched at {moment}. “{}” is kept whole.", original.name());
+                let sentence =
+                    format!("Branched at {moment}. “{}” is kept whole.", original.name());
                 self.dispatch(Action::Tell(Banner::Done(sentence)));
             }
             (Choice::Discard, _) => {

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use lagline_views::{Fix, Range, Request, Response};
+use lagline_views::{Fix, Range};
 
-use super::{Outcome, Session, payload};
+use super::{Outcome, Session};
 use crate::examples::{Example, Prompt};
 use crate::run::Run;
 use crate::state::{Action, Activity, Banner};
@@ -189,9 +189,7 @@ impl Session {
         loop {
             let (before, keep_going) = (run.statements.len(), run.failures() >= FAILURES_WEIGHED);
             let script = text::slice(&run.script, rest).to_owned();
-            let request =
-                Request::Run { script, keep_going, max_rows: Some(ROWS_SHOWN), fix: false };
-            run.extend(rest.start, payload!(self.ask(&request).await?, Response::Ran(ran) => ran)?);
+            run.extend(rest.start, self.run_in_slices(script, keep_going, Some(ROWS_SHOWN)).await?);
             match run.statements[before..].last() {
                 Some(last) if last.failed() && !keep_going => rest.start = last.range.end,
                 _ => return Ok(()),

@@ -23,7 +23,8 @@ impl Session {
         self.command(async |session| {
             session.checkpoint().await?;
             let work = session.work();
-            let Some(fragment) = work.encode().ok().filter(|link| link.len() <= LONGEST_LINK) else {
+            let Some(fragment) = work.encode().ok().filter(|link| link.len() <= LONGEST_LINK)
+            else {
                 session.dispatch(Action::Tell(Banner::TooLongToShare));
                 return Ok(());
             };

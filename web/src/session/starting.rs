@@ -39,7 +39,8 @@ impl Session {
             return false;
         }
         let work = Work::decode(&link);
-        let work = work.inspect_err(|why| self.trouble(format!("This link cannot be opened: {why}.")));
+        let work =
+            work.inspect_err(|why| self.trouble(format!("This link cannot be opened: {why}.")));
         let Ok(work) = work else { return false };
         self.switch(None, async move |session, _| {
             session.enter(Open::new(None, Standing::Unsaved), work).await?;
@@ -71,10 +72,12 @@ impl Session {
             return;
         };
         let work = Work::decode(&former);
-        let work = work.inspect_err(|why| self.trouble(format!("Your saved work cannot be opened: {why}.")));
+        let work = work
+            .inspect_err(|why| self.trouble(format!("Your saved work cannot be opened: {why}.")));
         let Ok(work) = work else { return };
         let open = Open::new(None, Standing::Saved);
-        if matches!(storage::tab(), Some(Tab::Work { encoded, unsaved: false }) if encoded == former) {
+        if matches!(storage::tab(), Some(Tab::Work { encoded, unsaved: false }) if encoded == former)
+        {
             storage::write_tab(&Tab::Workspace(open.id()));
         }
         keeper.shelf.put_away(open, work).await;
@@ -87,7 +90,8 @@ impl Session {
     fn listen(&self) {
         let on = |target: &EventTarget, name, act: fn(&Session, &Event)| {
             let (session, options) = (self.clone(), EventListenerOptions::enable_prevent_default());
-            EventListener::new_with_options(target, name, options, move |e| act(&session, e)).forget();
+            EventListener::new_with_options(target, name, options, move |e| act(&session, e))
+                .forget();
         };
         on(&document(), "visibilitychange", |session, _| {
             if document().hidden() {

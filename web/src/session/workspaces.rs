@@ -33,7 +33,7 @@ pub enum Left {
 
 impl Session {
     pub fn load_example(&self, example: &'static Example) {
-        self.switch(Some(example.script), async |session, left| {
+        self.switch(Some(example.script), async move |session, left| {
             session.enter_example(example).await?;
             session.offer_return(format!("Opened “{}”.", example.title), left);
             Ok(())
@@ -50,6 +50,7 @@ impl Session {
     }
 
     /// Opens `sql`, not yet run, in a new workspace. The commands that follow run there.
+    #[allow(dead_code)]
     pub fn open_sql(&self, name: &str, sql: &str) {
         let open = Open::new(Some(name), Standing::Saved);
         self.switch(Some(sql), async |session, _| session.enter_empty(open).await);
@@ -66,8 +67,8 @@ impl Session {
     /// Leaves unsaved work for the visitor's own.
     pub fn back_to_own_work(&self) {
         self.switch(None, async |session, left| {
-            let except = if let Some(Left::Stored(id)) = left { Some(id) } else { None };
-            session.enter_latest(except).await
+            let id = if let Some(Left::Stored(id)) = left { Some(id) } else { None };
+            session.enter_latest(id).await
         });
     }
 
@@ -89,16 +90,14 @@ impl Session {
 
     /// Saves unsaved work as a workspace, or goes on in a copy of one that another tab has.
     pub fn keep(&self) {
-        self.command(async |session| {
-            match session.in_hand() {
-                Some(open) if open.standing.get() == Standing::Elsewhere => {
-                    session.settle(open.copy()).await
-                }
-                open => {
-                    open.inspect(|open| open.standing.set(Standing::Saved));
-                    session.flush().await;
-                    Ok(())
-                }
+        self.command(async |session| match session.in_hand() {
+            Some(open) if open.standing.get() == Standing::Elsewhere => {
+                session.settle(open.copy()).await
+            }
+            open => {
+                open.inspect(|open| open.standing.set(Standing::Saved));
+                session.flush().await;
+                Ok(())
             }
         });
     }
@@ -212,8 +211,19 @@ impl Session {
                 session.0.kept.borrow_mut().leaving.pop_front();
             }
             session.on_undo(|_| {});
-            enter(session, left).await
+            let entered = enter(session, left).await;
+            session.salvage_unless_open().await?;
+            entered
         });
+    }
+
+    /// If the worker has ended, its recovery does this instead.
+    pub(super) async fn salvage_unless_open(&self) -> Outcome {
+        if self.is_opening() {
+            self.open(None).await?;
+            self.salvage().await?;
+        }
+        Ok(())
     }
 
     /// Saves the open workspace and lets go of it. One that has nothing of the visitor's own is
@@ -248,7 +258,9 @@ impl Session {
 
     pub(super) async fn go_back(&self, left: Option<Left>) -> Outcome {
         match left {
-            Some(Left::Unstored(standing, work)) => self.enter(Open::new(None, standing), work).await,
+            Some(Left::Unstored(standing, work)) => {
+                self.enter(Open::new(None, standing), work).await
+            }
             Some(Left::Stored(id)) if self.enter_stored(&id, false).await?.is_ok() => Ok(()),
             _ => self.enter_latest(None).await,
         }
@@ -291,18 +303,13 @@ impl Session {
     pub(super) async fn enter(&self, open: Rc<Open>, work: Work) -> Outcome {
         self.take_on(&work);
         self.engine_loaded().await?;
-        let why = match self.open(work.journal).await {
-            Ok(()) => {
-                self.invite_if_untouched();
-                return self.settle(open).await;
-            }
-            Err(Failure::Refused(why)) => why,
-            Err(Failure::Cancelled) => "The replay was stopped.".into(),
-            Err(Failure::Ended) => return Err(Failure::Ended),
-        };
-        self.open(None).await?;
-        self.salvage().await?;
-        Err(Failure::Refused(format!("Only the SQL is open. {why}")))
+        self.open(work.journal).await.map_err(|failure| match failure {
+            Failure::Refused(why) => Failure::Refused(format!("Only the SQL is open. {why}")),
+            Failure::Cancelled => Failure::Refused("Stopped, so only the SQL is open.".into()),
+            Failure::Ended => Failure::Ended,
+        })?;
+        self.invite_if_untouched();
+        self.settle(open).await
     }
 
     /// Goes on with the text alone, as unsaved work, so that the original stays as it is.

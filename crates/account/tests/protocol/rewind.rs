@@ -39,7 +39,7 @@ struct Dice(Fingerprint);
 impl Dice {
     fn below(&mut self, limit: u64) -> u64 {
         self.0 = self.0.word(limit);
-        (self.0.0 >> 16) as u64 % limit
+        (self.0.0 >> 16) % limit
     }
 }
 
