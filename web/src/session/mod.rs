@@ -237,6 +237,7 @@ impl Session {
         }
         if self.state().activity != Activity::Idle {
             self.dispatch(Action::Doing(Activity::Idle));
+            self.store();
         }
         if let Some(host) = &self.0.host {
             host.settled(self.state().clock.playing);
