@@ -49,18 +49,6 @@ AS SELECT id, CURRENT_TIMESTAMP() AS seen FROM orders;`);
   await expect(page.getByRole("group", { name: "Clock" })).toContainText("Mon 5 Jan");
 });
 
-test("rows are paged, and each version shows what it changed", async ({ lab, page }) => {
-  const values = Array.from({ length: 250 }, (_, n) => `(${n}, NULL)`).join(", ");
-  await lab.runAll(`CREATE TABLE t (n INT, note TEXT); INSERT INTO t VALUES ${values};
-UPDATE t SET note = 'seen' WHERE n = 249; DELETE FROM t WHERE n = 7;`);
-  await expect(lab.row("removed 7 NULL")).toBeVisible();
-  await lab.button("Later page").click();
-  await expect(lab.rows).toContainText("101–200 of 250");
-  await lab.button("Earlier version").click();
-  await page.getByRole("checkbox", { name: "Changes only" }).check();
-  await expect(lab.rows.getByRole("row")).toHaveText([/NOTE/, /249NULL → seen/]);
-});
-
 test("the history lists refreshes, and any of them opens", async ({ lab, page }) => {
   await lab.tab("Refreshes");
   await expect(lab.rows).toContainText("Durations are Lagline’s model");

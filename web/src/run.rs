@@ -259,6 +259,7 @@ mod tests {
             columns: Some(vec![Column { name: column.into(), ty: "TEXT".into() }]),
             rows: Some(vec![vec![Some(cell.into())]]),
             total_rows: None,
+            query_id: None,
             error: None,
             notices: Vec::new(),
             statement,

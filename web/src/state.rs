@@ -186,6 +186,8 @@ pub enum Banner {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Tool {
     Keys,
+    AddRow(Rc<Node>),
+    Feed(Rc<Node>),
 }
 
 #[derive(Debug)]

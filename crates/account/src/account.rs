@@ -10,6 +10,7 @@ use crate::{
     catalog::{Catalog, ObjectId},
     clock::Millis,
     objects::{integration::Outbox, policy::Lifecycle, sequence::Counters, stage, stream::Offsets},
+    page::Shown,
     refresh::{replay::Caches, scheduler::Scheduler},
     session::Session,
     tasks::Agenda,
@@ -41,6 +42,7 @@ pub struct Account {
     pub notices: RefCell<Vec<Notice>>,
     /// Shared with every fork, and no part of the state: nothing observable depends on them.
     pub caches: Rc<RefCell<Caches>>,
+    pub shown: Rc<RefCell<Shown>>,
 }
 
 impl Account {
@@ -65,6 +67,7 @@ impl Account {
             is_trial: false,
             notices: RefCell::default(),
             caches: Rc::default(),
+            shown: Rc::default(),
         };
         account.create_principals()?;
         account.create_playground()?;

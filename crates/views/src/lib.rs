@@ -5,6 +5,7 @@
 //! which is how JavaScript and the editor count.
 
 mod account;
+pub mod csv;
 mod forecast;
 mod graph;
 mod outcome;
@@ -12,6 +13,7 @@ mod protocol;
 mod refresh;
 mod rows;
 mod steps;
+mod writing;
 
 pub use account::{CatalogEntry, Context, Message};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
@@ -19,8 +21,10 @@ pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};
 pub use protocol::{LimitOptions, Options, Progress, Request, Response};
 pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTrigger, Timeline};
-pub use rows::{Grid, GridRow, Mark, RowsRequest, TableRows, VersionInfo};
+pub use rows::{CsvPart, CsvSource, Grid, GridRow, Mark, RowsRequest, Sort};
+pub use rows::{TableRows, VersionInfo};
 pub use steps::{Step, StepKind, StepThrough};
+pub use writing::{RowWrite, Twins, WriteRequest, WrittenSql};
 
 /// Simulated time: milliseconds since the Unix epoch, or a length of time in milliseconds.
 pub type Millis = i64;

@@ -76,6 +76,10 @@ pub enum Request {
     Outbox,
     /// Gives `Rows`.
     Rows(RowsRequest),
+    /// Gives `Csv`: the part that starts at `offset`, which is 0 or the last part's `next`.
+    Csv { source: crate::CsvSource, offset: u64 },
+    /// Gives `Sql`, without running it.
+    WriteSql(crate::WriteRequest),
     /// Gives `Refreshes`: a table's latest, newest first.
     Refreshes { table_id: ObjectId, limit: u32, hide_no_data: bool },
     /// Gives `Timeline`, with each lane cut to its latest `limit` refreshes and commits.
@@ -104,6 +108,8 @@ pub enum Response {
     Objects(Vec<CatalogEntry>),
     Outbox(Vec<Message>),
     Rows(TableRows),
+    Csv(crate::CsvPart),
+    Sql(crate::WrittenSql),
     Refreshes(Vec<Refresh>),
     Timeline(Timeline),
     Impact(Impact),

@@ -1,7 +1,6 @@
 //! The browser's services, each behind a few plain functions.
 
 pub mod address;
-#[expect(dead_code)]
 pub mod download;
 pub mod editor;
 pub mod storage;

@@ -1,22 +1,33 @@
 //! What can be done to the selected object. A button writes its SQL into the script and runs it.
 
+use std::rc::Rc;
+
 use lagline_views::{Node, NodeKind, NodeState};
 use web_sys::HtmlInputElement;
 use yew::prelude::{Event, Html, TargetCast, html};
 
 use crate::session::Session;
-use crate::state::{Action, RefreshKey};
+use crate::state::{Action, RefreshKey, Tool};
 
-pub fn actions(node: &Node, session: &Session) -> Html {
+pub fn actions(node: &Rc<Node>, session: &Session) -> Html {
     let button = |(label, sql): (&'static str, String)| {
         let title = sql.clone();
         let onclick = session.on(move |session| session.write_and_run(&sql));
         html! { <button class="quiet" {title} {onclick}>{ label }</button> }
     };
+    let tool = |label: &'static str, tool: fn(Rc<Node>) -> Tool| {
+        let node = node.clone();
+        let onclick = session.send(move || Action::OpenTool(tool(node.clone())));
+        html! { <button class="quiet" aria-haspopup="dialog" {onclick}>{ label }</button> }
+    };
     let last_work = node.dynamic.as_ref().and_then(|dynamic| dynamic.last_work.as_ref());
     html! {
         <div class="actions">
             { for statements(node).into_iter().map(button) }
+            if node.kind == NodeKind::Table {
+                { tool("Add a row", Tool::AddRow) }
+                { tool("Feed this table", Tool::Feed) }
+            }
             if node.kind == NodeKind::Stage { { file_picker(node, session) } }
             if let Some(refresh) = last_work.map(RefreshKey::from) {
                 <button

@@ -146,6 +146,7 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                 <Inspector
                     {node}
                     account={*account}
+                    runs={state.runs}
                     tab={state.tab}
                     stepping={state.stepping}
                     {next_event}

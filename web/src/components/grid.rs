@@ -1,7 +1,7 @@
 //! Tables of values: a query's result, and rows with their changes and frozen region marked.
 
 use lagline_views::{Cell, Column, Grid, GridRow, Mark};
-use yew::prelude::{Html, classes, html};
+use yew::prelude::{Classes, Html, classes, html};
 
 use super::icon::Icon;
 use crate::format;
@@ -10,7 +10,11 @@ use crate::format;
 const LONGEST_ALONE: usize = 50_000;
 const LONGEST_AMONG_OTHERS: usize = 80;
 
+/// Gives the start of a value that there is room for.
+type Cut = fn(&str) -> &str;
+
 pub fn result(columns: &[Column], rows: &[Vec<Cell>], total: u64) -> Html {
+    let cut = cut_for(columns);
     html! {
         <>
             <div class="grid" tabindex="0">
@@ -20,7 +24,7 @@ pub fn result(columns: &[Column], rows: &[Vec<Cell>], total: u64) -> Html {
                         for row in rows {
                             <tr>
                                 for (column, cell) in columns.iter().zip(row) {
-                                    <td class={alignment(column)}>{ value(cell, columns) }</td>
+                                    <td class={alignment(column)}>{ value(cell, cut) }</td>
                                 }
                             </tr>
                         }
@@ -33,6 +37,7 @@ pub fn result(columns: &[Column], rows: &[Vec<Cell>], total: u64) -> Html {
 }
 
 pub fn marked(grid: &Grid) -> Html {
+    let cut = cut_for(&grid.columns);
     html! {
         <table aria-label={grid.label.clone()}>
             <thead>
@@ -41,7 +46,16 @@ pub fn marked(grid: &Grid) -> Html {
                     { for grid.columns.iter().map(heading) }
                 </tr>
             </thead>
-            <tbody>{ for grid.rows.iter().map(|row| marked_row(&grid.columns, row)) }</tbody>
+            <tbody>
+                for row in &grid.rows {
+                    <tr class={row_classes(row)}>
+                        <td class="gutter">{ gutter(row) }</td>
+                        for (at, column) in grid.columns.iter().enumerate() {
+                            <td class={alignment(column)}>{ cell(row, at, cut) }</td>
+                        }
+                    </tr>
+                }
+            </tbody>
         </table>
     }
 }
@@ -54,37 +68,44 @@ pub fn extent(shown: usize, total: u64) -> String {
     }
 }
 
-fn marked_row(columns: &[Column], row: &GridRow) -> Html {
-    let (sign, word) = match row.mark {
-        Mark::Same => ("", None),
-        Mark::Added => ("+", Some("added")),
-        Mark::Removed => ("−", Some("removed")),
-        Mark::Changed => ("~", Some("changed")),
-    };
-    let cell = |(index, (column, cell)): (usize, (&Column, &Cell))| {
-        let before = row.before.as_ref().and_then(|before| before.get(index));
-        html! {
-            <td class={alignment(column)}>
-                if let Some(before) = before.filter(|before| *before != cell) {
-                    <del>{ value(before, columns) }</del>
-                    { " → " }
-                    <ins>{ value(cell, columns) }</ins>
-                } else {
-                    { value(cell, columns) }
-                }
-            </td>
-        }
+pub fn row_classes(row: &GridRow) -> Classes {
+    classes!(row.mark.word(), row.frozen.then_some("ice"))
+}
+
+pub fn gutter(row: &GridRow) -> Html {
+    let sign = match row.mark {
+        Mark::Same => "",
+        Mark::Added => "+",
+        Mark::Removed => "−",
+        Mark::Changed => "~",
     };
     html! {
-        <tr class={classes!(word, row.frozen.then_some("ice"))}>
-            <td class="gutter">
-                <span aria-hidden="true">{ sign }</span>
-                if let Some(word) = word { <span class="hidden">{ word }</span> }
-                if row.frozen { { Icon::Lock.draw() }<span class="hidden">{ "frozen" }</span> }
-            </td>
-            { for columns.iter().zip(&row.cells).enumerate().map(cell) }
-        </tr>
+        <>
+            <span aria-hidden="true">{ sign }</span>
+            if let Some(word) = row.mark.word() { <span class="hidden">{ word }</span> }
+            if row.frozen { { Icon::Lock.draw() }<span class="hidden">{ "frozen" }</span> }
+        </>
     }
+}
+
+/// A value, after the one that it replaced if it changed.
+pub fn cell(row: &GridRow, column: usize, cut: Cut) -> Html {
+    match (replaced(row, column), row.cells.get(column)) {
+        (Some(before), Some(cell)) => html! {
+            <><del>{ value(before, cut) }</del>{ " → " }<ins>{ value(cell, cut) }</ins></>
+        },
+        (_, cell) => cell.map(|cell| value(cell, cut)).unwrap_or_default(),
+    }
+}
+
+/// About how many characters wide [`cell`] is, when it is [`brief`].
+pub fn width(row: &GridRow, column: usize) -> usize {
+    let width = |cell: &Cell| brief(cell.as_deref().unwrap_or("NULL")).chars().count();
+    row.cells.get(column).map_or(0, width) + replaced(row, column).map_or(0, |old| width(old) + 4)
+}
+
+fn replaced(row: &GridRow, column: usize) -> Option<&Cell> {
+    row.before.as_ref()?.get(column).filter(|&before| Some(before) != row.cells.get(column))
 }
 
 fn heading(column: &Column) -> Html {
@@ -93,21 +114,34 @@ fn heading(column: &Column) -> Html {
     }
 }
 
-fn alignment(column: &Column) -> Option<&'static str> {
+pub fn alignment(column: &Column) -> Option<&'static str> {
     (column.ty.starts_with("NUMBER") || column.ty == "FLOAT").then_some("number")
 }
 
-fn value(cell: &Cell, columns: &[Column]) -> Html {
+fn cut_for(columns: &[Column]) -> Cut {
+    if columns.len() == 1 { at_length } else { brief }
+}
+
+/// The start of its first line.
+pub fn brief(text: &str) -> &str {
+    start(text, LONGEST_AMONG_OTHERS).split(['\n', '\r']).next().unwrap_or("")
+}
+
+pub fn at_length(text: &str) -> &str {
+    start(text, LONGEST_ALONE)
+}
+
+fn start(text: &str, characters: usize) -> &str {
+    text.char_indices().nth(characters).map_or(text, |(end, _)| &text[..end])
+}
+
+pub fn value(cell: &Cell, cut: Cut) -> Html {
     let Some(text) = cell else { return html! { <i class="null">{ "NULL" }</i> } };
-    let cut = |limit| text.char_indices().nth(limit).map_or(&**text, |(end, _)| &text[..end]);
-    let shown = match columns {
-        [_] => cut(LONGEST_ALONE),
-        _ => cut(LONGEST_AMONG_OTHERS).split('\n').next().unwrap_or(""),
-    };
+    let shown = cut(text);
     if shown.len() == text.len() {
         return text.into();
     }
     html! {
-        <span title={cut(LONGEST_ALONE).to_owned()}>{ shown }<i class="null">{ "…" }</i></span>
+        <span title={at_length(text).to_owned()}>{ shown }<i class="null">{ "…" }</i></span>
     }
 }

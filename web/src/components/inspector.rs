@@ -21,6 +21,9 @@ use crate::words;
 pub struct Props {
     pub node: Option<Rc<Node>>,
     pub account: u32,
+    /// Counts the runs, any of which may have altered the table.
+    #[prop_or_default]
+    pub runs: u32,
     pub tab: Tab,
     pub stepping: Option<RefreshKey>,
     /// Moves on whenever anything has happened.
@@ -55,7 +58,7 @@ fn table(node: &Rc<Node>, props: &Props, session: &Session) -> Html {
     };
     let key = format!("{} {}", props.account, node.id);
     let panel = match shown {
-        Tab::Rows => html! { <Rows {key} node={node.clone()} /> },
+        Tab::Rows => html! { <Rows {key} node={node.clone()} runs={props.runs} /> },
         Tab::Refreshes => {
             html! { <Refreshes {key} node={node.clone()} next_event={props.next_event} /> }
         }

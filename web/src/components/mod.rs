@@ -6,6 +6,7 @@ mod app;
 mod banner;
 mod clock;
 mod controls;
+mod csv_button;
 mod definition;
 mod dialog;
 mod edge;

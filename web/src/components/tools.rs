@@ -4,11 +4,14 @@ use yew::prelude::{Html, html};
 
 use super::dialog::Dialog;
 use super::keys;
+use super::rows::{AddRow, Feed};
 use crate::state::{State, Tool};
 
 pub fn open_tool(state: &State) -> Html {
     match &state.tool {
         None => Html::default(),
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
+        Some(Tool::AddRow(node)) => html! { <AddRow node={node.clone()} /> },
+        Some(Tool::Feed(node)) => html! { <Feed node={node.clone()} /> },
     }
 }

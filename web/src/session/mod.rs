@@ -5,6 +5,7 @@
 //! command that was in hand.
 
 mod clock;
+mod downloads;
 mod files;
 mod keeping;
 mod scripts;

@@ -11,7 +11,7 @@ use crate::{account::Account, forecast::Study};
 impl Account {
     /// It starts without operator state, so that its refreshes do not use up the original's.
     pub fn fork(&self) -> Self {
-        Self { caches: Rc::default(), ..self.clone() }
+        Self { caches: Rc::default(), shown: Rc::default(), ..self.clone() }
     }
 }
 

@@ -101,6 +101,8 @@ impl Engine {
                 Response::Done
             }
             Request::Rows(request) => Response::Rows(page::rows(account, &request)?),
+            Request::Csv { source, offset } => Response::Csv(page::csv(account, &source, offset)?),
+            Request::WriteSql(request) => Response::Sql(page::write_sql(account, &request)?),
             Request::Refreshes { table_id, limit, hide_no_data } => Response::Refreshes(
                 page::refreshes(account, ObjectId(table_id), limit, hide_no_data),
             ),
@@ -245,6 +247,10 @@ impl Engine {
                 .map(|rows| rows.rows.len())
                 .filter(|&total| total > shown)
                 .map(|total| total as u64),
+            query_id: result
+                .iter()
+                .filter(|rows| rows.rows.len() > shown)
+                .find_map(|rows| self.account.keep_result(rows)),
             error: result.as_ref().err().map(|error| locator.error(error)),
             notices: vec![],
             statement: locator.position(None),

@@ -17,7 +17,7 @@ use lagline_views::{self as views, Cell};
 pub use self::{
     objects::objects,
     overview::overview,
-    rows::rows,
+    rows::{Shown, csv, rows, write_sql},
     steps::steps,
     timeline::{refreshes, timeline},
 };

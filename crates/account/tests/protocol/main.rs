@@ -5,6 +5,7 @@ mod clock;
 mod files;
 mod journal;
 mod page;
+mod rows;
 mod statements;
 mod streams_and_policies;
 mod tasks;

@@ -41,13 +41,8 @@ fn rows_are_marked_against_the_version_before_with_removed_ones_in_place() {
     lab.run("INSERT INTO orders VALUES (3, 30); ALTER DYNAMIC TABLE revenue REFRESH");
     lab.run("DELETE FROM orders WHERE day = 2; INSERT INTO orders VALUES (3, 1), (4, 40)");
     lab.at(60 * SECOND);
-    let request = RowsRequest {
-        table_id: lab.node("revenue").id,
-        version: None,
-        changes_only: false,
-        offset: 0,
-        limit: 10,
-    };
+    let request =
+        RowsRequest { table_id: lab.node("revenue").id, limit: 10, ..RowsRequest::default() };
     let rows = ask!(lab, Request::Rows(request.clone()) => Rows);
     let marks: Vec<_> = rows.grid.rows.iter().map(|row| (row.mark, row.frozen)).collect();
     assert_eq!(
@@ -152,8 +147,7 @@ fn the_first_version_of_a_backfilled_table_is_all_additions() {
     );
     let node = lab.node("filled");
     assert_eq!((node.added, node.removed), (2, 0));
-    let request =
-        RowsRequest { table_id: node.id, version: None, changes_only: false, offset: 0, limit: 9 };
+    let request = RowsRequest { table_id: node.id, limit: 9, ..RowsRequest::default() };
     let rows = ask!(lab, Request::Rows(request) => Rows).grid.rows;
     assert_eq!(rows.iter().map(|row| row.mark).collect::<Vec<_>>(), [Mark::Added; 2]);
 }

@@ -1,0 +1,212 @@
+//! A table's rows in pages and as CSV, and the SQL that edits and feeds them.
+
+use lagline_views::{
+    CsvSource, Mark, Request, Response, RowWrite, RowsRequest, Sort, TableRows, WriteRequest,
+    WrittenSql,
+};
+
+use crate::{Lab, ask};
+
+const EVERY_TYPE: &str = r#"
+    CREATE TABLE "odd ""name""" (
+      "select" TEXT, n NUMBER(10,2), f FLOAT, b BOOLEAN, x BINARY, d DATE, t TIME,
+      ntz TIMESTAMP_NTZ, ltz TIMESTAMP_LTZ, tz TIMESTAMP_TZ, v VARIANT, o OBJECT, a ARRAY);
+    ALTER SESSION SET TIMEZONE = 'Asia/Kolkata';
+    INSERT INTO "odd ""name""" SELECT 'it''s \\ \r\n\0 $$ -- ;', -1.5, 0.1::FLOAT + 0.2, TRUE, X'00FF',
+      '2024-02-29', '01:02:03.000000004', '2024-01-01 00:00:00.123456789',
+      '2024-01-01 00:00:00.000001', '2024-01-01 10:00:00.5 -0330', TO_VARIANT('2024-01-01'::DATE),
+      {'k': 'o''k\n'}, [1, 2.5];
+    INSERT INTO "odd ""name""" (f) VALUES ('NaN'), (1e300), (NULL)"#;
+const ODD: &str = r#""odd ""name""""#;
+
+impl Lab {
+    fn first_page(&mut self, table: &str) -> RowsRequest {
+        RowsRequest { table_id: self.node(table).id, limit: 100, ..RowsRequest::default() }
+    }
+
+    fn page(&mut self, table: &str) -> TableRows {
+        let request = self.first_page(table);
+        ask!(self, Request::Rows(request) => Rows)
+    }
+
+    fn written(&mut self, table: &str, write: RowWrite) -> Result<WrittenSql, String> {
+        let table_id = self.node(table).id;
+        match self.0.handle(Request::WriteSql(WriteRequest { table_id, write })) {
+            Response::Sql(written) => Ok(written),
+            Response::Failed(error) => Err(error.message),
+            other => panic!("unexpected {other:?}"),
+        }
+    }
+
+    #[track_caller]
+    fn write(&mut self, table: &str, write: RowWrite) -> String {
+        let WrittenSql { sql, twins } = self.written(table, write).unwrap();
+        assert_eq!(twins, None);
+        assert_eq!(self.run(&sql).notices, [], "{sql}");
+        sql
+    }
+
+    fn csv(&mut self, source: &CsvSource) -> String {
+        let (mut text, mut next) = (String::new(), Some(0));
+        while let Some(offset) = next {
+            let part = ask!(self, Request::Csv { source: source.clone(), offset } => Csv);
+            text += &part.text;
+            next = part.next;
+        }
+        text
+    }
+}
+
+fn update(row: u64, column: u32, text: &str) -> RowWrite {
+    RowWrite::Update { row, column, cell: Some(text.into()) }
+}
+
+#[test]
+fn any_page_is_a_slice_of_the_whole_with_removed_rows_in_place() {
+    let mut lab = Lab::with(
+        "CREATE TABLE t AS SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 5000));
+         DELETE FROM t WHERE n < 3 OR n BETWEEN 1000 AND 2100 OR n % 7 = 0 OR n > 4990",
+    );
+    let first = lab.first_page("t");
+    for offset in [0, 2, 999, 1023, 1024, 2048, 2101, 4096, 4995, 5000, 9999] {
+        let request = RowsRequest { offset, limit: 3, ..first.clone() };
+        let rows = ask!(lab, Request::Rows(request) => Rows);
+        assert_eq!(rows.ids, (offset..5000.min(offset + 3)).collect::<Vec<_>>());
+        assert_eq!(rows.grid.total, 5000);
+    }
+}
+
+#[test]
+fn rows_sort_by_value_and_download_in_that_order() {
+    let mut lab = Lab::with(
+        "CREATE TABLE t (n INT, note TEXT);
+         INSERT INTO t VALUES (9, '=A1'), (NULL, ''), (10, NULL), (-2, 'a,b'), (5, 'gone');
+         DELETE FROM t WHERE n = 5",
+    );
+    let sorted = |descending| Some(Sort { column: 0, descending });
+    let request = RowsRequest { sort: sorted(false), ..lab.first_page("t") };
+    let rows = ask!(lab, Request::Rows(request.clone()) => Rows);
+    assert_eq!((rows.ids, rows.row_count), (vec![3, 4, 0, 2, 1], 4));
+    assert_eq!(rows.grid.rows[1].mark, Mark::Removed);
+
+    let down = RowsRequest { sort: sorted(true), limit: 1, ..request.clone() };
+    assert_eq!(lab.csv(&CsvSource::Table(down)), "N,NOTE\n,\"\"\n10,\n9,'=A1\n-2,\"a,b\"\n");
+    let changes = RowsRequest { changes_only: true, ..request.clone() };
+    assert_eq!(lab.csv(&CsvSource::Table(changes)), "CHANGE,N,NOTE\nremoved,5,gone\n");
+    let earlier = RowsRequest { version: Some(rows.version.number - 1), ..request };
+    assert!(lab.csv(&CsvSource::Table(earlier)).contains("\n5,gone\n"));
+}
+
+#[test]
+fn a_result_that_was_cut_downloads_whole_days_later_and_changes_nothing() {
+    let mut lab = Lab::with("SELECT 1");
+    let script = "SELECT SEQ4() AS n, REPEAT('x', 2000) FROM TABLE(GENERATOR(ROWCOUNT => 3000));
+                  SELECT SYSTEM$WAIT(2, 'DAYS')";
+    let run = serde_json::json!({"run": {"script": script, "keep_going": false, "max_rows": 2}});
+    let outcomes = ask!(lab, serde_json::from_value(run).unwrap() => Ran);
+    assert_eq!(outcomes[1].query_id, None);
+    let saved = lab.save();
+    let csv = lab.csv(&CsvSource::Result { query_id: outcomes[0].query_id.clone().unwrap() });
+    let numbers = csv.lines().skip(1).map(|line| line.split(',').next().unwrap().parse().ok());
+    assert!(numbers.eq((0..3000).map(Some)));
+    assert_eq!(lab.save(), saved);
+}
+
+#[test]
+fn a_row_is_found_by_its_values_whatever_their_types() {
+    let mut lab = Lab::with(EVERY_TYPE);
+    for row in [2, 1, 0, 3] {
+        lab.write(ODD, update(row, 1, "7"));
+        assert_eq!(lab.node(ODD).added, 1);
+    }
+    for row in 0..4 {
+        lab.write(ODD, RowWrite::Delete { row });
+        assert_eq!(lab.node(ODD).rows, 3 - row);
+    }
+}
+
+#[test]
+fn what_is_typed_arrives_as_it_was_typed() {
+    let mut lab = Lab::with(EVERY_TYPE);
+    let mut cells = lab.page(ODD).grid.rows.remove(0).cells;
+    cells[0] = Some("'); DROP TABLE t; -- \\' \u{2028}“é”\n".into());
+    lab.write(ODD, RowWrite::Insert(cells.clone()));
+    assert_eq!(lab.page(ODD).grid.rows[4].cells, cells);
+    for (column, cell) in (0..).zip(&cells) {
+        lab.write(ODD, RowWrite::Update { row: 3, column, cell: cell.clone() });
+    }
+    assert_eq!(lab.page(ODD).grid.rows[3].cells, cells);
+    let error = lab.written(ODD, update(0, 1, "1 OR 1=1")).unwrap_err();
+    assert!(error.starts_with("n is NUMBER(10,2). Numeric value"), "{error}");
+}
+
+#[test]
+fn a_key_names_a_row_only_while_it_is_unique() {
+    let mut lab = Lab::with(
+        "CREATE TABLE t (note TEXT NOT NULL, k INT PRIMARY KEY, at INT DEFAULT 4);
+         INSERT INTO t VALUES ('a', 1, 0), ('b', 2, 0), ('c', 2, NULL)",
+    );
+    assert_eq!(lab.write("t", update(0, 0, "z")), "UPDATE t SET note = 'z'\n  WHERE k = 1;");
+    assert_eq!(
+        lab.write("t", RowWrite::Delete { row: 2 }),
+        "DELETE FROM t\n  WHERE note = 'c' AND k = 2 AND at IS NULL;"
+    );
+    let insert =
+        |note: Option<&str>| RowWrite::Insert(vec![note.map(Into::into), Some("9".into()), None]);
+    assert_eq!(lab.written("t", insert(None)).unwrap_err(), "note needs a value: it is NOT NULL.");
+    let sql = lab.written("t", insert(Some("d"))).unwrap().sql;
+    assert_eq!(sql, "INSERT INTO t (note, k)\n  VALUES ('d', 9);");
+}
+
+#[test]
+fn one_of_several_equal_rows_changes_only_when_that_is_chosen() {
+    let mut lab = Lab::with("CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (1), (1), (2)");
+    let listed = "SELECT LISTAGG(n) WITHIN GROUP (ORDER BY n) FROM t";
+    let twins = lab.written("t", update(1, 0, "5")).unwrap().twins.unwrap();
+    assert_eq!(twins.count, 3);
+    lab.run(&twins.only_one.unwrap());
+    assert_eq!(lab.value(listed), "1125");
+    let row = *lab.page("t").ids.last().unwrap();
+    let twins = lab.written("t", RowWrite::Delete { row }).unwrap().twins.unwrap();
+    lab.run(&twins.only_one.unwrap());
+    assert_eq!(lab.value(listed), "125");
+}
+
+#[test]
+fn a_feed_keeps_keys_unique_and_values_like_those_held() {
+    let mut lab = Lab::with(
+        "CREATE TABLE shops (id INT PRIMARY KEY); INSERT INTO shops VALUES (10), (90);
+         CREATE TABLE sales (sale_id INT, code TEXT UNIQUE, shop INT REFERENCES shops, item TEXT,
+           price NUMBER(6,2), n INT AUTOINCREMENT, gone DATE, at TIMESTAMP_NTZ UNIQUE);
+         INSERT INTO sales (sale_id, code, shop, item, price)
+           VALUES (1, 'S-009', 10, 'o''clock', 1.5), (2, 'S-010', 10, 'fig', 4);
+         CREATE TASK feed_sales SCHEDULE = '1 MINUTE' AS SELECT 1; CREATE SCHEMA elsewhere",
+    );
+    lab.write("sales", RowWrite::Feed { rows: 1, seconds: 600 });
+    let sql = lab.write("sales", RowWrite::Feed { rows: 5, seconds: 10 });
+    assert!(sql.ends_with("public.feed_sales_ RESUME;"), "{sql}");
+    lab.run("USE SCHEMA public; SELECT SYSTEM$WAIT(65)");
+    let facts = "SELECT CONCAT_WS(' ', COUNT(*), COUNT(DISTINCT sale_id), COUNT(DISTINCT n),
+                   COUNT(DISTINCT code), MAX(code), COUNT(DISTINCT at), COUNT(gone),
+                   LISTAGG(DISTINCT shop) WITHIN GROUP (ORDER BY shop), COUNT(DISTINCT item),
+                   MIN(price), MAX(price)) FROM sales";
+    assert_eq!(lab.value(facts), "32 32 32 32 S-040 30 0 1090 2 1.50 4.00");
+}
+
+#[test]
+fn every_type_can_be_fed_with_or_without_rows_to_go_by() {
+    let mut lab = Lab::with(EVERY_TYPE);
+    lab.run(&format!(
+        "CREATE TABLE empty LIKE {ODD};
+         CREATE TABLE tight (a CHAR(1), b NUMBER(1), c NUMBER(2,2), d DATE UNIQUE, e CHAR(3) UNIQUE,
+           f TEXT UNIQUE, g TIME UNIQUE, h BINARY UNIQUE, i VARIANT UNIQUE)"
+    ));
+    for table in [ODD, "empty", "tight"] {
+        lab.write(table, RowWrite::Feed { rows: 20, seconds: 60 });
+    }
+    lab.run("SELECT SYSTEM$WAIT(150)");
+    let history = "SELECT COALESCE(MAX(error_message), '')
+                   FROM TABLE(INFORMATION_SCHEMA.TASK_HISTORY())";
+    assert_eq!(lab.value(history), "");
+    assert_eq!([ODD, "empty", "tight"].map(|table| lab.node(table).rows), [44, 40, 40]);
+}

@@ -1,0 +1,176 @@
+//! Adding a row to a base table, and feeding it. Each shows its SQL before it runs it.
+
+use std::rc::Rc;
+
+use lagline_views::{Cell, Column, Node, Request, Response, RowWrite, RowsRequest, WriteRequest};
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{Element, HtmlDialogElement, HtmlInputElement, KeyboardEvent};
+use yew::prelude::{AttrValue, Html, InputEvent, NodeRef, Properties, TargetCast};
+use yew::prelude::{component, html, use_node_ref, use_state};
+
+use crate::components::controls::select;
+use crate::components::dialog::Dialog;
+use crate::hooks::{use_session, use_view};
+use crate::session::Session;
+
+const BATCHES: [(u32, &str); 5] =
+    [(1, "1 row"), (5, "5 rows"), (20, "20 rows"), (100, "100 rows"), (1000, "1,000 rows")];
+/// In seconds. Snowflake runs a task no more often than the first.
+const PERIODS: [(u32, &str); 5] =
+    [(10, "10 seconds"), (30, "30 seconds"), (60, "minute"), (300, "5 minutes"), (3600, "hour")];
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub node: Rc<Node>,
+}
+
+#[component]
+pub fn AddRow(Props { node }: &Props) -> Html {
+    let request = RowsRequest { table_id: node.id, ..RowsRequest::default() };
+    let view = use_view(Request::Rows(request), ());
+    let typed = use_state(Vec::<Cell>::new);
+    let Some(Ok(Response::Rows(rows))) = view.as_ref().map(|view| &view.answer) else {
+        return Html::default();
+    };
+    let mut cells = (*typed).clone();
+    cells.resize(rows.grid.columns.len(), None);
+    let field = |(at, column): (usize, &Column)| {
+        let (value, cells, typed) = (cells[at].clone(), cells.clone(), typed.setter());
+        let oninput = move |event: InputEvent| {
+            let mut cells = cells.clone();
+            let text = event.target_unchecked_into::<HtmlInputElement>().value();
+            cells[at] = Some(text).filter(|text| !text.is_empty());
+            typed.set(cells);
+        };
+        html! {
+            <label>
+                <span>{ &column.name }</span>
+                <input
+                    type="text"
+                    placeholder={example(&column.ty)}
+                    autofocus={at == 0}
+                    autocapitalize="off"
+                    spellcheck="false"
+                    value={value.unwrap_or_default()}
+                    {oninput}
+                />
+            </label>
+        }
+    };
+    html! {
+        <Writer
+            title={format!("Add a row to {}", node.name)}
+            verb="Insert"
+            request={WriteRequest { table_id: node.id, write: RowWrite::Insert(cells.clone()) }}
+        >
+            <div class="row-fields">{ for rows.grid.columns.iter().enumerate().map(field) }</div>
+            <p class="muted">{ "A field left empty takes its column’s default, or NULL." }</p>
+        </Writer>
+    }
+}
+
+/// How a value of this type is written.
+fn example(ty: &str) -> &'static str {
+    match ty.split('(').next().unwrap_or(ty) {
+        "NUMBER" | "FLOAT" => "number",
+        "BOOLEAN" => "true or false",
+        "BINARY" => "hexadecimal",
+        "DATE" => "YYYY-MM-DD",
+        "TIME" => "HH:MM:SS",
+        "VARIANT" | "OBJECT" | "ARRAY" => "JSON",
+        "VARCHAR" => "text",
+        _ => "YYYY-MM-DD HH:MM:SS",
+    }
+}
+
+#[component]
+pub fn Feed(Props { node }: &Props) -> Html {
+    let (rows, seconds) = (use_state(|| 1), use_state(|| 30));
+    let write = RowWrite::Feed { rows: *rows, seconds: *seconds };
+    let (set_rows, set_seconds) = (rows.setter(), seconds.setter());
+    html! {
+        <Writer
+            title={format!("Feed {}", node.name)}
+            verb="Start feeding"
+            request={WriteRequest { table_id: node.id, write }}
+        >
+            <p class="feed-rate">
+                { "Insert" }
+                { select("Rows each time", &BATCHES, &rows, move |rows| set_rows.set(rows)) }
+                { "every" }
+                { select("How often", &PERIODS, &seconds, move |every| set_seconds.set(every)) }
+            </p>
+            <p class="muted">
+                { "A serverless task makes up rows like those the table holds, with new keys, as \
+                   the clock runs. To stop it, select it in the graph and press Suspend." }
+            </p>
+        </Writer>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct WriterProps {
+    title: AttrValue,
+    verb: &'static str,
+    request: WriteRequest,
+    children: Html,
+}
+
+/// A form, the SQL that it comes to, and the button that runs that.
+#[component]
+fn Writer(WriterProps { title, verb, request, children }: &WriterProps) -> Html {
+    let session = use_session();
+    let form = use_node_ref();
+    let view = use_view(Request::WriteSql(request.clone()), ());
+    let answer = view.as_ref().map(|view| &view.answer);
+    let (sql, problem) = match answer {
+        Some(Ok(Response::Sql(written))) => (Some(written.sql.clone()), None),
+        other => (None, other.and_then(|answer| answer.clone().err())),
+    };
+    let onkeydown = {
+        let (session, request, form) = (session.clone(), request.clone(), form.clone());
+        move |event: KeyboardEvent| {
+            let in_field = event.target_dyn_into::<HtmlInputElement>().is_some();
+            if in_field && event.key() == "Enter" && !event.is_composing() && !event.repeat() {
+                event.prevent_default();
+                submit(&session, &request, &form);
+            }
+        }
+    };
+    let onclick = {
+        let (request, form) = (request.clone(), form.clone());
+        session.on(move |session| submit(session, &request, &form))
+    };
+    let footer = html! {
+        <button class="primary" aria-disabled={problem.is_some().to_string()} {onclick}>{ *verb }</button>
+    };
+    html! {
+        <Dialog {title} footer={Some(footer)}>
+            <div ref={form} class="row-form" {onkeydown}>{ children.clone() }</div>
+            if let Some(sql) = sql {
+                <pre class="sql written-sql" role="note" aria-label="SQL to run">{ sql }</pre>
+            }
+            if let Some(problem) = &problem { <p class="remove" role="alert">{ problem }</p> }
+        </Dialog>
+    }
+}
+
+/// Asks afresh, as the SQL on show may be a keystroke behind. A refusal is on show already.
+fn submit(session: &Session, request: &WriteRequest, form: &NodeRef) {
+    let (session, request) = (session.clone(), Request::WriteSql(request.clone()));
+    let form = form.clone();
+    spawn_local(async move {
+        if let Ok(Response::Sql(written)) = session.read(&request).await
+            && close_dialog_around(&form)
+        {
+            session.write_and_run(&written.sql);
+        }
+    });
+}
+
+/// False if it was closed already, as it is for the second half of a double click.
+pub fn close_dialog_around(node: &NodeRef) -> bool {
+    let dialog = node.cast::<Element>().and_then(|node| node.closest("dialog[open]").ok()?);
+    dialog.map(|dialog| dialog.unchecked_into::<HtmlDialogElement>().close()).is_some()
+}

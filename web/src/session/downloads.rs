@@ -1,0 +1,38 @@
+//! Saves rows as a CSV file. Nothing here changes the account.
+
+use lagline_views::{CsvSource, Request, Response};
+
+use super::{Session, payload};
+use crate::browser::download::download;
+use crate::state::{Action, Activity, Banner};
+
+impl Session {
+    /// It takes a turn, so that the rows hold still between one part and the next.
+    pub fn download_csv(&self, name: &str, source: CsvSource) {
+        let name = name.to_owned();
+        self.command(async move |session| {
+            session.dispatch(Action::Doing(Activity::Running));
+            let (mut text, mut next) = (String::new(), Some(0));
+            while let Some(offset) = next {
+                let request = Request::Csv { source: source.clone(), offset };
+                let part = payload!(session.ask(&request).await?, Response::Csv(part) => part)?;
+                text += &part.text;
+                next = part.next;
+            }
+            session.save_csv(&name, text);
+            Ok(())
+        });
+    }
+
+    pub fn save_csv(&self, name: &str, mut text: String) {
+        // Without the mark, Excel reads anything beyond ASCII in the system's own code page.
+        if !text.is_ascii() {
+            text.insert(0, '\u{feff}');
+        }
+        let name = format!("{}.csv", name.replace('"', ""));
+        if download(&name, "text/csv;charset=utf-8", text.as_bytes()).is_err() {
+            let sentence = format!("The browser would not save {name}.");
+            self.dispatch(Action::Tell(Banner::Trouble(sentence)));
+        }
+    }
+}
