@@ -3,6 +3,7 @@
 pub mod address;
 pub mod download;
 pub mod editor;
+pub mod host;
 pub mod storage;
 pub mod worker;
 
