@@ -203,6 +203,8 @@ pub enum Tool {
     Keys,
     Branch,
     Workspaces,
+    AddRow(Rc<Node>),
+    Feed(Rc<Node>),
 }
 
 #[derive(Debug)]

@@ -7,6 +7,7 @@ mod banner;
 mod branch;
 mod clock;
 mod controls;
+mod csv_button;
 mod definition;
 mod dialog;
 mod edge;

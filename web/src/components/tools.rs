@@ -6,6 +6,7 @@ use super::branch::Branch;
 use super::dialog::Dialog;
 use super::keys;
 use super::workspaces::Workspaces;
+use super::rows::{AddRow, Feed};
 use crate::state::{State, Tool};
 
 pub fn open_tool(state: &State) -> Html {
@@ -18,5 +19,7 @@ pub fn open_tool(state: &State) -> Html {
             html! { <Workspaces status={state.workspace.clone()} banner={state.banner.clone()} /> }
         }
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
+        Some(Tool::AddRow(node)) => html! { <AddRow node={node.clone()} /> },
+        Some(Tool::Feed(node)) => html! { <Feed node={node.clone()} /> },
     }
 }

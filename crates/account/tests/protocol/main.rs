@@ -8,6 +8,7 @@ mod jobs;
 mod journal;
 mod page;
 mod rewind;
+mod rows;
 mod statements;
 mod streams_and_policies;
 mod tasks;
