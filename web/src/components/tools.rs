@@ -5,8 +5,8 @@ use yew::prelude::{Html, html};
 use super::branch::Branch;
 use super::dialog::Dialog;
 use super::keys;
-use super::workspaces::Workspaces;
 use super::rows::{AddRow, Feed};
+use super::workspaces::Workspaces;
 use crate::state::{State, Tool};
 
 pub fn open_tool(state: &State) -> Html {
