@@ -3,8 +3,12 @@
 mod access;
 mod clock;
 mod files;
+mod fresh;
+mod jobs;
 mod journal;
 mod page;
+mod rewind;
+mod rows;
 mod statements;
 mod streams_and_policies;
 mod tasks;
