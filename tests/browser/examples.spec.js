@@ -36,10 +36,33 @@ test("an order flows to revenue, where the clock pauses to show how", async ({ l
   await lab.button("See how").click();
   await lab.step("Merge");
   await expect(lab.steps).toContainText("165.00");
-  await page.keyboard.press("Escape");
+  await lab.steps.getByRole("button", { name: "Done" }).click();
+  await lab.audit();
   await lab.button("Change the target lag").click();
+  await expect(page.getByRole("group", { name: "Hint" })).toContainText("teeth are taller");
   await expect(lab.node("revenue")).toContainText("of 5m");
 });
+
+/** @type {[string, string, RegExp][]} */
+const GALLERY = [
+  ["medallion", "Land three trips", /changed University/],
+  ["latest", "Send a late change", /added 2 van 7/],
+  ["json", "Add a receipt", /added cake 1/],
+  ["audit", "Remove a member", /added heron admin revoked/],
+  ["tasks", "Correct a payment", /changed heron 50 → 55/],
+  ["hundred", "Raise the price of milk", /changed milk/],
+];
+
+for (const [slug, invitation, row] of GALLERY) {
+  test(`a link opens the ${slug} example, and its prompt flows through`, async ({ lab, site }) => {
+    await lab.open(`${site}?example=${slug}`);
+    await expect(lab.button(invitation)).toBeVisible();
+    await expect(lab.results).not.toContainText(/notice|error/i);
+    await lab.button(invitation).click();
+    await expect(lab.button("See how")).toBeVisible();
+    await expect(lab.row(row)).toBeVisible();
+  });
+}
 
 test("the frozen example ignores a late reading until its day is thawed", async ({ lab }) => {
   await lab.example("Frozen region and backfill");

@@ -1,8 +1,7 @@
 //! "Why is this row here?": the rows behind one row of a dynamic table, a level at a time.
 
-use lagline_views::{
-    LineageTable, Operation, Request, Response, RowChoice, RowGroup, RowLineage, RowRole,
-};
+use lagline_views::{GridRow, LineageTable, Mark, Operation, Request, Response, RowChoice};
+use lagline_views::{RowGroup, RowLineage, RowRole, TableRows};
 use yew::prelude::{Html, Properties, classes, component, html};
 
 use super::controls::empty;
@@ -18,9 +17,16 @@ const ROWS_SHOWN: u32 = 50;
 /// A level of more tables than this starts with them folded.
 const FEW_TABLES: usize = 3;
 
-pub fn button(session: &Session, row: RowChoice) -> Html {
+/// Asks about the selected row of `rows`, given with its id. Without one, it says how to.
+pub fn button(session: &Session, rows: &TableRows, selected: Option<(&GridRow, u64)>) -> Html {
+    let Some((row, row_id)) = selected else {
+        let hint = "Select a row to see why it is here";
+        return html! { if rows.grid.total > 0 { <span class="muted why-hint">{ hint }</span> } };
+    };
+    let version = rows.version.number.saturating_sub((row.mark == Mark::Removed).into());
+    let row = RowChoice::Stored { table_id: rows.table_id, version, row_id };
     let onclick = session.send(move || Action::OpenTool(Tool::WhyRow(row.clone())));
-    html! { <button class="quiet" {onclick}>{ QUESTION }</button> }
+    html! { <button {onclick}>{ QUESTION }</button> }
 }
 
 #[derive(PartialEq, Properties)]

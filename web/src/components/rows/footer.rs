@@ -6,7 +6,7 @@ use yew::prelude::{Html, Properties, component, html, use_effect_with, use_node_
 
 use super::editing::Desk;
 use super::state::{Event, Mode};
-use crate::components::{csv_button, grid};
+use crate::components::{csv_button, grid, why_row};
 use crate::format;
 
 pub fn footer(desk: &Desk, node: &Node) -> Html {
@@ -36,6 +36,9 @@ pub fn footer(desk: &Desk, node: &Node) -> Html {
                 if desk.writable_row().is_some() {
                     { button("Edit cell", |desk| desk.edit(None)) }
                     { button("Delete row", Desk::delete) }
+                }
+                if node.dynamic.is_some() {
+                    { why_row::button(&desk.session, &desk.rows, desk.selected()) }
                 }
                 { download(desk, node) }
             </>
