@@ -48,6 +48,7 @@ mod forecast;
 mod monitoring;
 mod objects;
 mod page;
+mod peek;
 mod refresh;
 mod result;
 mod scope;

@@ -22,6 +22,9 @@ pub struct Arguments {
 pub enum Command {
     /// Run a script in a fresh account
     Run(Run),
+    /// Work on lessons
+    #[command(subcommand)]
+    Lesson(crate::lesson::Command),
 }
 
 #[derive(Args)]

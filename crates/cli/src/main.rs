@@ -3,6 +3,7 @@
 mod arguments;
 mod csv;
 mod excerpt;
+mod lesson;
 mod printer;
 mod prompt;
 mod script;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
+        Some(Command::Lesson(command)) => command.run(),
         None => prompt::converse(engine(&arguments.account)?).map(|()| ExitCode::SUCCESS),
     };
     match thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(|thread| thread.join()) {

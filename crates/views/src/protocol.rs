@@ -55,6 +55,8 @@ pub enum Request {
         #[serde(default)]
         fix: bool,
     },
+    /// Runs a script on a copy of the account, up to its first failure. Gives `Ran`.
+    Peek { script: String },
     /// Puts a file in a stage, which need not exist yet. Gives `Done`.
     AddFile { stage: String, path: String, base64: String },
     /// Moves the clock towards `to`, but stops early after about `max_events` events, so that the

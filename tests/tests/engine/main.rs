@@ -4,6 +4,7 @@ mod chains;
 mod cost_claims;
 mod gallery;
 mod incremental;
+mod lessons;
 mod manual;
 mod mutations;
 mod runner;

@@ -92,6 +92,7 @@ impl Engine {
             }
             Request::TakeFinished => Response::Refreshes(self.take_finished()),
             Request::Overview => Response::Overview(page::overview(account)),
+            Request::Peek { script } => crate::peek::peek(account, script),
             Request::Objects => Response::Objects(page::objects(account)),
             Request::Outbox => {
                 Response::Outbox(account.outbox.borrow().messages().cloned().collect())
