@@ -5,6 +5,7 @@ mod cost_claims;
 mod gallery;
 mod goldens;
 mod incremental;
+mod lessons;
 mod manual;
 mod mutations;
 mod runner;
