@@ -151,7 +151,7 @@ x_test-install() {
   # Unoptimized and in the usual folder, so that the dependencies are built already.
   cargo install --git "file://$scratch/lagline.git" --locked --debug --root "$scratch" --target-dir "$target"
   local answer
-  answer=$(cd "$scratch" && bin/lagline run --format csv - <"$OLDPWD/tests/package/pipeline.sql" | tail -n 1)
+  answer=$(cd "$scratch" && bin/lagline run --format csv - <"$OLDPWD/tests/package/app/pipeline.sql" | tail -n 1)
   [[ $answer == 42.50* ]] || die "the installed command answered '$answer', not 42.50"
 }
 

@@ -110,10 +110,10 @@ export class Mount {
   }
 
   configure() {
-    const { theme, panels, playground, ...attributes } = attributesOf(this.#widget);
-    const problems = [...attributes.problems, ...this.#account.problems];
+    const { theme, ...settings } = attributesOf(this.#widget);
+    const problems = [...settings.problems, ...this.#account.problems];
     this.#root.dataset.theme = theme;
-    this.#components?.configure({ panels, playground, problems, setup: this.#account.setup });
+    this.#components?.configure({ ...settings, problems, setup: this.#account.setup });
     const before = this.#reported;
     this.#reported = new Set(problems.map(({ title, message }) => `${title} ${message}`));
     for (const message of this.#reported) if (!before.has(message)) this.#emit("error", { message });

@@ -81,7 +81,8 @@ export function attributesOf(widget) {
     address === "none"
       ? undefined
       : (webAddress(address) ?? refuse(`“${address}” is no playground.`, "Give a web address, or none."));
-  return { panels, theme: theme ?? "System", playground, problems };
+  const table = widget.getAttribute("table") ?? undefined;
+  return { panels, table, theme: theme ?? "System", playground, problems };
 }
 
 /** In a built site the package is the folder `pkg`, beside the playground. */

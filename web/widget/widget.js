@@ -11,7 +11,7 @@ const NAME = "lagline-widget";
 const Base = globalThis.HTMLElement ?? Object;
 
 export class LaglineWidget extends Base {
-  static observedAttributes = ["account", "panels", "playground", "setup", "theme"];
+  static observedAttributes = ["account", "panels", "playground", "setup", "table", "theme"];
 
   #root = this.attachShadow({ mode: "open" });
   #sight = new IntersectionObserver((entries) => {

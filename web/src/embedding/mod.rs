@@ -1,5 +1,7 @@
 //! The widget as its element holds it: a session, and the components that draw it in a shadow root.
 
+mod snippet;
+
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
@@ -13,11 +15,14 @@ use crate::browser::host::Host;
 use crate::components::{Widget, WidgetProps};
 use crate::session::Session;
 use crate::state::Action;
+pub use snippet::{Snippet, site_of};
 
 /// What the element's attributes come to. `web/widget/mount.js` has checked them.
 #[derive(Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct Settings {
     pub panels: Vec<Panel>,
+    /// The name of the table to select.
+    pub table: Option<String>,
     /// All the SQL that has run out of sight.
     pub setup: String,
     /// Where "Open in playground" leads.
@@ -31,6 +36,18 @@ pub enum Panel {
     Graph,
     Rows,
     Timeline,
+}
+
+impl Panel {
+    pub const ALL: [Self; 3] = [Self::Graph, Self::Rows, Self::Timeline];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Graph => "graph",
+            Self::Rows => "rows",
+            Self::Timeline => "timeline",
+        }
+    }
 }
 
 /// Something that the page's author has to mend.

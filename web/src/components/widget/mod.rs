@@ -1,5 +1,7 @@
 //! A widget: some SQL, a few buttons, and the playground's panes that its author chose.
 
+mod panels;
+
 use std::rc::Rc;
 
 use lagline_views::{Millis, Request, Response};
@@ -16,6 +18,7 @@ use crate::hooks::{Narrow, Now, use_size, use_view};
 use crate::session::Session;
 use crate::state::{Action, Activity, Banner, State};
 use crate::work::Work;
+use panels::Panels;
 
 /// The same width as in `web/bundle.js`, less the borders.
 const NARROW_BELOW: f64 = 520.0;
@@ -60,7 +63,11 @@ pub fn Widget(WidgetProps { session, settings }: &WidgetProps) -> Html {
                         <div class="script"><div class="editor" ref={editor} /></div>
                         { buttons(&state, settings, session) }
                         <div aria-live="polite">{ messages(&state, session) }</div>
+                        <Panels state={state.clone()} settings={settings.clone()} />
                         { open_tool(&state) }
+                        <p class="hidden" role="status">
+                            { state.run.as_ref().map(|run| format!("Run {}: {}.", state.runs, run.summary())) }
+                        </p>
                     </div>
                 </ContextProvider<Narrow>>
             </ContextProvider<Now>>
