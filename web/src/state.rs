@@ -186,6 +186,7 @@ pub enum Banner {
 /// What covers the page while it is in use.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Tool {
+    Embed,
     Keys,
 }
 

@@ -5,9 +5,10 @@ use yew::prelude::{FocusEvent, Html, Properties, TargetCast, component, html};
 
 use super::controls::icon_button;
 use super::icon::Icon;
+use super::update::UpdateBanner;
 use crate::hooks::use_session;
 use crate::session::Session;
-use crate::state::{Action, Banner};
+use crate::state::{Action, Banner, Tool};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -21,6 +22,7 @@ pub fn Banners(props: &Props) -> Html {
     let session = use_session();
     html! {
         <aside class="banners" aria-label="Messages" aria-live="polite">
+            <UpdateBanner />
             if props.stalled {
                 <div class="banner">
                     <p>{ "The engine is still working. Stopping it undoes only this step." }</p>
@@ -58,6 +60,7 @@ fn draw(banner: &Banner, session: &Session) -> Html {
                         { " It holds the script and all that has run; no server sees it." }
                     </p>
                     <input aria-label="Link" readonly=true value={link.clone()} {onfocus} />
+                    <button onclick={session.send(|| Action::OpenTool(Tool::Embed))}>{ "Embed" }</button>
                 </>
             }
         }

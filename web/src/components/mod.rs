@@ -9,6 +9,7 @@ mod controls;
 mod definition;
 mod dialog;
 mod edge;
+mod embed;
 mod graph;
 mod grid;
 mod guide;
@@ -26,6 +27,7 @@ mod splitter;
 mod steps;
 mod timeline;
 mod tools;
+mod update;
 mod widget;
 
 pub use app::App;

@@ -23,7 +23,8 @@ impl Snippet<'_> {
              <div><lagline-widget panels=\"{}\">\n",
             self.panel_names()
         );
-        for (attributes, sql) in [(" hidden data-setup", self.setup.trim()), ("", self.sql.trim())] {
+        for (attributes, sql) in [(" hidden data-setup", self.setup.trim()), ("", self.sql.trim())]
+        {
             if !sql.is_empty() {
                 _ = writeln!(html, "<pre{attributes}>{}</pre>", escape(sql));
             }
