@@ -56,7 +56,7 @@ impl Snippet<'_> {
         let panel = |panel: &Panel| match panel {
             Panel::Graph => 130,
             Panel::Rows => 220,
-            Panel::Timeline => 200,
+            Panel::Timeline => 240,
         };
         let lines = self.sql.trim().lines().count().clamp(1, 13);
         100 + 20 * lines + self.panels.iter().map(panel).sum::<usize>()

@@ -57,6 +57,7 @@ pub fn Panels(Props { state, settings }: &Props) -> Html {
                 <Inspector
                     node={selected.and_then(|id| graph.node(id)).cloned()}
                     account={*account}
+                    runs={state.runs}
                     tab={state.tab}
                     stepping={*stepping}
                     {next_event}
