@@ -11,6 +11,7 @@ mod csv_button;
 mod definition;
 mod dialog;
 mod edge;
+mod embed;
 mod graph;
 mod grid;
 mod guide;
@@ -30,6 +31,7 @@ mod steps;
 mod timeline;
 mod tools;
 mod why_row;
+mod update;
 mod widget;
 mod workspaces;
 
