@@ -26,6 +26,9 @@ pub enum Command {
     Preview(forecast::Preview),
     /// Weigh credits against staleness under other lags and warehouses
     Tune(forecast::Tune),
+    /// Work on lessons
+    #[command(subcommand)]
+    Lesson(crate::lesson::Command),
 }
 
 #[derive(Args)]

@@ -4,6 +4,7 @@ mod arguments;
 mod csv;
 mod excerpt;
 mod forecast;
+mod lesson;
 mod printer;
 mod prompt;
 mod script;
@@ -41,6 +42,7 @@ fn main() -> ExitCode {
         Some(Command::Run(run)) => run_script(&run),
         Some(Command::Preview(preview)) => preview.run(),
         Some(Command::Tune(tune)) => tune.run(),
+        Some(Command::Lesson(command)) => command.run(),
         None => prompt::converse(engine(&arguments.account)?).map(|()| ExitCode::SUCCESS),
     };
     match thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(|thread| thread.join()) {

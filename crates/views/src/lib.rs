@@ -5,6 +5,7 @@
 //! which is how JavaScript and the editor count.
 
 mod account;
+pub mod csv;
 mod forecast;
 mod graph;
 mod outcome;
@@ -12,6 +13,9 @@ mod protocol;
 mod refresh;
 mod rows;
 mod steps;
+mod why_row;
+mod work;
+mod writing;
 
 pub use account::{CatalogEntry, Context, Message};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
@@ -19,8 +23,12 @@ pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};
 pub use protocol::{LimitOptions, Options, Progress, Request, Response};
 pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTrigger, Timeline};
-pub use rows::{Grid, GridRow, Mark, RowsRequest, TableRows, VersionInfo};
-pub use steps::{Step, StepKind, StepThrough};
+pub use rows::{CsvPart, CsvSource, Grid, GridRow, Mark, RowsRequest, Sort};
+pub use rows::{TableRows, VersionInfo};
+pub use steps::{Effort, NamedRefresh, Price, Step, StepKind, StepThrough};
+pub use why_row::{LineageTable, Operation, RowChoice, RowGroup, RowLineage, RowRole};
+pub use work::{Freshness, Job, Pieces, STALE_READ, Slice, Waiting};
+pub use writing::{RowWrite, Twins, WriteRequest, WrittenSql};
 
 /// Simulated time: milliseconds since the Unix epoch, or a length of time in milliseconds.
 pub type Millis = i64;

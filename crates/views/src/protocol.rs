@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CatalogEntry, Error, Message, Millis, ObjectId, Outcome, Overview, Refresh, RowsRequest,
-    StepThrough, TableRows, Timeline,
+    CatalogEntry, Error, Freshness, Job, Message, Millis, ObjectId, Outcome, Overview, Pieces,
+    Refresh, RowsRequest, Slice, StepThrough, TableRows, Timeline,
 };
 use crate::{Impact, Tuning, TuningPlan};
 
@@ -35,7 +35,7 @@ pub struct LimitOptions {
     pub dynamic_tables: Option<u64>,
 }
 
-/// Only `Create`, `Open`, `Run`, `AddFile` and the clock's moves change anything.
+/// Only `Create`, `Open`, `Run`, `AddFile`, jobs, `Branch` and the clock's moves change anything.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
@@ -46,6 +46,24 @@ pub enum Request {
     Open { saved: String },
     /// Gives `Saved`.
     Save,
+    /// Gives `Pieces`: what `Save` would, at the cost of what has changed since the last call.
+    SavePieces,
+    /// Takes a job in hand, for `Continue` to do. Gives `Done`.
+    Begin(Job),
+    /// Does about `max_events` events' worth of the job in hand. Gives `Slice`.
+    Continue { max_events: Option<u32> },
+    /// Gives up the job in hand. What it has run stands. Gives `Done`.
+    Stop,
+    /// Views the account as it was at `to`, or returns to the present if that is no later. Views
+    /// then answer as of that moment, the clock's moves walk through what was recorded, and any
+    /// other change branches first. It stops early as `AdvanceTo` does. Gives `Moved`.
+    Seek { to: Millis, max_events: Option<u32> },
+    /// Discards all that came after the moment being viewed. Gives `Done`.
+    Branch,
+    /// Gives a view as of the present, whatever moment is being viewed.
+    AtPresent(Box<Request>),
+    /// Gives `Freshness`, of the dynamic tables that a query reads.
+    UntilFresh { query: String },
     /// Gives `Ran`, with at most `max_rows` rows of each result.
     /// With `fix`, a fix that only sets up what is missing is applied, and the statement tried again.
     Run {
@@ -55,6 +73,8 @@ pub enum Request {
         #[serde(default)]
         fix: bool,
     },
+    /// Runs a script on a copy of the account, up to its first failure. Gives `Ran`.
+    Peek { script: String },
     /// Puts a file in a stage, which need not exist yet. Gives `Done`.
     AddFile { stage: String, path: String, base64: String },
     /// Moves the clock towards `to`, but stops early after about `max_events` events, so that the
@@ -76,6 +96,10 @@ pub enum Request {
     Outbox,
     /// Gives `Rows`.
     Rows(RowsRequest),
+    /// Gives `Csv`: the part that starts at `offset`, which is 0 or the last part's `next`.
+    Csv { source: crate::CsvSource, offset: u64 },
+    /// Gives `Sql`, without running it.
+    WriteSql(crate::WriteRequest),
     /// Gives `Refreshes`: a table's latest, newest first.
     Refreshes { table_id: ObjectId, limit: u32, hide_no_data: bool },
     /// Gives `Timeline`, with each lane cut to its latest `limit` refreshes and commits.
@@ -86,6 +110,8 @@ pub enum Request {
     Tune { plan: Option<TuningPlan>, max_events: Option<u32> },
     /// Gives `Steps`.
     Steps { table_id: ObjectId, data_timestamp: Millis },
+    /// Gives `RowLineage`, with at most `limit` rows in each grid.
+    WhyRow { row: crate::RowChoice, limit: u32 },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -98,17 +124,23 @@ pub enum Response {
         divergences: Vec<String>,
     },
     Saved(String),
+    Pieces(Pieces),
+    Slice(Slice),
+    Freshness(Freshness),
     Ran(Vec<Outcome>),
     Moved(Progress),
     Overview(Overview),
     Objects(Vec<CatalogEntry>),
     Outbox(Vec<Message>),
     Rows(TableRows),
+    Csv(crate::CsvPart),
+    Sql(crate::WrittenSql),
     Refreshes(Vec<Refresh>),
     Timeline(Timeline),
     Impact(Impact),
     Tuning(Tuning),
     Steps(StepThrough),
+    RowLineage(crate::RowLineage),
     /// The request could not be met. A statement's failure is in its `Outcome` instead.
     Failed(Error),
 }

@@ -204,6 +204,20 @@ export class Lagline {
   }
 
   /**
+   * Takes the account back to an earlier moment, discards all that came after, and gives the
+   * clock's new reading. A statement that had begun by then has ended, unless it only waits.
+   * @param {Date} time Such as one that `advance` gave. A later one than now changes nothing.
+   * @returns {Promise<Date>}
+   */
+  async rewind(time) {
+    expect(time instanceof Date && !Number.isNaN(time.getTime()), "the time must be a valid Date");
+    const seek = { to: time.getTime(), max_events: null };
+    // Sent together, so that no other call comes between the two.
+    const [moved] = await Promise.all([this.#ask({ seek }), this.#ask("branch")]);
+    return new Date(payload(moved, "moved").now);
+  }
+
+  /**
    * Calls `listener` with each refresh that finishes, before the call that caused it resolves.
    * @param {"refresh"} event
    * @param {(refresh: Refresh) => void} listener
@@ -220,6 +234,23 @@ export class Lagline {
         this.#channel?.send({ watch: { on: false } });
       }
     };
+  }
+
+  /**
+   * Walks back from the rows of a dynamic table that match `predicate` to the rows that made them.
+   * @param {string} table
+   * @param {string} predicate SQL, such as "day = '2026-01-05'".
+   * @param {{ limit?: number }} [options] The most rows in each grid. The default is 50.
+   * @returns {Promise<import("./views.js").RowLineage>}
+   */
+  async whyRow(table, predicate, options = {}) {
+    expect(typeof table === "string", "the table's name must be a string");
+    expect(typeof predicate === "string", "the predicate must be a string of SQL");
+    expectKeys(options, ["limit"], "option");
+    const { limit = 50 } = options;
+    expect(limit >>> 0 === limit, "limit must be a whole number, 0 or more");
+    const why_row = { row: { matching: { table, predicate } }, limit };
+    return payload(await this.#ask({ why_row }), "row_lineage");
   }
 
   /**

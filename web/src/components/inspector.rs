@@ -21,6 +21,9 @@ use crate::words;
 pub struct Props {
     pub node: Option<Rc<Node>>,
     pub account: u32,
+    /// Counts the runs, any of which may have altered the table.
+    #[prop_or_default]
+    pub runs: u32,
     pub tab: Tab,
     pub stepping: Option<RefreshKey>,
     /// Moves on whenever anything has happened.
@@ -33,8 +36,7 @@ pub fn Inspector(props: &Props) -> Html {
     let body = match (&props.node, props.stepping) {
         (None, _) => empty("A table’s rows appear here, with each change marked."),
         (Some(node), Some(refresh)) => {
-            let key = format!("{} {}", refresh.table_id, refresh.data_timestamp);
-            html! { <Steps {key} {refresh} node={node.clone()} /> }
+            html! { <Steps key={props.account} {refresh} node={node.clone()} /> }
         }
         (Some(node), None) => table(node, props, &session),
     };
@@ -55,7 +57,7 @@ fn table(node: &Rc<Node>, props: &Props, session: &Session) -> Html {
     };
     let key = format!("{} {}", props.account, node.id);
     let panel = match shown {
-        Tab::Rows => html! { <Rows {key} node={node.clone()} /> },
+        Tab::Rows => html! { <Rows {key} node={node.clone()} runs={props.runs} /> },
         Tab::Refreshes => {
             html! { <Refreshes {key} node={node.clone()} next_event={props.next_event} /> }
         }

@@ -2,17 +2,31 @@
 
 use yew::prelude::{Html, html};
 
+use super::branch::Branch;
 use super::dialog::Dialog;
+use super::embed::Embed;
 use super::keys;
 use super::preview::Preview;
 use super::tune::Tune;
+use super::rows::{AddRow, Feed};
+use super::workspaces::Workspaces;
 use crate::state::{State, Tool};
 
 pub fn open_tool(state: &State) -> Html {
     match &state.tool {
         None => Html::default(),
+        Some(Tool::Embed) => html! { <Embed /> },
+        Some(Tool::Branch) => {
+            html! { <Branch now={state.clock.now} present={state.clock.present} /> }
+        }
+        Some(Tool::Workspaces) => {
+            html! { <Workspaces status={state.workspace.clone()} banner={state.banner.clone()} /> }
+        }
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
         Some(Tool::Preview) => html! { <Preview /> },
         Some(Tool::Tune) => html! { <Tune /> },
+        Some(Tool::WhyRow(row)) => html! { <super::why_row::WhyRow row={row.clone()} /> },
+        Some(Tool::AddRow(node)) => html! { <AddRow node={node.clone()} /> },
+        Some(Tool::Feed(node)) => html! { <Feed node={node.clone()} /> },
     }
 }

@@ -5,13 +5,13 @@ use std::rc::Rc;
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_views::{Tuning, TuningPlan};
 
-use super::{Engine, journal::Journal};
+use super::{Engine, checkpoints::Checkpoints, journal::Journal};
 use crate::{account::Account, forecast::Study};
 
 impl Account {
     /// It starts without operator state, so that its refreshes do not use up the original's.
     pub fn fork(&self) -> Self {
-        Self { caches: Rc::default(), ..self.clone() }
+        Self { caches: Rc::default(), shown: Rc::default(), ..self.clone() }
     }
 }
 
@@ -23,7 +23,17 @@ impl Engine {
 
     pub(crate) fn on(account: Account) -> Self {
         let journal = Journal::new(account.seed, account.start);
-        Self { account, journal, moving_since: None, watched: None, fixing: false, study: None }
+        Self {
+            checkpoints: Checkpoints::starting_at(&account),
+            account,
+            journal,
+            viewing: None,
+            job: None,
+            moving_since: None,
+            watched: None,
+            fixing: false,
+            study: None,
+        }
     }
 
     /// Starts a study if a plan is given, and takes it further. Its forks go when it ends.

@@ -3,10 +3,12 @@
 
 mod objects;
 mod overview;
+mod phrases;
 mod rows;
 mod steps;
 mod tasks;
 mod timeline;
+mod why_row;
 
 use lagline_functions::{Zone, display};
 use lagline_query::Column;
@@ -17,9 +19,10 @@ use lagline_views::{self as views, Cell};
 pub use self::{
     objects::objects,
     overview::overview,
-    rows::rows,
+    rows::{Shown, csv, rows, write_sql},
     steps::steps,
     timeline::{refreshes, timeline},
+    why_row::why_row,
 };
 use crate::{
     account::Account,

@@ -1,5 +1,7 @@
 //! A widget: some SQL, a few buttons, and the playground's panes that its author chose.
 
+mod panels;
+
 use std::rc::Rc;
 
 use lagline_views::{Millis, Request, Response};
@@ -7,15 +9,17 @@ use web_sys::Element;
 use yew::prelude::{AttrValue, ContextProvider, Html, Properties, component, html};
 use yew::prelude::{use_effect_with, use_memo, use_node_ref};
 
-use super::controls::icon_button;
+use super::banner::{self, Viewing};
+use super::clock::Working;
 use super::icon::Icon;
 use super::tools::open_tool;
 use crate::embedding::{Problem, Settings};
 use crate::format::{self, MINUTE};
 use crate::hooks::{Narrow, Now, use_size, use_view};
 use crate::session::Session;
-use crate::state::{Action, Activity, Banner, State};
+use crate::state::{Activity, Banner, State};
 use crate::work::Work;
+use panels::Panels;
 
 /// The same width as in `web/bundle.js`, less the borders.
 const NARROW_BELOW: f64 = 520.0;
@@ -45,6 +49,8 @@ pub fn Widget(WidgetProps { session, settings }: &WidgetProps) -> Html {
         }
     });
     let state = session.state();
+    let announcement =
+        state.run.as_ref().map(|run| format!("Run {}: {}.", state.runs, run.summary()));
     html! {
         <ContextProvider<Session> context={session.clone()}>
             <ContextProvider<Now> context={Now(state.clock.now)}>
@@ -60,7 +66,9 @@ pub fn Widget(WidgetProps { session, settings }: &WidgetProps) -> Html {
                         <div class="script"><div class="editor" ref={editor} /></div>
                         { buttons(&state, settings, session) }
                         <div aria-live="polite">{ messages(&state, session) }</div>
+                        <Panels state={state.clone()} settings={settings.clone()} />
                         { open_tool(&state) }
+                        <p class="hidden" role="status">{ announcement }</p>
                     </div>
                 </ContextProvider<Narrow>>
             </ContextProvider<Now>>
@@ -112,6 +120,7 @@ fn buttons(state: &State, settings: &Settings, session: &Session) -> Html {
                     <span class="muted">{ "Starting…" }</span>
                 }
             </p>
+            <Working progress={state.progress.clone()} />
             <span class="widget-ways-out">
                 <button class="quiet" onclick={session.on(Session::start_over)}>{ "Reset" }</button>
                 if let Some(playground) = &settings.playground && started {
@@ -127,15 +136,9 @@ fn buttons(state: &State, settings: &Settings, session: &Session) -> Html {
 }
 
 fn messages(state: &State, session: &Session) -> Html {
-    let sentence = match &state.banner {
-        Some(Banner::Trouble(sentence)) => Some(html! { <p class="remove">{ sentence }</p> }),
-        Some(Banner::Done(sentence)) => Some(html! { <p>{ sentence }</p> }),
-        _ => None,
-    };
-    let dismiss = {
-        let session = session.clone();
-        move || session.dispatch(Action::Dismiss)
-    };
+    // The others offer what only the playground can do.
+    let banner =
+        state.banner.as_ref().filter(|b| matches!(b, Banner::Trouble(_) | Banner::Done(_)));
     html! {
         <>
             if state.stalled > 0 {
@@ -144,12 +147,8 @@ fn messages(state: &State, session: &Session) -> Html {
                     <button onclick={session.on(Session::stop_engine)}>{ "Stop" }</button>
                 </div>
             }
-            if let Some(sentence) = sentence {
-                <div class="banner">
-                    { sentence }
-                    { icon_button(Icon::Cross, "Dismiss", Some(dismiss)) }
-                </div>
-            }
+            if let Some(banner) = banner { { banner::draw(banner, session) } }
+            if let Some(present) = state.clock.present { <Viewing {present} /> }
         </>
     }
 }
@@ -180,7 +179,8 @@ fn PlaygroundLink(LinkProps { playground, text, stamp }: &LinkProps) -> Html {
         _ => None,
     };
     let fragment = use_memo((text.clone(), journal), |(text, journal)| {
-        Work { text: text.to_string(), journal: journal.clone(), ..Work::default() }.encode().ok()
+        let journal = journal.clone().map(Into::into);
+        Work { text: text.to_string(), journal, ..Work::default() }.encode().ok()
     });
     html! {
         if let Some(fragment) = &*fragment {
