@@ -37,6 +37,7 @@ pub fn Header(props: &Props) -> Html {
             <WorkspaceMenu status={props.workspace.clone()} />
             <p class="tagline wide"><span>{ "A flight simulator for Snowflake Dynamic Tables" }</span></p>
             if !narrow { { account(props, &session) } }
+            { tool("Tune", || Tool::Tune) }
             if !narrow { { tool("Keys", || Tool::Keys) } }
             { button("Reset", Session::reset) }
             { button("Share", Session::share) }

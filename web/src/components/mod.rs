@@ -32,8 +32,8 @@ mod steps;
 mod timeline;
 mod tools;
 mod tune;
-mod why_row;
 mod update;
+mod why_row;
 mod widget;
 mod workspaces;
 

@@ -49,9 +49,10 @@ pub fn Preview() -> Html {
     let view = use_view(request, *scope).filter(|view| view.stamp == *scope);
 
     let (body, footer) = match view.as_ref().map(|view| &view.answer) {
-        Some(Ok(Response::Impact(impact))) if impact.statements.is_empty() => {
-            (empty("Nothing here is waiting to run. Edit or add a statement, and preview it."), None)
-        }
+        Some(Ok(Response::Impact(impact))) if impact.statements.is_empty() => (
+            empty("Nothing here is waiting to run. Edit or add a statement, and preview it."),
+            None,
+        ),
         Some(Ok(Response::Impact(impact))) => {
             (report(impact, sql), Some(run_button(&impact.statements, range.start, &session)))
         }
@@ -86,7 +87,14 @@ fn run_button(statements: &[Range], offset: u32, session: &Session) -> Html {
     let label = format!("Run {}", format::count(ranges.len() as u64, "statement"));
     let onclick = session.on(move |session| {
         session.dispatch(Action::CloseTool);
-        session.run_ranges(ranges.to_vec());
+        let script = session.editor().text();
+        session.write_and_run(
+            &ranges
+                .iter()
+                .map(|&range| text::slice(&script, range))
+                .collect::<Vec<_>>()
+                .join(";\n"),
+        );
     });
     html! {
         <>
@@ -199,7 +207,9 @@ fn summary(impact: &Impact) -> String {
     let mut sentences: Vec<_> = (errors > 0)
         .then(|| format!("{} would fail.", format::count(errors, "statement")))
         .into_iter()
-        .chain(counts.iter().map(|((_, fate), &n)| format!("{} {fate}.", format::count(n, "table"))))
+        .chain(
+            counts.iter().map(|((_, fate), &n)| format!("{} {fate}.", format::count(n, "table"))),
+        )
         .collect();
     if counts.is_empty() {
         sentences.push("No table would be rebuilt.".into());

@@ -7,8 +7,8 @@ use super::dialog::Dialog;
 use super::embed::Embed;
 use super::keys;
 use super::preview::Preview;
-use super::tune::Tune;
 use super::rows::{AddRow, Feed};
+use super::tune::Tune;
 use super::workspaces::Workspaces;
 use crate::state::{State, Tool};
 

@@ -21,7 +21,9 @@ const MEASURES: [(&str, Measure); 8] = [
     ("Time within target", |trial, _| format!("{:.1}%", trial.within_target * 100.0)),
     ("Refreshes with work", |trial, _| format::number(trial.refreshes.with_work)),
     ("With no data", |trial, _| format::number(trial.refreshes.no_data)),
-    ("Skipped or failed", |trial, _| format::number(trial.refreshes.skipped + trial.refreshes.failed)),
+    ("Skipped or failed", |trial, _| {
+        format::number(trial.refreshes.skipped + trial.refreshes.failed)
+    }),
 ];
 
 pub fn side_by_side(

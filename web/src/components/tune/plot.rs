@@ -64,7 +64,8 @@ pub fn plot(tuning: &Tuning, pair: [usize; 2], choose: &Callback<usize>) -> Html
     let place = |trial: &Trial| (scales.x(trial.mean_lag), scales.y(trial.credits));
     let mut best: Vec<_> = tuning.trials.iter().filter(|trial| trial.is_best).collect();
     best.sort_by_key(|trial| trial.mean_lag);
-    let frontier: Vec<_> = best.into_iter().map(place).map(|(x, y)| format!("{x:.2},{y:.2}")).collect();
+    let frontier: Vec<_> =
+        best.into_iter().map(place).map(|(x, y)| format!("{x:.2},{y:.2}")).collect();
 
     let point = |(index, trial): (usize, &Trial)| {
         let ((x, y), (credits, lag)) =
@@ -121,7 +122,9 @@ mod tests {
     #[test]
     fn every_point_falls_inside_the_field_even_alone_or_at_zero() {
         let trial = |(credits, mean_lag)| Trial { credits, mean_lag, ..Trial::default() };
-        for points in [&[(0.0, 0)][..], &[(32.4, 25_000), (0.7, 1_500_000)], &[(5000.0, 1), (5000.0, 1)]] {
+        for points in
+            [&[(0.0, 0)][..], &[(32.4, 25_000), (0.7, 1_500_000)], &[(5000.0, 1), (5000.0, 1)]]
+        {
             let trials: Vec<_> = points.iter().copied().map(trial).collect();
             let scales = Scales::of(trials.iter());
             assert!((1..=5).contains(&scales.lines), "{scales:?}");
