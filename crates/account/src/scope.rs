@@ -55,10 +55,10 @@ impl Runtime for Machine<'_> {
 #[derive(Debug)]
 pub struct Lookup {
     kind: ObjectKind,
-    name: Name,
+    pub name: Name,
     namespace: Namespace,
     /// Each with its generation.
-    found: Vec<(ObjectId, u64)>,
+    pub found: Vec<(ObjectId, u64)>,
 }
 
 impl Lookup {
@@ -120,6 +120,11 @@ impl<'a> Scope<'a> {
 
     pub fn of_changes(account: &'a Account) -> Self {
         Self { is_for_changes: true, reader: Reader::default(), ..Self::of_session(account) }
+    }
+
+    /// For finding what a definition names, whoever may read it.
+    pub fn unchecked(account: &'a Account) -> Self {
+        Self { reader: Reader::default(), ..Self::of_session(account) }
     }
 
     /// For DML, which ends with [`Account::check_writing`].

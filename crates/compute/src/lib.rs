@@ -29,6 +29,7 @@ mod compute;
 mod credits;
 mod job;
 mod ledger;
+mod properties;
 mod queue;
 mod settings;
 mod size;

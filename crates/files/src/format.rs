@@ -183,6 +183,11 @@ impl FileFormat {
         Ok(format)
     }
 
+    /// The options that were stated, TYPE aside.
+    pub fn given(&self) -> &[FileOption] {
+        &self.given
+    }
+
     pub fn type_name(&self) -> &'static str {
         match self.kind {
             Kind::Csv => "CSV",

@@ -126,7 +126,7 @@ fn symbol(text: &str) -> Option<Token> {
     })
 }
 
-fn inside_quotes(text: &str) -> &str {
+pub(crate) fn inside_quotes(text: &str) -> &str {
     let mut chars = text.chars();
     chars.next();
     chars.next_back();
@@ -134,7 +134,7 @@ fn inside_quotes(text: &str) -> &str {
 }
 
 /// The characters that a string's contents stand for, each with its offset.
-fn unescape(text: &str) -> impl Iterator<Item = (usize, char)> {
+pub(crate) fn unescape(text: &str) -> impl Iterator<Item = (usize, char)> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let (start, rest) = (at, &text[at..]);
@@ -182,7 +182,7 @@ fn escape(text: &str) -> Option<(char, usize)> {
 }
 
 /// The edit that makes a damaged lexeme plain SQL.
-fn repair(damage: Damage, Lexeme { kind, span, .. }: Lexeme, text: &str) -> Edit {
+pub(crate) fn repair(damage: Damage, Lexeme { kind, span, .. }: Lexeme, text: &str) -> Edit {
     let prefix = |rest: &str| Span::new(span.start, span.end - rest.len());
     match damage {
         Damage::Quotes => {

@@ -22,6 +22,7 @@ mod keywords;
 mod lexer;
 mod location;
 mod name;
+mod portable;
 mod privileges;
 mod properties;
 mod scanner;
@@ -50,6 +51,16 @@ pub use crate::{
 /// `notices` gains what is worth saying about the text, whether or not it parses.
 pub fn parse(text: &str, notices: &mut Vec<Notice>) -> Result<Vec<Parsed<Statement>>> {
     Cursor::read(text, notices, |c| c.pipe())
+}
+
+/// The statement that `literal` spells, if it is a string that spells one.
+pub fn parse_in_string(literal: &str) -> Vec<Parsed<Statement>> {
+    let text = parse_expr(literal).ok().and_then(|expr| match &*expr.ast {
+        Expr::Value(value) => value.clone().into_string(),
+        _ => None,
+    });
+    let text = text.unwrap_or_default();
+    split(&text).flat_map(|piece| parse(piece.text, &mut Vec::new()).unwrap_or_default()).collect()
 }
 
 pub fn parse_query(text: &str) -> Result<Parsed<Query>> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lagline_views::{Request, Response};
+use lagline_views::{DbtPlan, DbtRun, Request, Response};
 use ts_rs::{Config, TS, TypeVisitor};
 
 struct Declarations {
@@ -28,6 +28,8 @@ fn main() {
     let mut declarations = Declarations { config, by_name: BTreeMap::new() };
     declarations.visit::<Request>();
     declarations.visit::<Response>();
+    declarations.visit::<DbtRun>();
+    declarations.visit::<DbtPlan>();
     println!("// Generated from the Rust types in crates/views.");
     for text in declarations.by_name.values() {
         println!("\n{text}");

@@ -6,6 +6,8 @@
 
 mod account;
 pub mod csv;
+mod dbt;
+mod export;
 mod forecast;
 mod graph;
 mod outcome;
@@ -18,6 +20,10 @@ mod work;
 mod writing;
 
 pub use account::{CatalogEntry, Context, Message};
+pub use dbt::{
+    DbtAction, DbtFinding, DbtPlan, DbtRun, DbtStep, DynamicSettings, Inventory, Relation,
+};
+pub use export::{Export, ExportFormat, TextFile};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
 pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};

@@ -6,6 +6,7 @@ use crate::{
     CatalogEntry, Error, Freshness, Job, Message, Millis, ObjectId, Outcome, Overview, Pieces,
     Refresh, RowsRequest, Slice, StepThrough, TableRows, Timeline,
 };
+use crate::{Export, ExportFormat, Inventory};
 use crate::{Impact, Tuning, TuningPlan};
 
 /// How a fresh account starts.
@@ -94,6 +95,10 @@ pub enum Request {
     Objects,
     /// Gives `Outbox`, oldest first.
     Outbox,
+    /// Gives `Export`.
+    Export(ExportFormat),
+    /// Gives `Inventory`.
+    Inventory,
     /// Gives `Rows`.
     Rows(RowsRequest),
     /// Gives `Csv`: the part that starts at `offset`, which is 0 or the last part's `next`.
@@ -132,6 +137,8 @@ pub enum Response {
     Overview(Overview),
     Objects(Vec<CatalogEntry>),
     Outbox(Vec<Message>),
+    Export(Export),
+    Inventory(Inventory),
     Rows(TableRows),
     Csv(crate::CsvPart),
     Sql(crate::WrittenSql),

@@ -8,6 +8,7 @@
 //! `refresh` whenever the catalog has changed under a dynamic table.
 
 mod actor;
+mod ddl;
 mod grant;
 mod principal;
 mod reading;
@@ -22,6 +23,7 @@ use lagline_syntax::ast::ObjectKind;
 
 pub use self::{
     actor::Actor,
+    ddl::DEPLOYER,
     principal::{Caller, User, is_built_in},
     reading::{Reader, Use},
 };
@@ -176,7 +178,7 @@ impl Catalog {
     }
 
     /// With its containers, quoted where SQL needs it.
-    fn full_name(&self, object: &Object) -> String {
+    pub fn full_name(&self, object: &Object) -> String {
         let mut names: Vec<_> =
             self.lineage(object).map(|object| lagline_syntax::quote(&object.name)).collect();
         names.reverse();

@@ -29,6 +29,7 @@ use crate::{
     account::Account,
     catalog::ObjectId,
     clock::{self, DAY, DEFAULT_START, Millis},
+    export,
     forecast::{self, Study},
     page,
     refresh::history,
@@ -130,6 +131,8 @@ impl Engine {
             Request::Overview => Response::Overview(self.overview()),
             Request::Peek { script } => crate::peek::peek(account, script),
             Request::Objects => Response::Objects(page::objects(account)),
+            Request::Export(format) => Response::Export(export::export(account, format)),
+            Request::Inventory => Response::Inventory(export::inventory(account)),
             Request::Outbox => {
                 Response::Outbox(account.outbox.borrow().messages().cloned().collect())
             }

@@ -109,6 +109,10 @@ impl Survey {
             }
             Statement::Script(Script::Block(block)) => self.block(&block.ast, follows_calls),
             Statement::Script(Script::Immediate(inner)) => self.statement(inner, follows_calls),
+            Statement::Script(Script::Computed(text)) => {
+                let inner = lagline_syntax::parse_in_string(text.text());
+                inner.iter().for_each(|inner| self.statement(inner, follows_calls));
+            }
             _ => {}
         }
     }

@@ -47,6 +47,12 @@ impl Parameters {
         Ok(())
     }
 
+    /// `KEY = value` for each that is set.
+    pub fn stated(&self) -> Vec<String> {
+        let keys = KNOWN.iter().map(|known| known.key);
+        keys.filter_map(|key| Some(format!("{key} = {}", self.value(key)?))).collect()
+    }
+
     fn value(&self, key: Key) -> Option<String> {
         let flag = |flag: Option<bool>| flag.map(|flag| flag.to_string());
         match key {

@@ -48,7 +48,7 @@ impl fmt::Display for RefreshMode {
 
 impl Account {
     /// The mode that a query gets, and why if AUTO gives it FULL. `configured` is `None` for AUTO.
-    pub(super) fn settle_mode(
+    pub fn settle_mode(
         &self,
         configured: Option<RefreshMode>,
         query: &Query,

@@ -39,7 +39,7 @@ impl Iceberg {
         let volume = text(&quote(self.volume_name(catalog)));
         let location =
             self.base_location.iter().map(|path| format!(" base_location = {}", text(path)));
-        format!(" catalog = 'SNOWFLAKE' external_volume = {volume}{}", location.collect::<String>())
+        format!("catalog = 'SNOWFLAKE' external_volume = {volume}{}", location.collect::<String>())
     }
 
     fn volume_name<'a>(&self, catalog: &'a Catalog) -> &'a str {

@@ -25,13 +25,13 @@ use crate::{
 #[derive(Debug, Clone, Default)]
 pub struct Integration {
     /// EMAIL, WEBHOOK or API.
-    kind: &'static str,
-    is_enabled: bool,
+    pub kind: &'static str,
+    pub is_enabled: bool,
     /// Addresses, or the beginnings of URLs. With no addresses, mail may go to anyone.
-    allowed: Vec<String>,
-    blocked: Vec<String>,
-    url: Option<String>,
-    template: Option<String>,
+    pub allowed: Vec<String>,
+    pub blocked: Vec<String>,
+    pub url: Option<String>,
+    pub template: Option<String>,
 }
 
 impl Integration {

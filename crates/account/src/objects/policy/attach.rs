@@ -32,7 +32,7 @@ pub struct Attachment {
 }
 
 impl Account {
-    pub(super) fn policy_of(&self, table: ObjectId) -> Option<(&Object, &Policy, &Attachment)> {
+    pub fn policy_of(&self, table: ObjectId) -> Option<(&Object, &Policy, &Attachment)> {
         let attachment = self.catalog.get(table)?.table()?.policy.as_ref()?;
         let object = self.catalog.get(attachment.policy)?;
         Some((object, object.policy()?, attachment))
@@ -43,7 +43,7 @@ impl Account {
         let (policy, _, attachment) = self.policy_of(table)?;
         let columns: Vec<_> = attachment.columns.iter().map(|name| quote(name)).collect();
         let path = self.catalog.path(policy);
-        Some(format!(" with storage lifecycle policy {path} on ({})", columns.join(", ")))
+        Some(format!("with storage lifecycle policy {path} on ({})", columns.join(", ")))
     }
 
     /// ADD or DROP STORAGE LIFECYCLE POLICY.

@@ -35,11 +35,11 @@ use crate::{
 
 #[derive(Debug, Clone)]
 pub struct Policy {
-    parameters: Vec<Column>,
-    body: Parsed<Expr>,
-    tier: Option<Tier>,
+    pub parameters: Vec<Column>,
+    pub body: Parsed<Expr>,
+    pub tier: Option<Tier>,
     /// Without it, matching rows are deleted at once.
-    archive_days: Option<i64>,
+    pub archive_days: Option<i64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,7 +49,7 @@ pub enum Tier {
 }
 
 impl Tier {
-    const fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Self::Cool => "COOL",
             Self::Cold => "COLD",

@@ -21,7 +21,7 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct Sequence {
     pub counter: u64,
-    ordered: bool,
+    pub ordered: bool,
 }
 
 impl Sequence {

@@ -40,8 +40,8 @@ const URL_SCHEMES: [&str; 6] = ["s3", "s3gov", "s3china", "s3compat", "gcs", "az
 #[derive(Debug, Clone, Default)]
 pub struct Stage {
     /// Of an external stage. It ends in a slash.
-    url: Option<Rc<str>>,
-    format: FormatChoice,
+    pub url: Option<Rc<str>>,
+    pub format: FormatChoice,
 }
 
 impl Stage {

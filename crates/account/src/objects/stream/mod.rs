@@ -24,7 +24,9 @@ pub struct Stream {
     /// It follows the object, not the name: a renamed source stays, and a replaced one is gone.
     pub source: ObjectId,
     source_kind: ObjectKind,
-    append_only: bool,
+    pub append_only: bool,
+    /// As it was created. Its offset knows whether they are still to be read.
+    pub shows_initial_rows: bool,
 }
 
 impl Object {
@@ -68,7 +70,8 @@ impl Account {
         let moment = stated.travel.as_ref().map(|at| self.moment_of_clause(at)).transpose()?;
         let offset = self.offset_at(&tables, moment).map_err(|error| error.at(name.span))?;
         self.offsets.set(object.id, Offset { shows_initial_rows, ..offset });
-        let stream = Stream { source: source.id, source_kind: kind, append_only };
+        let stream =
+            Stream { source: source.id, source_kind: kind, append_only, shows_initial_rows };
         Ok(self.catalog.insert(Object { body: Body::Stream(stream), ..object }))
     }
 

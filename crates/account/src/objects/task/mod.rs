@@ -53,10 +53,10 @@ pub struct Options {
     pub smallest_size: Option<Size>,
     pub largest_size: Option<Size>,
     pub completion_interval: Option<String>,
-    failures_to_suspend: Option<i64>,
-    timeout: Option<Millis>,
-    retries: Option<i64>,
-    trigger_seconds: Option<i64>,
+    pub failures_to_suspend: Option<i64>,
+    pub timeout: Option<Millis>,
+    pub retries: Option<i64>,
+    pub trigger_seconds: Option<i64>,
 }
 
 impl Options {

@@ -1,0 +1,125 @@
+//! Writes the statement that would create an object as it is now, ALTERs included. GET_DDL and the
+//! exports share it.
+
+mod plain;
+pub mod relation;
+pub mod routine;
+
+use lagline_functions::literal;
+use lagline_syntax::{
+    ast::{Existing, Key, ObjectKind, Persistence},
+    quote,
+};
+use lagline_value::{Type, Value};
+
+use crate::{
+    account::Account,
+    catalog::{Body, Object},
+};
+
+/// CREATE in parts, so that a caller can change them before it is written.
+#[derive(Debug, Default)]
+pub struct Ddl {
+    /// With its modifiers, such as `transient dynamic table`.
+    pub kind: String,
+    /// What comes straight after the name: columns, or parameters and a return type.
+    pub signature: String,
+    /// In the order of Snowflake's grammar.
+    pub clauses: Vec<String>,
+    /// What must come after every clause, such as `as ..`.
+    pub body: Option<String>,
+}
+
+impl Ddl {
+    pub fn of(account: &Account, object: &Object) -> Self {
+        let persistence = match (object.persistence, &object.body) {
+            (Persistence::Temporary, _) => "temporary ",
+            (
+                Persistence::Transient,
+                Body::Database | Body::Schema | Body::Table(_) | Body::DynamicTable(_),
+            ) => "transient ",
+            _ => "",
+        };
+        let mut ddl =
+            Self { kind: persistence.to_owned() + &kind(object.kind()), ..Self::default() };
+        match &object.body {
+            Body::Role | Body::Database | Body::Schema | Body::ExternalVolume => {}
+            Body::User(user) => ddl.user(user),
+            Body::Warehouse => ddl.warehouse(account, object),
+            Body::Integration(integration) => ddl.integration(integration),
+            Body::Sequence(sequence) => ddl.sequence(account, sequence),
+            Body::FileFormat(format) => ddl.clauses = plain::format_options(format),
+            Body::Stage(stage) => ddl.stage(stage),
+            Body::Table(table) => ddl.table(account, object, table),
+            Body::View(view) => ddl.view(view),
+            Body::DynamicTable(table) => ddl.dynamic_table(account, object, table),
+            Body::Stream(stream) => ddl.stream(account, stream),
+            Body::Function(function) => ddl.function(function),
+            Body::Procedure(procedure) => ddl.procedure(procedure),
+            Body::LifecyclePolicy(policy) => ddl.policy(policy),
+            Body::Task(task) => ddl.task(task),
+        }
+        ddl.clauses.extend(common_properties(object));
+        ddl.closing_clauses(account, object);
+        ddl
+    }
+
+    /// Those that the grammar puts after COMMENT.
+    fn closing_clauses(&mut self, account: &Account, object: &Object) {
+        match &object.body {
+            Body::Table(_) => self.clauses.extend(account.policy_clause(object.id)),
+            Body::DynamicTable(table) => self.dynamic_closing(account, object, table),
+            Body::Task(task) => self.task_closing(account, object, task),
+            _ => {}
+        }
+    }
+
+    /// Adds `key = value`, if there is a value.
+    fn set(&mut self, key: Key, value: Option<impl ToString>) {
+        self.clauses.extend(value.map(|value| property(key, &value.to_string())));
+    }
+
+    pub fn statement(&self, existing: Existing, name: &str) -> String {
+        let (before, after) = match existing {
+            Existing::Fail => ("", ""),
+            Existing::Replace => ("or replace ", ""),
+            Existing::Alter => ("or alter ", ""),
+            Existing::Keep => ("", " if not exists"),
+        };
+        let mut sql = format!("create {before}{}{after} {name}{}", self.kind, self.signature);
+        sql.extend(self.clauses.iter().flat_map(|clause| ["\n  ", clause]));
+        sql.extend(self.body.iter().flat_map(|body| ["\n", body]));
+        sql + ";"
+    }
+}
+
+/// The retention and the comment, which ALTER .. SET takes in the same words.
+pub fn common_properties(object: &Object) -> Vec<String> {
+    let mut ddl = Ddl::default();
+    ddl.set(Key::DataRetentionTimeInDays, object.retention.days);
+    ddl.set(Key::MaxDataExtensionTimeInDays, object.retention.extension_days);
+    ddl.set(Key::Comment, object.comment.as_deref().map(text));
+    ddl.clauses
+}
+
+pub fn kind(kind: ObjectKind) -> String {
+    kind.to_string().to_lowercase()
+}
+
+fn property(key: Key, value: &str) -> String {
+    format!("{} = {value}", key.to_string().to_lowercase())
+}
+
+/// A string literal on one line.
+pub fn text(text: &str) -> String {
+    let literal = literal(&Value::Str(text.into()), Type::TEXT);
+    literal.replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t")
+}
+
+pub fn bracketed(items: impl IntoIterator<Item = impl Into<String>>) -> String {
+    format!("({})", items.into_iter().map(Into::into).collect::<Vec<_>>().join(", "))
+}
+
+fn names(names: &[String]) -> String {
+    bracketed(names.iter().map(|name| quote(name)))
+}

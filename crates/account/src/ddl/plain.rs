@@ -1,0 +1,93 @@
+//! The kinds whose properties say everything.
+
+use lagline_files::{FileFormat, FileOption, OptionValue};
+use lagline_syntax::{ast::Key, quote};
+
+use super::{Ddl, bracketed, property, text};
+use crate::{
+    access::User,
+    account::Account,
+    catalog::Object,
+    objects::{
+        file_format::FormatChoice, integration::Integration, sequence::Sequence, stage::Stage,
+    },
+};
+
+impl Ddl {
+    pub(super) fn user(&mut self, user: &User) {
+        self.set(Key::UserType, user.kind);
+        self.set(Key::DefaultRole, user.default_role.as_deref().map(quote));
+        self.set(Key::DefaultSecondaryRoles, user.default_secondary_roles.as_deref().map(texts));
+        self.set(Key::Disabled, user.disabled.then_some(true));
+    }
+
+    pub(super) fn warehouse(&mut self, account: &Account, object: &Object) {
+        let settings = account.compute.settings(object.id.handle());
+        let properties = settings.into_iter().flat_map(|settings| settings.properties());
+        self.clauses.extend(properties.map(|(key, value)| property(key, &value)));
+    }
+
+    pub(super) fn integration(&mut self, integration: &Integration) {
+        let list = |items: &[String]| (!items.is_empty()).then(|| texts(items));
+        if integration.is_api() {
+            self.kind = "api integration".into();
+            self.set(Key::ApiAllowedPrefixes, list(&integration.allowed));
+            self.set(Key::ApiBlockedPrefixes, list(&integration.blocked));
+        } else {
+            self.kind = "notification integration".into();
+            self.set(Key::IntegrationType, Some(integration.kind));
+            self.set(Key::AllowedRecipients, list(&integration.allowed));
+            self.set(Key::WebhookUrl, integration.url.as_deref().map(text));
+            self.set(Key::WebhookBodyTemplate, integration.template.as_deref().map(text));
+        }
+        self.set(Key::Enabled, Some(integration.is_enabled));
+    }
+
+    pub(super) fn sequence(&mut self, account: &Account, sequence: &Sequence) {
+        let counter = account.counters.borrow().get(sequence.counter);
+        self.set(Key::Start, Some(counter.start));
+        self.set(Key::Increment, Some(counter.step));
+        self.clauses.push(if sequence.ordered { "order" } else { "noorder" }.into());
+    }
+
+    pub(super) fn stage(&mut self, stage: &Stage) {
+        self.set(Key::Url, stage.url.as_deref().map(text));
+        let options = match &stage.format {
+            FormatChoice::Inline(format) => format_options(format),
+            FormatChoice::Named { name, home, changes } => {
+                let implied = home.database.iter().chain(&home.schema);
+                let parts =
+                    implied.take(3usize.saturating_sub(name.parts.len())).chain(&name.parts);
+                let name = parts.map(|part| quote(part)).collect::<Vec<_>>().join(".");
+                let name = format!("format_name = {}", text(&name));
+                [name].into_iter().chain(changes.iter().map(option)).collect()
+            }
+        };
+        let is_default = options == format_options(&FileFormat::default());
+        self.set(Key::FileFormat, (!is_default).then(|| format!("({})", options.join(" "))));
+    }
+}
+
+pub(super) fn format_options(format: &FileFormat) -> Vec<String> {
+    let kind = format!("type = {}", format.type_name());
+    [kind].into_iter().chain(format.given().iter().map(option)).collect()
+}
+
+fn option(FileOption { name, value, .. }: &FileOption) -> String {
+    let is_bare = |value: &str| match &**name {
+        "SKIP_HEADER" | "COMPRESSION" | "BINARY_FORMAT" => {
+            value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        }
+        _ => ["TRUE", "FALSE", "NONE"].iter().any(|word| value.eq_ignore_ascii_case(word)),
+    };
+    let value = match value {
+        OptionValue::Text(value) if is_bare(value) => value.clone(),
+        OptionValue::Text(value) => text(value),
+        OptionValue::List(items) => texts(items),
+    };
+    format!("{} = {value}", name.to_lowercase())
+}
+
+fn texts(items: &[String]) -> String {
+    bracketed(items.iter().map(|item| text(item)))
+}
