@@ -2,6 +2,8 @@
 
 mod chains;
 mod cost_claims;
+mod dbt;
+mod export;
 mod forecasts;
 mod gallery;
 mod goldens;

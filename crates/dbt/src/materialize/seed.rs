@@ -1,0 +1,125 @@
+//! A seed is a CSV file that becomes a table, with the types that dbt infers.
+
+use csv::{ErrorKind, ReaderBuilder, StringRecord};
+use lagline_views::DbtAction;
+
+use super::{Build, Job};
+use crate::{
+    finding::{Place, Result},
+    name::spelt,
+};
+
+/// An INSERT ends once it has this many bytes of rows, well within the limit on a statement.
+const BATCH_BYTES: usize = 1 << 20;
+
+pub fn build(job: &Job) -> Result<Build> {
+    let (config, name) = (&job.node.config, &job.node.name);
+    let build = match job.existing {
+        None => Build::new(DbtAction::Create, "It does not exist yet, so dbt seed loads it first."),
+        Some(existing) if existing.kind != "TABLE" => {
+            let message =
+                format!("{name} is a {}, and cannot be seeded.", existing.kind.to_lowercase());
+            return Err(Place::new(&job.node.model.file, 1).error(message));
+        }
+        Some(_) if job.full_refresh => Build::new(DbtAction::Replace, "This is a full refresh.")
+            .with([format!("drop table if exists {name}")]),
+        Some(_) => return Ok(Build::new(DbtAction::Keep, "Only a full refresh loads it again.")),
+    };
+    let (header, rows) = read(job)?;
+    let (stated, is_quoted) = (config.pairs("column_types"), config.flag("quote_columns")?);
+    let (mut columns, mut is_bare) = (vec![], vec![]);
+    for (index, title) in header.iter().enumerate() {
+        let values = rows.iter().filter_map(|row| value(&row[index]));
+        let stated =
+            stated.iter().find(|(column, _)| column == title).map(|(_, ty)| ty.to_string());
+        let ty = stated.clone().unwrap_or_else(|| infer(values).into());
+        is_bare.push(stated.is_none() && matches!(&*ty, "integer" | "float8" | "boolean"));
+        let plain = title.trim().to_ascii_uppercase();
+        columns.push(match is_quoted {
+            Some(true) => format!("\"{}\" {ty}", title.replace('"', "\"\"")),
+            _ if spelt(&plain) == plain => format!("{} {ty}", title.trim()),
+            _ => {
+                return Err(Place::new(&job.node.model.file, 1).error(format!(
+                    "'{title}' is not a plain column name. Rename it, or set quote_columns: true. \
+                     If it is several columns, set delimiter."
+                )));
+            }
+        });
+    }
+    let transient = job.word("transient", "transient ", true)?;
+    let mut statements = vec![format!("create {transient}table {name} ({})", columns.join(", "))];
+    let mut room = 0;
+    for row in &rows {
+        let cells = row.iter().zip(&is_bare).map(|(cell, &is_bare)| match value(cell) {
+            None => "null".into(),
+            Some(value) if is_bare => value.to_owned(),
+            Some(_) => format!("'{}'", cell.replace('\\', "\\\\").replace('\'', "''")),
+        });
+        let tuple = format!("\n  ({})", cells.collect::<Vec<_>>().join(", "));
+        match statements.last_mut().filter(|_| room > 0) {
+            Some(insert) => insert.extend([",", &tuple]),
+            None => {
+                statements.push(format!("insert into {name} values{tuple}"));
+                room = BATCH_BYTES;
+            }
+        }
+        room = room.saturating_sub(tuple.len());
+    }
+    Ok(build.with(statements))
+}
+
+fn read(job: &Job) -> Result<(StringRecord, Vec<StringRecord>)> {
+    let (config, model) = (&job.node.config, job.node.model);
+    let delimiter = config.get("delimiter").map_or(",".into(), ToString::to_string);
+    let &[delimiter] = delimiter.as_bytes() else {
+        return Err(config.place("delimiter").error("A delimiter must be one ASCII character."));
+    };
+    let mut reader = ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .from_reader(model.text.as_bytes());
+    let mut records = reader.records().collect::<csv::Result<Vec<_>>>().map_err(|error| {
+        let place = Place::new(&model.file, error.position().map_or(1, |at| at.line() as u32));
+        place.error(match error.kind() {
+            ErrorKind::UnequalLengths { expected_len, len, .. } => {
+                format!("This row has {len} fields, but the first has {expected_len}.")
+            }
+            _ => format!("This is not valid CSV: {error}."),
+        })
+    })?;
+    if records.is_empty() {
+        return Err(Place::new(&model.file, 1).error("A seed needs a line of column names."));
+    }
+    Ok((records.remove(0), records))
+}
+
+/// `None` is NULL.
+fn value(cell: &str) -> Option<&str> {
+    Some(cell.trim()).filter(|cell| !cell.is_empty() && !cell.eq_ignore_ascii_case("null"))
+}
+
+/// The first type that every value fits.
+fn infer<'a>(values: impl Iterator<Item = &'a str> + Clone) -> &'static str {
+    type Test = fn(&str) -> bool;
+    let is_integer = |it: &str| it.parse::<i128>().is_ok();
+    let is_number = |it: &str| it.parse::<f64>().is_ok_and(f64::is_finite);
+    let is_date = |it: &str| has_shape(it, "0000-00-00");
+    let is_timestamp = |it: &str| {
+        let start = it.get(..19).unwrap_or(it).replace('T', " ");
+        has_shape(&start, "0000-00-00 00:00:00")
+    };
+    let is_boolean = |it: &str| ["true", "false"].iter().any(|word| it.eq_ignore_ascii_case(word));
+    let types: [(_, Test); 5] = [
+        ("integer", is_integer),
+        ("float8", is_number),
+        ("date", is_date),
+        ("timestamp without time zone", is_timestamp),
+        ("boolean", is_boolean),
+    ];
+    types.into_iter().find(|(_, fits)| values.clone().all(fits)).map_or("text", |(name, _)| name)
+}
+
+/// Whether `text` is `shape` with any digit for each 0.
+fn has_shape(text: &str, shape: &str) -> bool {
+    text.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).eq(shape.bytes())
+}

@@ -1,0 +1,3 @@
+{% macro fullness(passengers) -%}
+  round(100 * avg({{ passengers }}) / {{ var('seats') }})
+{%- endmacro %}

@@ -1,0 +1,7 @@
+{# With the scheduler disabled, only dbt run refreshes it. #}
+{{ config(scheduler='DISABLE') }}
+
+select island, count(*) as trips,
+  {{ fullness('passengers') }} as percent_full
+from {{ ref('trips') }}
+group by island

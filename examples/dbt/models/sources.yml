@@ -1,0 +1,5 @@
+sources:
+  - name: harbour
+    schema: "{{ target.schema }}"
+    tables:
+      - name: crossings

@@ -1,0 +1,3 @@
+select island, passengers
+from {{ source('harbour', 'crossings') }}
+join {{ ref('routes') }} on route = code

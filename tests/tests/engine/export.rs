@@ -1,0 +1,207 @@
+//! Both exports, loaded into a fresh account, give the graph that they were made from.
+
+use std::{collections::BTreeSet, fs, path::Path};
+
+use lagline_tests::{Simulator, for_each_scenario, on_large_stack};
+use lagline_views::{DbtRun, Export, ExportFormat, NodeKind, Request, Response};
+use sqllogictest::{DefaultColumnType, Record};
+
+use crate::dbt::plan;
+
+const AWKWARD: &str = include_str!("../../fixtures/awkward.sql");
+
+fn export(account: &mut Simulator, format: ExportFormat) -> Export {
+    let Response::Export(export) = account.0.handle(Request::Export(format)) else {
+        panic!("the engine gave no export");
+    };
+    export
+}
+
+fn account_of(script: &str) -> Simulator {
+    let mut account = Simulator::default();
+    account.run(script);
+    account
+}
+
+/// A line for each node, with its columns and settings, and for each edge.
+fn graph(account: &mut Simulator) -> BTreeSet<String> {
+    let (Response::Overview(overview), Response::Inventory(inventory)) =
+        (account.0.handle(Request::Overview), account.0.handle(Request::Inventory))
+    else {
+        panic!("the engine gave no graph");
+    };
+    let name = |id| &overview.nodes.iter().find(|node| node.id == id).unwrap().qualified_name;
+    let nodes =
+        overview.nodes.iter().map(|node| format!("{} {:?}", node.qualified_name, node.kind));
+    // What a stage has been loaded into is history, which no export has.
+    let is_table = |id| overview.nodes.iter().any(|it| it.id == id && it.kind == NodeKind::Table);
+    let is_stage = |id| overview.nodes.iter().any(|it| it.id == id && it.kind == NodeKind::Stage);
+    let edges = overview.edges.iter().filter(|edge| !(is_stage(edge.from) && is_table(edge.to)));
+    let edges = edges.map(|it| format!("{} -> {} {}", name(it.from), name(it.to), it.boundary));
+    let relations = inventory.relations.into_iter().map(|mut relation| {
+        relation.dynamic.iter_mut().for_each(|settings| settings.query.clear());
+        format!("{relation:?}")
+    });
+    nodes.chain(edges).chain(relations).collect()
+}
+
+fn load(export: &Export) -> Result<Simulator, String> {
+    let mut account = Simulator::default();
+    let run = |account: &mut Simulator, script: &str| {
+        let outcomes = account.0.run(script, false);
+        let notices = outcomes.iter().flat_map(|outcome| &outcome.notices);
+        let unportable = notices.filter(|it| it.rule == "not_portable").map(|it| &it.message);
+        let errors = outcomes.iter().filter_map(|outcome| outcome.error.as_ref());
+        let line = |line: u32| script.lines().nth(line as usize - 1).unwrap_or_default();
+        let errors = errors.map(|it| format!("{} at: {}", it.message, line(it.position.line)));
+        errors.chain(unportable.cloned()).next().map_or(Ok(()), Err)
+    };
+    let text = |path: &str| export.files.iter().find(|it| it.path == path).map(|it| &*it.text);
+    run(&mut account, text("deploy.sql").or(text("setup.sql")).unwrap())?;
+    if export.files.iter().any(|file| file.path.starts_with("models/")) {
+        let plan = plan(&mut account, &DbtRun { files: export.files.clone(), ..DbtRun::default() });
+        plan.findings.first().map_or(Ok(()), |finding| Err(format!("{finding:?}")))?;
+        run(&mut account, &plan.script)?;
+    }
+    run(&mut account, text("after.sql").unwrap_or_default())?;
+    Ok(account)
+}
+
+/// What differs after a round trip, in either format.
+fn differences(account: &mut Simulator) -> Vec<String> {
+    let (before, script) = (graph(account), export(account, ExportFormat::Sql));
+    let each = [ExportFormat::Sql, ExportFormat::Dbt].map(|format| {
+        let mut loaded = load(&export(account, format))?;
+        let after = graph(&mut loaded);
+        before.symmetric_difference(&after).next().map_or(Ok(()), |it| Err(it.clone()))?;
+        // Whatever the graph does not show, such as grants and schedules, the script does.
+        let again = export(&mut loaded, ExportFormat::Sql);
+        let again: BTreeSet<_> = again.files[0].text.lines().collect();
+        let lines = script.files[0].text.lines().filter(|line| match format {
+            // A dynamic table turns change tracking on, which ends its input's DDL otherwise.
+            ExportFormat::Sql => !line.starts_with("--") && *line != ");",
+            ExportFormat::Dbt => line.starts_with("grant") || line.ends_with("resume;"),
+        });
+        let mut lost = lines.filter(|line| !again.contains(line));
+        lost.next().map_or(Ok(()), |line| Err(format!("lost the line {line}")))
+    });
+    let each = ["sql", "dbt"].into_iter().zip(each);
+    each.filter_map(|(format, result)| Some(format!("{format}: {}", result.err()?))).collect()
+}
+
+#[test]
+fn every_example_survives_both_exports() {
+    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples")).unwrap();
+    let paths = folder.map(|entry| entry.unwrap().path());
+    let scripts: Vec<_> = paths.filter(|it| it.extension().is_some_and(|it| it == "sql")).collect();
+    assert!(scripts.len() >= 4);
+    for path in scripts {
+        let script = fs::read_to_string(&path).unwrap();
+        assert_eq!(on_large_stack(|| differences(&mut account_of(&script))), [""; 0], "{path:?}");
+    }
+}
+
+#[test]
+fn odd_names_renames_and_braces_survive_both_exports() {
+    let mut account = account_of(AWKWARD);
+    assert_eq!(differences(&mut account), [""; 0]);
+
+    let rows = "INSERT INTO shop.raw.\"order lines\" VALUES (1, 'a', '2026-01-01');
+        INSERT OVERWRITE INTO shop.raw.labels VALUES (1, 'one');
+        ALTER DYNAMIC TABLE shop.raw.totals REFRESH;
+        ALTER DYNAMIC TABLE shop.\"Mart / 1\".\"../To\"\"tals\" REFRESH;
+        SELECT * FROM shop.\"Mart / 1\".\"../To\"\"tals\", shop.raw.totals";
+    let project = export(&mut account, ExportFormat::Dbt);
+    let expected = account.run(rows);
+    assert_eq!(expected[0][1].as_deref(), Some("LINES{{ REF(\"X\") }} {% RAW %} {{{!"));
+    assert_eq!(load(&project).unwrap().run(rows), expected);
+    assert!(project.files.iter().all(|file| !file.path.contains("..")));
+}
+
+#[test]
+fn a_model_refers_to_tables_but_not_to_a_cte_or_string_of_the_same_name() {
+    let project = export(&mut account_of(AWKWARD), ExportFormat::Dbt);
+    let model = &project.files.iter().find(|file| file.path == "models/totals.sql").unwrap().text;
+    assert!(model.contains("'lines' AS label FROM {{ source('raw', 'labels') }})"), "{model}");
+    assert!(model.contains("FROM {{ ref('lines') }} JOIN labels ON lines.id"), "{model}");
+    assert!(model.contains("target_lag='5 minutes'"), "{model}");
+}
+
+#[test]
+fn what_is_not_carried_over_is_named_and_the_rest_still_loads() {
+    let mut account = account_of(
+        "CREATE TABLE t (n INT); INSERT INTO t VALUES (1); CREATE TABLE gone (n INT);
+         CREATE TEMPORARY TABLE scratch (n INT);
+         CREATE USER bot PASSWORD = 'hunter2' DEFAULT_WAREHOUSE = compute_wh;
+         CREATE DYNAMIC TABLE broken TARGET_LAG = '1 hour' WAREHOUSE = compute_wh AS SELECT n FROM gone;
+         CREATE VIEW over_broken AS SELECT n FROM broken;
+         CREATE DYNAMIC TABLE filled TARGET_LAG = '1 hour' WAREHOUSE = compute_wh
+           FROZEN WHERE (n < 5) BACKFILL FROM t AS SELECT n FROM t;
+         CREATE TASK feed SCHEDULE = '1 minute' AS INSERT INTO t SELECT UNIFORM(1, 9, RANDOM());
+         ALTER TASK feed RESUME; DROP TABLE gone; ALTER ACCOUNT SET LAGLINE_DATA_SCALE = 10",
+    );
+    let export = export(&mut account, ExportFormat::Sql);
+    let expected = [
+        ("BROKEN", "GONE' does not exist"),
+        ("OVER_BROKEN", "needing something that is left out"),
+        (".T:", "Rows are not exported"),
+        ("FEED", "not resumed"),
+        ("FILLED", "BACKFILL FROM"),
+        ("BOT", "PASSWORD"),
+        ("SCRATCH", "Temporary"),
+        ("Parameters", "LAGLINE_DATA_SCALE = 10"),
+    ];
+    assert_eq!(export.notes.len(), expected.len(), "{:#?}", export.notes);
+    for (note, (name, words)) in export.notes.iter().zip(expected) {
+        assert!(note.contains(name) && note.contains(words), "{note}");
+    }
+    let lines = export.files[0].text.lines().filter(|line| !line.starts_with("--"));
+    let statements = lines.collect::<String>().to_uppercase();
+    assert!(statements.contains("DEFAULT_WAREHOUSE = COMPUTE_WH"));
+    for word in ["HUNTER2", "LAGLINE", "LEARNER", "BACKFILL", "RESUME"] {
+        assert!(!statements.contains(word), "{word}");
+    }
+    let Response::Overview(loaded) = load(&export).unwrap().0.handle(Request::Overview) else {
+        panic!("the engine gave no graph");
+    };
+    let kinds: Vec<_> = loaded.nodes.iter().map(|node| node.kind).collect();
+    assert_eq!(kinds, [NodeKind::Table, NodeKind::DynamicTable, NodeKind::Task]);
+}
+
+/// Scenarios end in every kind of state, broken ones too. Then the export must say so, and load.
+#[test]
+fn the_end_of_every_scenario_survives_both_exports() {
+    let mut scenarios = vec![];
+    macro_rules! add {
+        ($name:ident, $path:expr, $text:expr) => {
+            scenarios.push(($path, $text));
+        };
+    }
+    let mut add_all = || {
+        for_each_scenario!(add);
+    };
+    add_all();
+    let (mut faults, mut whole) = (vec![], 0);
+    for (path, text) in &scenarios {
+        let (is_whole, found) = on_large_stack(|| {
+            let mut account = Simulator::default();
+            for record in sqllogictest::parse::<DefaultColumnType>(text).unwrap() {
+                if let Record::Statement { sql, .. } | Record::Query { sql, .. } = record {
+                    account.0.run(&sql, true);
+                }
+            }
+            let exports = [ExportFormat::Sql, ExportFormat::Dbt].map(|it| export(&mut account, it));
+            let is_loss = |note: &String| {
+                ["Left out", "Temporary", "AUTO would"].iter().any(|it| note.contains(it))
+            };
+            match exports[0].notes.iter().any(is_loss) {
+                true => (false, exports.iter().filter_map(|export| load(export).err()).collect()),
+                false => (true, differences(&mut account)),
+            }
+        });
+        whole += usize::from(is_whole);
+        faults.extend(found.into_iter().map(|fault| format!("{path}: {fault}")));
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(whole * 4 > scenarios.len() * 3, "only {whole} of {} were compared", scenarios.len());
+}
