@@ -24,6 +24,7 @@ Usage: ./x COMMAND
   test-browser [ARGS]    the site in dist/, with Playwright
   oracle [CASES [SEED]]  compare random pipelines with DuckDB
   oracle-tpch            compare the TPC-H queries with DuckDB
+  oracle-dbt             have dbt parse the export of every example
   with COMMAND           run a command with the project's tools on PATH
 
 --dev builds quickly; the result is large and slow.
@@ -48,34 +49,43 @@ generate_types() {
   cargo run --quiet -p lagline-views --features typescript --example typescript >target/types/views.d.ts
 }
 
-x_engine() {
-  read_dev "$@"
-  local profile=wasm folder=wasm glue=$target/glue
+# Builds the crate $1 into dist/pkg/ as $2.js and $2_bg.wasm.
+build_module() {
+  local crate=$1 name=$2 profile=wasm folder=wasm
   if $dev; then profile=dev folder=debug; fi
-  say "Building the engine"
-  cargo build -p lagline-wasm --target "$wasm_target" --profile "$profile"
-  wasm-bindgen --target no-modules --no-typescript --out-name engine --out-dir "$glue" \
-    "$target/$wasm_target/$folder/lagline_wasm.wasm"
+  cargo build -p "$crate" --target "$wasm_target" --profile "$profile"
+  wasm-bindgen --target no-modules --no-typescript --out-name "$name" --out-dir "$glue" \
+    "$target/$wasm_target/$folder/${crate//-/_}.wasm"
   # Inlining every function that has one caller makes frames so large that SQL within the limits
   # overflows V8's own stack.
   $dev || wasm-opt -Os --one-caller-inline-max-function-size 20 --strip-debug --strip-producers \
     --enable-bulk-memory --enable-nontrapping-float-to-int \
-    "$glue/engine_bg.wasm" -o "$glue/engine_bg.wasm"
-  generate_types
-
-  mkdir -p dist/pkg
-  cp crates/wasm/js/{*.js,package.json} LICENSE dist/pkg/
-  cp docs/javascript.md dist/pkg/README.md
-  cp "$glue/engine_bg.wasm" crates/wasm/js/widget.d.ts target/types/views.d.ts dist/pkg/
+    "$glue/${name}_bg.wasm" -o "$glue/${name}_bg.wasm"
+  cp "$glue/${name}_bg.wasm" dist/pkg/
   # The glue holds one instance in its variables. Inside a function, every call makes another.
   {
     echo 'export default function bindings() {'
-    cat "$glue/engine.js"
+    cat "$glue/$name.js"
     echo 'return wasm_bindgen; }'
-  } >dist/pkg/engine.js
+  } >"dist/pkg/$name.js"
+}
+
+x_engine() {
+  read_dev "$@"
+  local glue=$target/glue
+  mkdir -p dist/pkg
+  say "Building the engine and the dbt compiler"
+  build_module lagline-wasm engine
+  build_module lagline-dbt-wasm jinja
+  generate_types
+
+  cp crates/wasm/js/{*.js,package.json} LICENSE dist/pkg/
+  cp docs/javascript.md dist/pkg/README.md
+  cp crates/wasm/js/widget.d.ts target/types/views.d.ts dist/pkg/
   tsc -p crates/wasm/js --noEmit false --emitDeclarationOnly --outDir "$glue"
   cp "$glue/lagline.d.ts" dist/pkg/
   say "The engine is $(gzipped dist/pkg/engine_bg.wasm)"
+  say "The dbt compiler is $(gzipped dist/pkg/jinja_bg.wasm)"
   # Whatever changes a file of the site must give it a new version.
   [[ ! -f dist/index.html ]] || node web/offline/stamp.js dist
 }
@@ -105,7 +115,7 @@ x_lint() {
   say "Linting"
   cargo fmt --all --check
   cargo clippy --workspace --all-targets --features lagline-views/typescript -- -D warnings
-  cargo clippy -p lagline-wasm -p lagline-web --all-targets --target "$wasm_target" -- -D warnings
+  cargo clippy -p lagline-wasm -p lagline-dbt-wasm -p lagline-web --all-targets --target "$wasm_target" -- -D warnings
   eslint --max-warnings 0
   generate_types
   tsc -p crates/wasm/js
@@ -189,6 +199,12 @@ compare_with_duckdb() {
 x_oracle() { compare_with_duckdb oracle_cases compare.py "$@"; }
 
 x_oracle-tpch() { compare_with_duckdb tpch_cases tpch.py "$@"; }
+
+x_oracle-dbt() {
+  need_dbt
+  cargo build --quiet -p lagline
+  tests/oracle/dbt-parse.sh "$target/debug/lagline" "$cache/dbt/bin/dbt"
+}
 
 x_with() { exec "$@"; }
 

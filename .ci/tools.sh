@@ -98,6 +98,15 @@ need_duckdb() {
   fi
 }
 
+need_dbt() {
+  if [[ ! -x $cache/dbt/bin/dbt ]]; then
+    has python3 || die "install Python 3.11 or later, then run this again"
+    say "Installing dbt into $cache/dbt"
+    python3 -m venv --clear "$cache/dbt"
+    "$cache/dbt/bin/python" -m pip install --quiet dbt-core==1.11.16 dbt-snowflake==1.12.4
+  fi
+}
+
 find_chrome() {
   CHROMEDRIVER=${CHROMEDRIVER:-$(command -v chromedriver || true)}
   local name

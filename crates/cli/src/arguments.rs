@@ -22,6 +22,10 @@ pub struct Arguments {
 pub enum Command {
     /// Run a script in a fresh account
     Run(Run),
+    /// Print or run the statements that dbt would send for a model or a project
+    Dbt(crate::dbt::Dbt),
+    /// Write out the account that a script makes, for Snowflake or for dbt
+    Export(crate::export::Export),
     /// Say what a change would rebuild, break or lose
     Preview(forecast::Preview),
     /// Weigh credits against staleness under other lags and warehouses

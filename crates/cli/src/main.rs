@@ -2,7 +2,9 @@
 
 mod arguments;
 mod csv;
+mod dbt;
 mod excerpt;
+mod export;
 mod forecast;
 mod lesson;
 mod printer;
@@ -40,6 +42,8 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
+        Some(Command::Dbt(dbt)) => dbt.run(),
+        Some(Command::Export(export)) => export.run(),
         Some(Command::Preview(preview)) => preview.run(),
         Some(Command::Tune(tune)) => tune.run(),
         Some(Command::Lesson(command)) => command.run(),

@@ -6,6 +6,8 @@ import { inThisThread, inWorker } from "./channel.js";
 
 /**
  * @typedef {import("./views.js").Column} Column
+ * @typedef {import("./views.js").DbtPlan} DbtPlan
+ * @typedef {import("./views.js").Export} Export
  * @typedef {import("./views.js").ErrorKind} ErrorKind
  * @typedef {import("./views.js").Fix} Fix
  * @typedef {import("./views.js").Impact} Impact
@@ -234,6 +236,35 @@ export class Lagline {
         this.#channel?.send({ watch: { on: false } });
       }
     };
+  }
+
+  /**
+   * Writes the account out, as a deployment script for Snowflake or as a dbt project.
+   * @param {"sql" | "dbt"} [format]
+   * @returns {Promise<Export>}
+   */
+  async export(format = "sql") {
+    expect(format === "sql" || format === "dbt", 'the format must be "sql" or "dbt"');
+    return payload(await this.#ask({ export: format }), "export");
+  }
+
+  /**
+   * Does what `dbt run` would, and stops at the first statement that fails. The first call loads
+   * the compiler. Await it before the next call, which might otherwise run first.
+   * @param {Record<string, string | Uint8Array>} files A project or models, by relative path.
+   * @param {{ fullRefresh?: boolean, vars?: object, target?: string, dryRun?: boolean }} [options]
+   * @returns {Promise<DbtPlan & { ok: boolean, outcomes: Outcome[] }>}
+   */
+  async dbt(files, options = {}) {
+    const isFile = (/** @type {unknown} */ it) => typeof it === "string" || it instanceof Uint8Array;
+    const isProject = typeof files === "object" && Object.values(files).every(isFile);
+    expect(isProject, "files must be an object of paths and their text or bytes");
+    expectKeys(options, ["fullRefresh", "vars", "target", "dryRun"], "option");
+    const { planFiles } = await import("./dbt.js");
+    const plan = await planFiles(files, options, payload(await this.#ask("inventory"), "inventory"));
+    const outcomes = options.dryRun ? [] : await this.run(plan.script);
+    const ok = plan.findings.every((it) => !it.is_error) && outcomes.every((it) => it.ok);
+    return { ...plan, ok, outcomes };
   }
 
   /**

@@ -1,0 +1,101 @@
+/** @file The dbt compiler. It is imported when it is first needed, and so is its WebAssembly. */
+
+/** @import { DbtPlan, DbtRun, Inventory, TextFile } from "./views.js" */
+import bindings from "./jinja.js";
+
+/** @type {Promise<WebAssembly.Module> | undefined} */
+let compiled;
+
+async function compile() {
+  const url = new URL("./jinja_bg.wasm", import.meta.url);
+  if (url.protocol === "file:" && globalThis.process) {
+    const { readFile } = globalThis.process.getBuiltinModule("node:fs/promises");
+    return WebAssembly.compile(await readFile(url));
+  }
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return WebAssembly.compile(await response.arrayBuffer());
+}
+
+/** A fresh instance each time, so that one which has trapped is never used again. */
+async function instantiate() {
+  const instance = bindings();
+  try {
+    await instance({ module_or_path: await (compiled ??= compile()) });
+  } catch (cause) {
+    compiled = undefined;
+    throw new Error("The dbt compiler could not be loaded.", { cause });
+  }
+  return instance;
+}
+
+/**
+ * @param {DbtRun} run
+ * @param {Inventory} inventory
+ * @returns {Promise<DbtPlan>}
+ */
+export async function plan(run, inventory) {
+  const compiler = await instantiate();
+  const wellFormed = (/** @type {string} */ _, /** @type {unknown} */ value) =>
+    typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\ufffd") : value;
+  try {
+    return JSON.parse(compiler.plan(JSON.stringify(run, wellFormed), JSON.stringify(inventory)));
+  } catch (cause) {
+    throw new Error("The dbt compiler gave up. A template may nest too deeply.", { cause });
+  }
+}
+
+/**
+ * As `plan`, from the arguments of `Lagline.dbt`.
+ * @param {Record<string, string | Uint8Array>} project
+ * @param {{ fullRefresh?: boolean, vars?: object, target?: string }} options
+ * @param {Inventory} inventory
+ */
+export function planFiles(project, { fullRefresh, vars = {}, target }, inventory) {
+  const files = Object.entries(project).map(([path, file]) => ({
+    path,
+    text: typeof file === "string" ? file : decode(file),
+  }));
+  const run = { files, full_refresh: Boolean(fullRefresh), vars: JSON.stringify(vars) };
+  return plan({ ...run, target: target === undefined ? null : String(target) }, inventory);
+}
+
+/**
+ * The project in a folder that an `<input webkitdirectory>` has picked.
+ * @param {Iterable<File>} picked
+ * @returns {Promise<TextFile[]>}
+ */
+export async function readFolder(picked) {
+  const compiler = await instantiate();
+  const wanted = [...picked]
+    .map((file) => ({ file, path: file.webkitRelativePath.replace(/^[^/]*\//, "") || file.name }))
+    .filter(({ path }) => compiler.is_wanted(path));
+  const limit = compiler.largest_project();
+  if (wanted.reduce((bytes, { file }) => bytes + file.size, 0) > limit) {
+    throw new Error(`A project is limited to ${limit >> 20} MB of SQL, YAML and CSV.`);
+  }
+  if (wanted.length === 0) throw new Error("That folder has no SQL, YAML or CSV file.");
+  return Promise.all(
+    wanted.map(async ({ file, path }) => ({ path, text: decode(new Uint8Array(await file.arrayBuffer())) })),
+  );
+}
+
+/**
+ * Text in whichever encoding an editor saved it.
+ * @param {Uint8Array} bytes
+ */
+function decode(bytes) {
+  const [first, second] = bytes;
+  // Without a byte-order mark, the zero beside an ASCII character gives UTF-16 away.
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) {
+    return new TextDecoder("utf-16le").decode(bytes);
+  }
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) {
+    return new TextDecoder("utf-16be").decode(bytes);
+  }
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return new TextDecoder("windows-1252").decode(bytes);
+  }
+}
