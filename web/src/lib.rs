@@ -6,6 +6,7 @@
 
 mod browser;
 mod components;
+mod dbt;
 mod embedding;
 mod examples;
 mod format;
@@ -21,6 +22,7 @@ mod text;
 mod words;
 mod work;
 mod workspace;
+mod zip;
 
 use wasm_bindgen::prelude::wasm_bindgen;
 

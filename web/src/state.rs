@@ -207,6 +207,8 @@ pub enum Tool {
     WhyRow(lagline_views::RowChoice),
     Branch,
     Workspaces,
+    Dbt,
+    Export,
     AddRow(Rc<Node>),
     Feed(Rc<Node>),
 }

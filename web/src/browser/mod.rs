@@ -2,6 +2,7 @@
 
 pub mod address;
 pub mod database;
+pub mod dbt;
 pub mod download;
 pub mod editor;
 pub mod host;

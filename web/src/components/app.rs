@@ -94,7 +94,7 @@ fn Page(PageProps { state }: &PageProps) -> Html {
             />
             <main aria-busy={(state.activity != Activity::Idle || clock.seeking.is_some()).to_string()}>
                 <div class="script-column">
-                    <Script selected={state.sql_selected} />
+                    <Script selected={state.sql_selected} more={super::dbt::run_button(&session)} />
                     <div class="results-pane">
                         <Splitter pane={Resizable::Results} size={results} />
                         <Results

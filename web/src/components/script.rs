@@ -10,6 +10,9 @@ use crate::session::Session;
 pub struct Props {
     /// Some text is selected, so that is what the first button runs.
     pub selected: bool,
+    /// Further buttons for the bar.
+    #[prop_or_default]
+    pub more: Html,
 }
 
 #[component]
@@ -25,6 +28,7 @@ pub fn Script(props: &Props) -> Html {
         <div class="script">
             <div class="bar">
                 <h2>{ "SQL" }</h2>
+                { props.more.clone() }
                 <button title="Ctrl/⌘ Enter" onclick={session.on(Session::run_statement)}>
                     { if props.selected { "Run selection" } else { "Run statement" } }
                 </button>

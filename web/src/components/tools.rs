@@ -3,8 +3,10 @@
 use yew::prelude::{Html, html};
 
 use super::branch::Branch;
+use super::dbt::DbtTool;
 use super::dialog::Dialog;
 use super::embed::Embed;
+use super::export::ExportTool;
 use super::keys;
 use super::preview::Preview;
 use super::rows::{AddRow, Feed};
@@ -22,6 +24,8 @@ pub fn open_tool(state: &State) -> Html {
         Some(Tool::Workspaces) => {
             html! { <Workspaces status={state.workspace.clone()} banner={state.banner.clone()} /> }
         }
+        Some(Tool::Dbt) => html! { <DbtTool /> },
+        Some(Tool::Export) => html! { <ExportTool /> },
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
         Some(Tool::Preview) => html! { <Preview /> },
         Some(Tool::Tune) => html! { <Tune /> },

@@ -11,7 +11,7 @@ use super::menu::Menu;
 use crate::format::{self, DAY, HOUR, MINUTE};
 use crate::hooks::use_session;
 use crate::session::Session;
-use crate::state::{Action, Banner};
+use crate::state::{Action, Banner, Tool};
 use crate::work::FILE_EXTENSION;
 use crate::workspace::{LONGEST_NAME, Record, Standing, Status, UNTITLED};
 
@@ -48,6 +48,9 @@ pub fn WorkspaceMenu(MenuProps { status }: &MenuProps) -> Html {
             <hr />
             <button onclick={pick}>{ "Open a workspace file…" }</button>
             { entry("Download as a file", Session::export_workspace) }
+            <hr />
+            { entry("Open dbt…", |session| session.dispatch(Action::OpenTool(Tool::Dbt))) }
+            { entry("Export…", |session| session.dispatch(Action::OpenTool(Tool::Export))) }
         </>
     };
     let name = if status.name.is_empty() { UNTITLED } else { &status.name };

@@ -5,6 +5,7 @@
 //! command that was in hand.
 
 mod clock;
+mod dbt;
 mod downloads;
 mod embedded;
 mod files;
