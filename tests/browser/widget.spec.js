@@ -232,8 +232,8 @@ test("it survives a move, a removal, a crash, and a Stop in another", async ({ d
   const sabotage = () =>
     page.workers()[0].evaluate(() => {
       const { decode } = TextDecoder.prototype;
-      TextDecoder.prototype.decode = function (...parts) {
-        const text = decode.apply(this, parts);
+      TextDecoder.prototype.decode = function (/** @type {BufferSource} */ bytes) {
+        const text = decode.call(this, bytes);
         if (text === "trap") throw new Error("out of luck");
         while (text === "hang");
         return text;

@@ -4,6 +4,7 @@ import { cpSync, mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "@playwright/test";
 import { createServer } from "vite";
 import { Widget } from "../browser/docs-site.js";
@@ -79,8 +80,9 @@ for (const page of ["README.md", ...readdirSync(join(root, "docs")).map((name) =
   const blocks = [...markdown.matchAll(/```js\n([^]*?)```(?:\s*```text\n([^]*?)```)?/g)];
   for (const [index, [, code, output]] of blocks.entries()) {
     test(`JavaScript block ${index + 1} of ${page} runs`, () => {
-      const printed = run("node", "--input-type=module", "--eval", code.replace("./dist/pkg/lagline.js", "lagline"));
-      if (output) expect(printed).toBe(output);
+      const program = code.replace("./dist/pkg/lagline.js", "lagline");
+      const printed = run("node", "--input-type=module", "--eval", program);
+      if (output) expect(stripVTControlCharacters(printed)).toBe(output);
     });
   }
 }

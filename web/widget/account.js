@@ -118,7 +118,9 @@ export class Account {
    * @param {() => Promise<T>} work
    */
   #inTurn(work) {
-    return (this.#last = this.#last.then(work));
+    const done = this.#last.then(work);
+    this.#last = done;
+    return done;
   }
 
   /**

@@ -50,7 +50,9 @@ export class Pool {
    * @param {() => Promise<T>} work
    */
   #inTurn(work) {
-    return (this.#last = this.#last.then(work));
+    const done = this.#last.then(work);
+    this.#last = done;
+    return done;
   }
 
   /**
