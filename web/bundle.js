@@ -1,5 +1,5 @@
 // Trunk's hook: bundles the JavaScript and the style sheets into the site that is being built.
-import { copyFile, readFile, readdir } from "node:fs/promises";
+import { copyFile, cp, readFile, readdir } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { env } from "node:process";
 import { fileURLToPath } from "node:url";
@@ -28,6 +28,7 @@ await script("widget/mount.js", "pkg/mount.js", { WIDGET_CSS: JSON.stringify(out
 await script("site/page.js", "page.js");
 await script("site/embed.js", "embed.js");
 await copyFile(join(web, "site/embed.html"), join(site, "embed.html"));
+await cp(join(web, "../lessons"), join(site, "lessons"), { recursive: true });
 
 /** @param {string[]} files */
 function styles(files) {

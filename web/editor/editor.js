@@ -113,6 +113,19 @@ export class Editor {
   }
 
   /**
+   * Adds a statement for the user to finish, with its first blank selected.
+   * @param {string} statement
+   * @param {string} blank
+   */
+  draft(statement, blank) {
+    const { start } = this.append(statement);
+    const at = start + statement.indexOf(blank);
+    if (at >= start) this.#view.dispatch({ selection: { anchor: at, head: at + blank.length } });
+    // On a phone its pane has yet to be drawn.
+    requestAnimationFrame(() => this.#view.focus());
+  }
+
+  /**
    * Adds a statement after the last, and gives its place.
    * @param {string} statement
    * @returns {Range}

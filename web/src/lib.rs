@@ -1,6 +1,6 @@
 //! The playground and the widget: Yew components that drive the engine in a Web Worker.
 //!
-//! It depends on `lagline-views` alone, never on the engine. Data goes round one way:
+//! It depends on `lagline-views` and `lagline-lesson`, never on the engine. Data goes round one way:
 //! [`components`] draw the [`state`] and call the [`session`]; the session talks to the
 //! [`browser`] and the engine, and hands what it learns to the reducer.
 
@@ -11,6 +11,7 @@ mod examples;
 mod format;
 mod geometry;
 mod hooks;
+mod lesson;
 mod run;
 #[cfg(test)]
 mod samples;

@@ -12,6 +12,7 @@ use lagline_views::{
 use lagline_views::{Refresh, RefreshState};
 
 use crate::examples::Example;
+use crate::lesson::Card;
 use crate::run::Run;
 use crate::workspace;
 
@@ -39,6 +40,8 @@ pub struct State {
     pub tab: Tab,
     pub stepping: Option<RefreshKey>,
     pub guide: Option<Guide>,
+    /// The lesson last in hand. See [`State::card`].
+    pub lesson: Option<Rc<Card>>,
     pub banner: Option<Banner>,
     pub tool: Option<Tool>,
     pub workspace: workspace::Status,
@@ -231,6 +234,7 @@ pub enum Action {
     InvitationTaken,
     FollowedUp,
     EndGuide,
+    Lesson(Rc<Card>),
     Tell(Banner),
     Dismiss,
     OpenTool(Tool),
@@ -257,6 +261,7 @@ impl Default for State {
             tab: Tab::Rows,
             stepping: None,
             guide: None,
+            lesson: None,
             banner: None,
             tool: None,
             workspace: workspace::Status::default(),
@@ -317,6 +322,7 @@ impl State {
             }
             Action::FollowedUp => self.guide.iter_mut().for_each(|g| g.stage = Stage::FollowedUp),
             Action::EndGuide => self.guide = None,
+            Action::Lesson(card) => self.lesson = Some(card),
             Action::Tell(banner) => self.banner = Some(banner),
             Action::Dismiss => self.banner = None,
             Action::OpenTool(tool) => (self.tool, self.clock.playing) = (Some(tool), false),

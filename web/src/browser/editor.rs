@@ -31,6 +31,8 @@ extern "C" {
     pub fn mount(this: &Editor, parent: &Element);
     #[wasm_bindgen(method)]
     pub fn text(this: &Editor) -> String;
+    #[wasm_bindgen(method)]
+    pub fn draft(this: &Editor, statement: &str, blank: &str);
     #[wasm_bindgen(method, js_name = setText)]
     pub fn set_text(this: &Editor, text: &str);
     #[wasm_bindgen(method)]

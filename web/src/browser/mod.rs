@@ -4,6 +4,7 @@ pub mod address;
 pub mod database;
 pub mod download;
 pub mod editor;
+pub mod fetch;
 pub mod host;
 pub mod lock;
 pub mod storage;

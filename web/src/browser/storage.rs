@@ -16,6 +16,7 @@ const UNSAVED: &str = "lagline.unsaved";
 const WORKSPACE: &str = "lagline.workspace";
 const LINK: &str = "lagline.link";
 const RESCUE: &str = "lagline.rescue.";
+const LESSONS: &str = "lagline.lessons";
 const THEME: &str = "lagline.theme";
 
 /// Browsers give each store about 5 MB, so there is no use in trying more.
@@ -111,6 +112,15 @@ pub fn write_rescue(change: &Change) -> bool {
 
 pub fn forget_rescue(id: &str) {
     remove(shared(), &format!("{RESCUE}{id}"));
+}
+
+pub fn lessons() -> String {
+    read(shared(), LESSONS).unwrap_or_default()
+}
+
+/// False if the browser had no room.
+pub fn write_lessons(record: &str) -> bool {
+    write(shared(), LESSONS, record)
 }
 
 pub fn theme() -> Theme {

@@ -93,7 +93,9 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                 stalled={state.stalled > 0}
             />
             <main aria-busy={(state.activity != Activity::Idle || clock.seeking.is_some()).to_string()}>
+                if narrow { { super::lesson::card(state) } }
                 <div class="script-column">
+                    if !narrow { { super::lesson::card(state) } }
                     <Script selected={state.sql_selected} />
                     <div class="results-pane">
                         <Splitter pane={Resizable::Results} size={results} />

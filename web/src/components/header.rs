@@ -3,6 +3,7 @@
 use yew::prelude::{Html, Properties, component, html};
 
 use super::icon::Icon;
+use super::lesson::LessonsMenu;
 use super::menu::{self, Menu};
 use super::workspaces::WorkspaceMenu;
 use crate::hooks::{use_narrow, use_session};
@@ -34,6 +35,7 @@ pub fn Header(props: &Props) -> Html {
     let entries = html! {
         <>
             { example_menu(&session) }
+            <LessonsMenu />
             <WorkspaceMenu status={props.workspace.clone()} />
             <p class="tagline wide"><span>{ "A flight simulator for Snowflake Dynamic Tables" }</span></p>
             if !narrow { { account(props, &session) } }

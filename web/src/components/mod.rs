@@ -19,6 +19,7 @@ mod icon;
 mod inspector;
 mod keys;
 mod lane;
+mod lesson;
 mod menu;
 mod node;
 mod refreshes;

@@ -41,6 +41,9 @@ pub struct Kept {
 impl Session {
     /// Starts an example over. The visitor's own SQL stays in the editor, over an empty account.
     pub fn reset(&self) {
+        if self.state().card().is_some() {
+            return self.restart_lesson(0);
+        }
         let text = self.editor().text();
         let example = examples::ALL.iter().find(|example| text.starts_with(example.script));
         self.interrupt();

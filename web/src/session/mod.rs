@@ -9,6 +9,7 @@ mod downloads;
 mod embedded;
 mod files;
 mod keeping;
+mod lessons;
 mod library;
 mod progress;
 mod rewind;
@@ -32,6 +33,7 @@ use crate::browser::storage;
 use crate::browser::worker::{Ending, Worker};
 use crate::state::{Action, Activity, Banner, Sizes, State};
 use keeping::Kept;
+pub use lessons::lesson_record;
 pub use rewind::Choice;
 
 /// After this many milliseconds without an answer, the page offers to stop the engine.

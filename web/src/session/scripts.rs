@@ -177,7 +177,7 @@ impl Session {
         self.execute(script.clone(), text::whole(&script)).await
     }
 
-    async fn execute(&self, script: Rc<str>, range: Range) -> Outcome<Run> {
+    pub(super) async fn execute(&self, script: Rc<str>, range: Range) -> Outcome<Run> {
         self.editor().track(&script);
         let mut run = Run::new(script);
         self.carry_on(&mut run, range).await?;
@@ -203,7 +203,7 @@ impl Session {
     }
 
     /// Saves before it shows, so that whatever the visitor has seen survives a reload.
-    async fn finish(&self, mut run: Run) -> Outcome {
+    pub(super) async fn finish(&self, mut run: Run) -> Outcome {
         self.checkpoint().await?;
         self.look().await?;
         let graph = self.state().graph.clone();

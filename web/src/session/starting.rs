@@ -21,6 +21,9 @@ impl Session {
     pub fn start(&self) {
         self.0.kept.borrow_mut().keeper = Some(Rc::default());
         self.listen();
+        if let Some(name) = address::take_parameter("lesson") {
+            return self.start_with_lesson(name);
+        }
         if let Some(slug) = address::take_parameter("example") {
             match examples::named(&slug) {
                 Some(example) => return self.load_example(example),

@@ -1,0 +1,185 @@
+// Lessons: taking one of the course, and opening a stranger's.
+import { createServer } from "node:http";
+import { Playground, expect, test } from "./playground.js";
+
+/** @param {import("@playwright/test").Page} page */
+function cardOf(page) {
+  const card = page.getByRole("region", { name: "Lesson" });
+  /** @param {string} name */
+  const press = (name) => card.getByRole("button", { name, exact: true }).click();
+  return { card, press, title: card.getByRole("heading") };
+}
+
+test("a lesson is taken with mistakes, resumed, restarted and finished", async ({ lab, page }) => {
+  const { card, press, title } = cardOf(page);
+  await lab.runAll("CREATE TABLE mine (n INT);");
+  await lab.button("Lessons").click();
+  await lab.button("A first dynamic table").click();
+  await expect(lab.node("sales")).toBeVisible();
+  await expect(card.getByRole("button", { name: "Run it" })).toBeHidden();
+  await lab.audit();
+
+  await press("3: one for each sale");
+  await press("Run it");
+  await expect(card).toContainText(/You predicted 3.*The answer 2/);
+  await press("Next");
+  await press("5");
+  await press("Run it");
+  await expect(card).toContainText("As you predicted 5");
+
+  await press("Next");
+  await lab.button("Play").click();
+  await expect(card).toContainText("Goal met");
+  await expect(lab.button("Play")).toBeVisible();
+  await card.getByRole("link", { name: "Step through that refresh" }).click();
+  await expect(lab.steps).toBeVisible();
+
+  await press("Next");
+  await press("Write it");
+  await expect(lab.editor).toBeFocused();
+  await page.keyboard.insertText("item, qty FROM sold WHERE qty > 10");
+  await press("Run my SQL");
+  await expect(lab.node("popular")).toBeVisible();
+  await expect(card).toContainText("Not yet");
+  // The goal's own INSERT went to a copy.
+  await expect(lab.node("sales")).toContainText("4 rows");
+
+  const time = await lab.time.innerText();
+  await page.reload();
+  await expect(title).toHaveText("Build on it");
+  await expect(lab.node("popular")).toBeVisible();
+  await expect(lab.time).toHaveText(time);
+
+  await press("Restart");
+  await press("This step");
+  await expect(lab.messages).toContainText("The step starts over.");
+  await expect(lab.node("sold")).toBeVisible();
+  await expect(lab.node("popular")).toBeHidden();
+  await press("Hint");
+  await press("Hint");
+  await expect(card).toContainText("Ten itself counts");
+  await press("Solution");
+  await lab.audit();
+  await press("Run the solution");
+  await press("Finish");
+  await expect(card).toContainText("You got 1 of 2 predictions right.");
+
+  await press("Next lesson: Target lag");
+  await expect(title).toHaveText("Read the sawtooth");
+  await lab.button("Lessons").click();
+  await expect(lab.button(/Target lag 1 of 3/)).toBeVisible();
+  await lab.audit();
+  await lab.button(/A first dynamic table Done/).click();
+  await expect(title).toHaveText("Finished");
+  await press("Restart");
+  await press("The lesson");
+  await expect(title).toHaveText("Describe the result");
+  await lab.button("Undo").click();
+  await expect(title).toHaveText("Finished");
+  await expect(lab.node("popular")).toBeVisible();
+
+  await lab.button(/^Workspace:/).click();
+  await lab.button(/workspaces/i).click();
+  await expect(page.getByRole("dialog")).toContainText("mine");
+});
+
+test.describe("on a phone", () => {
+  test.use({ viewport: { width: 390, height: 844 } });
+
+  test("the card stays in view beside the pane that it points to", async ({ lab, page, site }) => {
+    const { card, press } = cardOf(page);
+    await lab.open(`${site}?lesson=downstream`);
+    await expect(page).toHaveURL(site);
+    await press("1: it has not refreshed");
+    await press("Run it");
+    await card.getByRole("link", { name: "the timeline" }).click();
+    await expect(lab.timeline).toBeInViewport({ ratio: 1 });
+    await expect(card).toBeInViewport({ ratio: 1 });
+    await lab.audit();
+    await press("Next");
+    await press("Fold the lesson");
+    await expect(card.getByText("New deliveries reach")).toBeVisible();
+    await expect(card.getByRole("button", { name: "Hint" })).toBeHidden();
+  });
+});
+
+const HOSTILE = `---
+lesson-format: 1
+---
+
+# <img src=x onerror="document.title='owned'">
+
+## Look
+
+<script>document.title = "owned"</script>
+
+![a pixel](/pixel.png) [script](javascript:document.title='owned') [data](data:text/html,hi)
+[the manual](https://example.com/manual)
+
+### Run
+
+\`\`\`sql
+CREATE TABLE "<b>" (n INT);
+\`\`\`
+
+### Goal
+
+<i>Made</i>
+
+\`\`\`sql
+SELECT COUNT(*) = 0 FROM "<b>";
+\`\`\`
+`;
+
+test("a stranger's lesson stays text, and one that cannot be opened says why", async ({ page, site }) => {
+  /** @type {Record<string, string>} */
+  const files = {
+    "/hostile.md": HOSTILE,
+    "/private.md": HOSTILE,
+    "/huge.md": HOSTILE + " ".repeat(200_000),
+    "/wrong.md": HOSTILE.replace("### Goal", "### Gaol"),
+  };
+  const server = createServer(({ url = "" }, response) => {
+    const headers = url === "/private.md" ? {} : { "access-control-allow-origin": "*" };
+    response.writeHead(files[url] ? 200 : 404, headers).end(files[url]);
+  });
+  await new Promise((listening) => server.listen(0, "127.0.0.1", () => listening(undefined)));
+  const host = `127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (server.address()).port}`;
+  try {
+    const lab = new Playground(page);
+    const { card, press } = cardOf(page);
+    await lab.open(`${site}?lesson=http://${host}/hostile.md`);
+    await expect(card).toContainText(`From ${host}`);
+    await expect(card).toContainText(`<script>document.title = "owned"</script>a pixel script data`);
+    await expect(card.locator("img, script, i")).toHaveCount(0);
+    await expect(card.getByRole("link")).toHaveText(["the manual"]);
+    await lab.audit();
+    await press("Run it");
+    await expect(card).toContainText("Goal met <i>Made</i>");
+    await expect(page).toHaveTitle(/^Lagline/);
+
+    for (const [address, why] of [
+      [`http://${host}/absent.md`, "has no such file (404)"],
+      [`http://${host}/private.md`, "Access-Control-Allow-Origin"],
+      [`http://${host}/huge.md`, "larger than 128 KB"],
+      [`http://${host}/wrong.md`, "Line 20: The parts of a step are"],
+      ["data:text/markdown,hi", "must start with https://"],
+    ]) {
+      await lab.button("Lessons").click();
+      await page.getByRole("textbox", { name: "Address of a lesson" }).fill(address);
+      await page.keyboard.press("Enter");
+      await expect(lab.messages).toContainText(why);
+    }
+    await expect(card).toContainText("Goal met");
+
+    await lab.button("Lessons").click();
+    const file = { name: "mine.md", mimeType: "text/markdown", buffer: Buffer.from(HOSTILE) };
+    await page.getByLabel("Lesson file").setInputFiles(file);
+    await expect(card).toContainText("From the file mine.md");
+    await press("Run it");
+    await page.reload();
+    await expect(card).toContainText("From the file mine.md");
+  } finally {
+    server.close();
+  }
+});
