@@ -22,7 +22,7 @@ INSERT INTO refunds VALUES (7, 'milk', 1);
 
 CREATE OR REPLACE DYNAMIC TABLE prices
   TARGET_LAG = DOWNSTREAM WAREHOUSE = compute_wh AS
-  SELECT item, cents / 100 AS price FROM products;
+  SELECT item, cents * 0.01 AS price FROM products;
 
 -- Makes one table for each shop, with # standing
 -- for the shop's number.
@@ -34,7 +34,8 @@ BEGIN
   FOR shop IN 1 TO 15 DO
     ddl := REPLACE(
       'CREATE OR REPLACE DYNAMIC TABLE ' || name || '
-  TARGET_LAG = DOWNSTREAM WAREHOUSE = compute_wh AS
+  TARGET_LAG = ''5 minutes''
+  WAREHOUSE = compute_wh AS
   ' || query, '#', shop::TEXT);
     EXECUTE IMMEDIATE :ddl;
   END FOR;

@@ -233,5 +233,5 @@ fn a_price_reaches_every_shop_of_a_hundred_tables_and_spares_the_deliveries() {
         assert_eq!(visit.last_work(&format!("shop_{shop}")).data_timestamp, at);
         assert_eq!(visit.refreshes(&format!("delivered_{shop}"))[0].action, RefreshAction::NoData);
     }
-    assert_eq!(visit.rows("company WHERE item = 'milk'"), ["milk 106.000000"]);
+    assert_eq!(visit.rows("company WHERE item = 'milk'"), ["milk 106.00"]);
 }

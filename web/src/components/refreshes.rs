@@ -48,7 +48,7 @@ pub fn Refreshes(Props { node, next_event }: &Props) -> Html {
                             for name in ["Duration", "Lag after"] {
                                 <th class="number">{ name }</th>
                             }
-                            for name in ["Rows", "Warehouse", "Reason"] { <th>{ name }</th> }
+                            for name in ["Rows changed", "Warehouse", "Reason"] { <th>{ name }</th> }
                         </tr>
                     </thead>
                     <tbody>{ for refreshes.iter().map(|refresh| row(refresh, &session)) }</tbody>
@@ -88,7 +88,7 @@ fn row(refresh: &Refresh, session: &Session) -> Html {
             </td>
             <td>{ words::action(refresh) }</td>
             <td>{ words::trigger(refresh.trigger) }</td>
-            <td class="number">{ duration.map(format::short_duration) }</td>
+            <td class="number">{ duration.filter(|&took| took > 0).map(format::short_duration) }</td>
             <td class="number">{ lag.map(format::short_duration) }</td>
             <td>{ changes(refresh.inserted, refresh.deleted) }</td>
             <td>{ refresh.warehouse.clone() }</td>

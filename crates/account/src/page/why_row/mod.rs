@@ -139,9 +139,6 @@ fn describe(
         sql: refresh.and_then(|refresh| sql_at(&refresh.frontier.binding, *span)),
         remark: remark.clone(),
     };
-    let made_from = found.made_from.iter();
-    let made_from =
-        made_from.map(|(&at, &n)| format!("{} of {}", counted(n, "row"), ancestry[at].name));
     let traced = refresh.filter(|_| found.was_traced());
     LineageTable {
         table_id: ancestor.id.0,
@@ -152,10 +149,20 @@ fn describe(
         total_rows: ancestor.rows.row_count(),
         data_timestamp: traced.map(|refresh| refresh.data_timestamp),
         last_written: traced.and_then(|_| last_written(account, ancestor, found)),
-        sentence: traced.and(listed(made_from, "and")).map(|from| format!("Computed from {from}.")),
+        sentence: traced.and_then(|_| made_from(ancestry, found)),
         groups: by_role.into_iter().map(group).collect(),
         operations: found.passages.iter().map(operation).collect(),
     }
+}
+
+fn made_from(ancestry: &[Ancestor], found: &Found) -> Option<String> {
+    let inputs = found.made_from.iter().map(|(&at, &rows)| (rows, ancestry[at].name.clone()));
+    let of = |(rows, names)| format!("{} of {names}", counted(rows, "row"));
+    let inputs = match found.made_from.len() {
+        ..=2 => listed(inputs.map(of), "and")?,
+        _ => of((found.made_from.values().sum(), listed(inputs.map(|(_, name)| name), "and")?)),
+    };
+    Some(format!("Computed from {inputs}."))
 }
 
 /// The data timestamp of the latest refresh that added or changed one of the rows found.
