@@ -203,7 +203,11 @@ pub enum Banner {
 /// What covers the page while it is in use.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Tool {
+    Embed,
     Keys,
+    Preview,
+    Tune,
+    WhyRow(lagline_views::RowChoice),
     Branch,
     Workspaces,
     AddRow(Rc<Node>),

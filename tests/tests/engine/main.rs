@@ -2,11 +2,15 @@
 
 mod chains;
 mod cost_claims;
+mod forecasts;
 mod gallery;
+mod goldens;
 mod incremental;
 mod lessons;
 mod manual;
 mod mutations;
+mod preview;
 mod runner;
 mod scenarios;
 mod simulation;
+mod why_row;

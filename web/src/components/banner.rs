@@ -6,10 +6,11 @@ use yew::prelude::{FocusEvent, Html, Properties, TargetCast, component, html};
 
 use super::controls::icon_button;
 use super::icon::Icon;
+use super::update::UpdateBanner;
 use crate::format;
 use crate::hooks::{use_now, use_session};
 use crate::session::Session;
-use crate::state::{Action, Banner};
+use crate::state::{Action, Banner, Tool};
 use crate::workspace::{Standing, Status};
 
 /// In characters. Mail and chat programs are apt to cut a link that is longer.
@@ -29,6 +30,7 @@ pub fn Banners(props: &Props) -> Html {
     let session = use_session();
     html! {
         <aside class="banners" aria-label="Messages" aria-live="polite">
+            <UpdateBanner />
             if props.stalled {
                 <div class="banner">
                     <p>{ "The engine is still working. Stopping it undoes only this step." }</p>
@@ -124,6 +126,9 @@ pub fn draw(banner: &Banner, session: &Session) -> Html {
                         }
                     </p>
                     <input aria-label="Link" readonly=true value={link.clone()} {onfocus} />
+                    <button onclick={session.send(|| Action::OpenTool(Tool::Embed))}>
+                        { "Embed" }
+                    </button>
                     if is_long { { download(session) } }
                 </>
             }
