@@ -3,11 +3,13 @@
 mod arguments;
 mod csv;
 mod excerpt;
+mod forecast;
 mod lesson;
 mod printer;
 mod prompt;
 mod script;
 mod stage;
+mod subject;
 mod table;
 
 use std::{
@@ -38,6 +40,8 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
+        Some(Command::Preview(preview)) => preview.run(),
+        Some(Command::Tune(tune)) => tune.run(),
         Some(Command::Lesson(command)) => command.run(),
         None => prompt::converse(engine(&arguments.account)?).map(|()| ExitCode::SUCCESS),
     };

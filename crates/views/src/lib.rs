@@ -13,6 +13,7 @@ mod protocol;
 mod refresh;
 mod rows;
 mod steps;
+mod why_row;
 mod work;
 mod writing;
 
@@ -24,7 +25,8 @@ pub use protocol::{LimitOptions, Options, Progress, Request, Response};
 pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTrigger, Timeline};
 pub use rows::{CsvPart, CsvSource, Grid, GridRow, Mark, RowsRequest, Sort};
 pub use rows::{TableRows, VersionInfo};
-pub use steps::{Step, StepKind, StepThrough};
+pub use steps::{Effort, NamedRefresh, Price, Step, StepKind, StepThrough};
+pub use why_row::{LineageTable, Operation, RowChoice, RowGroup, RowLineage, RowRole};
 pub use work::{Freshness, Job, Pieces, STALE_READ, Slice, Waiting};
 pub use writing::{RowWrite, Twins, WriteRequest, WrittenSql};
 

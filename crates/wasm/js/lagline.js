@@ -8,10 +8,12 @@ import { inThisThread, inWorker } from "./channel.js";
  * @typedef {import("./views.js").Column} Column
  * @typedef {import("./views.js").ErrorKind} ErrorKind
  * @typedef {import("./views.js").Fix} Fix
+ * @typedef {import("./views.js").Impact} Impact
  * @typedef {import("./views.js").LimitOptions} Limits
  * @typedef {import("./views.js").Notice} Notice
  * @typedef {import("./views.js").Outcome} Outcome
  * @typedef {import("./views.js").Refresh} Refresh
+ * @typedef {import("./views.js").Tuning} Tuning
  */
 
 /**
@@ -27,6 +29,17 @@ import { inThisThread, inWorker } from "./channel.js";
  * @property {Column[]} columns
  * @property {(string | null)[][]} rows Cells are text, so that no digit is lost.
  * @property {Notice[]} notices
+ */
+
+/**
+ * Every combination of the lists is tried. An empty list leaves its setting alone.
+ * @typedef {object} TuneOptions
+ * @property {string} [duration] How long each runs. The default is "1 day".
+ * @property {string} [table] The default is all dynamic tables that have a target lag.
+ * @property {string[]} [lags] The default is 1, 5 and 15 minutes, and 1 hour.
+ * @property {string[]} [sizes] Such as "SMALL".
+ * @property {string[]} [modes] INCREMENTAL, ADAPTIVE or FULL.
+ * @property {number[]} [autoSuspends] In seconds. The default is 60 and 600.
  */
 
 /** @satisfies {Record<keyof Limits, true>} */
@@ -156,6 +169,41 @@ export class Lagline {
   }
 
   /**
+   * Says what a script would do to each table, without running it on the account.
+   * @param {string} script
+   * @param {{ changedOnly?: boolean }} [options] Leaves out the statements that have run before.
+   * @returns {Promise<Impact>}
+   */
+  async preview(script, options = {}) {
+    expect(typeof script === "string", "the SQL must be a string");
+    expectKeys(options, ["changedOnly"], "option");
+    const preview = { script, changed_only: Boolean(options.changedOnly) };
+    return payload(await this.#ask({ preview }), "impact");
+  }
+
+  /**
+   * Runs copies of the account under other lags and warehouses, and gives what each would cost.
+   * @param {TuneOptions} [options]
+   * @returns {Promise<Tuning>}
+   */
+  async tune(options = {}) {
+    const { duration, table, ...lists } = options ?? {};
+    expectKeys(options, ["duration", "table", "lags", "sizes", "modes", "autoSuspends"], "option");
+    for (const [name, text] of Object.entries({ duration, table })) {
+      expect(text === undefined || typeof text === "string", `${name} must be a string`);
+    }
+    for (const [name, list] of Object.entries(lists)) {
+      const fits = name === "autoSuspends" ? isSeconds : isString;
+      const kind = fits === isString ? "strings" : "whole seconds";
+      expect(!list || (Array.isArray(list) && list.every(fits)), `${name} must be a list of ${kind}`);
+    }
+    const { autoSuspends: auto_suspends, ...rest } = options;
+    // What is left undefined must be left out, to get its default.
+    const plan = JSON.parse(JSON.stringify({ ...rest, auto_suspends }));
+    return payload(await this.#ask({ tune: { plan, max_events: null } }), "tuning");
+  }
+
+  /**
    * Takes the account back to an earlier moment, discards all that came after, and gives the
    * clock's new reading. A statement that had begun by then has ended, unless it only waits.
    * @param {Date} time Such as one that `advance` gave. A later one than now changes nothing.
@@ -186,6 +234,23 @@ export class Lagline {
         this.#channel?.send({ watch: { on: false } });
       }
     };
+  }
+
+  /**
+   * Walks back from the rows of a dynamic table that match `predicate` to the rows that made them.
+   * @param {string} table
+   * @param {string} predicate SQL, such as "day = '2026-01-05'".
+   * @param {{ limit?: number }} [options] The most rows in each grid. The default is 50.
+   * @returns {Promise<import("./views.js").RowLineage>}
+   */
+  async whyRow(table, predicate, options = {}) {
+    expect(typeof table === "string", "the table's name must be a string");
+    expect(typeof predicate === "string", "the predicate must be a string of SQL");
+    expectKeys(options, ["limit"], "option");
+    const { limit = 50 } = options;
+    expect(limit >>> 0 === limit, "limit must be a whole number, 0 or more");
+    const why_row = { row: { matching: { table, predicate } }, limit };
+    return payload(await this.#ask({ why_row }), "row_lineage");
   }
 
   /**
@@ -272,6 +337,12 @@ function notify(listener, refresh) {
 function payload(response, name) {
   return /** @type {Extract<Response, Record<Name, unknown>>} */ (response)[name];
 }
+
+/** @param {unknown} value */
+const isString = (value) => typeof value === "string";
+
+/** @param {unknown} value */
+const isSeconds = (value) => typeof value === "number" && value === value >>> 0;
 
 /**
  * @param {boolean} condition
