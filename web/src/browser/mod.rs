@@ -5,6 +5,7 @@ pub mod database;
 pub mod dbt;
 pub mod download;
 pub mod editor;
+pub mod fetch;
 pub mod host;
 pub mod lock;
 pub mod storage;

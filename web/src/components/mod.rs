@@ -22,6 +22,7 @@ mod icon;
 mod inspector;
 mod keys;
 mod lane;
+mod lesson;
 mod menu;
 mod node;
 mod preview;
