@@ -12,7 +12,7 @@ use crate::{
     config::Config,
     finding::{Findings, Place, Result},
     jinja::{Names, Referent, Scope},
-    name::Name,
+    name::{Name, identifier_like, is_identifier},
     project::{Language, Model, Project},
 };
 
@@ -125,6 +125,16 @@ impl<'a> Node<'a> {
             *part = jinja.generate_name(key, self.config.text(key), scope, place)?;
         }
         self.name.parts = parts;
+        let alias = &mut self.name.parts[2];
+        if !self.name.quoting[2] && !is_identifier(alias) && self.materialized != "ephemeral" {
+            let problem = format!("Snowflake would refuse the name {alias}");
+            // A model on its own is named after whatever file it was saved in.
+            if !project.is_loose {
+                return Err(start.error(format!("{problem}. Rename the file, or set an alias.")));
+            }
+            *alias = identifier_like(alias);
+            findings.add(start.notice(format!("{problem}, so it is built as {alias}.")));
+        }
         for (sql, place) in self.config.pre_hooks.iter().chain(&self.config.post_hooks) {
             let (_, calls) = jinja.render(sql, place, self.scope(None, false))?;
             self.refs.extend(calls.refs.into_iter().filter(|name| *name != self.model.name));

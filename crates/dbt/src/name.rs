@@ -52,6 +52,19 @@ pub fn stored(written: &str) -> String {
     }
 }
 
+/// Whether `written` can stand in SQL as one identifier.
+pub fn is_identifier(written: &str) -> bool {
+    let folded = written.to_ascii_uppercase();
+    spelt(&folded) == folded
+        || (written.len() > 2 && written.starts_with('"') && written.ends_with('"'))
+}
+
+/// An identifier that needs no quotes, as like `name` as can be.
+pub fn identifier_like(name: &str) -> String {
+    let plain = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    if is_identifier(&plain) { plain } else { format!("_{plain}") }
+}
+
 /// A stored name as SQL.
 pub fn spelt(stored: &str) -> String {
     lagline_syntax::quote(stored).into_owned()

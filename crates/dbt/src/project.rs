@@ -154,7 +154,7 @@ impl Project {
         if self.models.is_empty() {
             let file = layout.files.first().filter(|_| layout.is_loose);
             let place = Place::new(file.map_or(SETTINGS, |file| &file.path), 1);
-            return Err(place.error("There is no model here. A model is a .sql file in models/."));
+            return Err(place.error("There is no model here. A model is a .sql file with a name."));
         }
         let mut pending =
             Vec::from_iter(["models", "seeds"].iter().filter_map(|it| layout.settings.get(it)));

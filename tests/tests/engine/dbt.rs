@@ -268,6 +268,8 @@ fn a_pasted_ref_finds_the_account_s_table_or_gets_the_offer_to_draft_it() {
     account.run("CREATE SCHEMA raw; CREATE TABLE raw.people (id INT); USE SCHEMA public");
     let sql = "select count(*) as n from {{ ref('people') }}, {{ source('raw', 'people') }} b, {{ source('x', 'orders') }}";
     run(&mut account, &project(&[("m.sql", sql)]));
+    run(&mut account, &project(&[("1 first-draft.sql", "select 1 as n")]));
+    assert_eq!(cells(&mut account, "SELECT n FROM _1_first_draft"), "1");
     let missing = plan(&mut account, &project(&[("m.sql", "select price from {{ ref('menu') }}")]));
     let error = account.try_run(&missing.script).unwrap_err();
     assert_eq!(error.fixes.last().unwrap().title, "Draft table PLAYGROUND.PUBLIC.menu");
@@ -311,6 +313,7 @@ fn whatever_is_wrong_or_unsupported_is_named_at_its_line() {
         ("select {{ var('n') }}", "m.sql:1: The var n has no value"),
         ("select {{ 1 +\n}}", "m.sql:2: This is not valid Jinja"),
         ("select 1\nas n; -- end", "cannot have a semicolon"),
+        ("{{ config(alias='order') }} select 1", "m.sql:1: Snowflake would refuse the name order"),
         ("{# nothing #}", "m.sql:1: This model has no query"),
         (
             "{{ config(\nmaterialized='snapshot') }} select 1",

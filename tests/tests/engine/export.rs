@@ -147,6 +147,7 @@ fn what_is_not_carried_over_is_named_and_the_rest_still_loads() {
         (".T:", "Rows are not exported"),
         ("FEED", "not resumed"),
         ("FILLED", "BACKFILL FROM"),
+        ("FILLED", "Load its inputs before"),
         ("BOT", "PASSWORD"),
         ("SCRATCH", "Temporary"),
         ("Parameters", "LAGLINE_DATA_SCALE = 10"),

@@ -179,6 +179,10 @@ impl<'a> Survey<'a> {
             "BACKFILL FROM and START AT are left out, with the rows they copied.",
             |it| it.object.dynamic_table().is_some_and(|table| table.backfill_from.is_some()),
         );
+        self.note_where(
+            "Load its inputs before you create it: later rows in its frozen region are ignored.",
+            |item| item.object.dynamic_table().is_some_and(|table| table.region.is_some()),
+        );
         self.note_where("AUTO would now choose another refresh mode.", |it| it.settles_otherwise);
         self.note_where("It is resumed here but could not run, so it stays suspended.", |item| {
             let is_started = item.object.task().is_some_and(|task| task.is_started);

@@ -6,7 +6,7 @@ use lagline_views::DbtAction;
 use super::{Build, Job};
 use crate::{
     finding::{Place, Result},
-    name::spelt,
+    name::is_identifier,
 };
 
 /// An INSERT ends once it has this many bytes of rows, well within the limit on a statement.
@@ -34,10 +34,9 @@ pub fn build(job: &Job) -> Result<Build> {
             stated.iter().find(|(column, _)| column == title).map(|(_, ty)| ty.to_string());
         let ty = stated.clone().unwrap_or_else(|| infer(values).into());
         is_bare.push(stated.is_none() && matches!(&*ty, "integer" | "float8" | "boolean"));
-        let plain = title.trim().to_ascii_uppercase();
         columns.push(match is_quoted {
             Some(true) => format!("\"{}\" {ty}", title.replace('"', "\"\"")),
-            _ if spelt(&plain) == plain => format!("{} {ty}", title.trim()),
+            _ if is_identifier(title.trim()) => format!("{} {ty}", title.trim()),
             _ => {
                 return Err(Place::new(&job.node.model.file, 1).error(format!(
                     "'{title}' is not a plain column name. Rename it, or set quote_columns: true. \
