@@ -6,9 +6,12 @@ lagline=$1 dbt=$2
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+# Every warning is an error, but that dbt-core's list of config keys lacks some of the adapter's.
+strict='{"error": "all", "silence": ["CustomKeyInConfigDeprecation", "DeprecationsSummary"]}'
+
 parse() {
-  DO_NOT_TRACK=1 "$dbt" parse --quiet --warn-error --no-send-anonymous-usage-stats \
-    --no-version-check --project-dir "$1" --profiles-dir "$1"
+  DO_NOT_TRACK=1 "$dbt" parse --quiet --warn-error-options "$strict" --no-version-check \
+    --no-send-anonymous-usage-stats --project-dir "$1" --profiles-dir "$1"
   echo "dbt parsed $(basename "$1")"
 }
 
