@@ -187,6 +187,8 @@ pub enum Banner {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Tool {
     Keys,
+    /// The files that wait to become tables. With none, it asks for some.
+    AddData(Vec<web_sys::File>),
     AddRow(Rc<Node>),
     Feed(Rc<Node>),
 }

@@ -45,6 +45,7 @@ mod catalog;
 mod clock;
 mod engine;
 mod forecast;
+mod import;
 mod monitoring;
 mod objects;
 mod page;

@@ -60,6 +60,8 @@ pub struct Account {
     /// Put a folder's files in a stage, which the script may create later. May be repeated
     #[arg(long, value_name = "NAME=DIR")]
     pub stage: Vec<Upload>,
+    #[command(flatten)]
+    pub loads: crate::load::Loads,
     /// The largest statement, such as 8MB
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
     max_statement_size: Option<u64>,
@@ -102,7 +104,7 @@ impl Account {
     }
 }
 
-fn size(text: &str) -> Result<u64, &'static str> {
+pub fn size(text: &str) -> Result<u64, &'static str> {
     let text = text.to_ascii_uppercase();
     let units = [("KB", 1 << 10), ("MB", 1 << 20), ("GB", 1 << 30)];
     let scaled =

@@ -3,6 +3,7 @@
 mod arguments;
 mod csv;
 mod excerpt;
+mod load;
 mod printer;
 mod prompt;
 mod script;
@@ -57,6 +58,7 @@ fn engine(account: &Account) -> Result<Engine, BadUsage> {
     let mut engine = Engine::new(&account.options()).map_err(|error| BadUsage(error.message))?;
     engine.set_fixing(account.fix);
     account.stage.iter().try_for_each(|upload| upload.add_to(&mut engine))?;
+    account.loads.run(&mut engine)?;
     Ok(engine)
 }
 

@@ -12,6 +12,7 @@ use miniz_oxide::{
 use crate::{FileOption, stage::check_size};
 
 const LEVEL: u8 = 6;
+pub(crate) const FASTEST: u8 = 1;
 /// Deflate, no flags, no time, and an unknown system: the same rows always give the same file.
 const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
@@ -50,11 +51,7 @@ impl Compression {
 
     pub fn compress(self, bytes: Vec<u8>) -> Vec<u8> {
         match self {
-            Self::Auto | Self::Gzip => {
-                let (body, length) = (compress_to_vec(&bytes, LEVEL), bytes.len() as u32);
-                let checksum = crc32fast::hash(&bytes);
-                [&GZIP_HEADER[..], &body, &checksum.to_le_bytes(), &length.to_le_bytes()].concat()
-            }
+            Self::Auto | Self::Gzip => gzip(&bytes, LEVEL),
             Self::Deflate => compress_to_vec_zlib(&bytes, LEVEL),
             Self::RawDeflate => compress_to_vec(&bytes, LEVEL),
             Self::None => bytes,
@@ -78,6 +75,12 @@ impl Compression {
         }
         Ok(Cow::Owned(out))
     }
+}
+
+pub(crate) fn gzip(bytes: &[u8], level: u8) -> Vec<u8> {
+    let (body, length) = (compress_to_vec(bytes, level), bytes.len() as u32);
+    let checksum = crc32fast::hash(bytes);
+    [&GZIP_HEADER[..], &body, &checksum.to_le_bytes(), &length.to_le_bytes()].concat()
 }
 
 /// A gzip file may be several members, end to end.

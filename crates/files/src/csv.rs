@@ -17,6 +17,8 @@ const MAX_FIELDS: usize = 10_000;
 pub(crate) struct Reader<'a> {
     cursor: Cursor<'a>,
     rules: &'a Rules,
+    /// The first line on which TRIM_SPACE took something away.
+    pub first_padded: Option<u64>,
 }
 
 impl<'a> Reader<'a> {
@@ -26,7 +28,7 @@ impl<'a> Reader<'a> {
         while cursor.line <= rules.skip_header && cursor.peek().is_some() {
             cursor.skip_line();
         }
-        Self { cursor, rules }
+        Self { cursor, rules, first_padded: None }
     }
 
     fn record(&mut self) -> Result<Record, Fault> {
@@ -89,7 +91,8 @@ impl<'a> Reader<'a> {
             bytes.extend_from_slice(self.cursor.take(length));
         }
         let mut written = &start[..start.len() - self.cursor.rest.len()];
-        if rules.trim_space {
+        if rules.trim_space && written.trim_ascii_end().len() < written.len() {
+            self.first_padded.get_or_insert(self.cursor.line);
             written = written.trim_ascii_end();
             bytes.truncate(bytes.trim_ascii_end().len());
         }
@@ -140,6 +143,7 @@ impl<'a> Reader<'a> {
             && matches!(self.cursor.peek(), Some(b' ' | b'\t'))
             && !self.at_end_of_field()
         {
+            self.first_padded.get_or_insert(self.cursor.line);
             self.cursor.take(1);
         }
     }

@@ -17,11 +17,13 @@ pub(crate) struct Reader<'a> {
     cursor: Cursor<'a>,
     rules: &'a Rules,
     in_outer_array: bool,
+    /// The text of the document that was read last.
+    pub document: &'a [u8],
 }
 
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8], rules: &'a Rules) -> Self {
-        Self { cursor: Cursor::new(bytes), rules, in_outer_array: false }
+        Self { cursor: Cursor::new(bytes), rules, in_outer_array: false, document: &[] }
     }
 
     fn parse(&self, bytes: &[u8]) -> Result<Value> {
@@ -61,6 +63,7 @@ impl Iterator for Reader<'_> {
         }
         let (line, character) = (self.cursor.line, self.cursor.character);
         let document = self.cursor.take(document_length(self.cursor.rest));
+        self.document = document;
         Some(match self.parse(document) {
             Ok(value) => {
                 Ok(Record { fields: vec![value], starts: vec![character], line, number: 0 })

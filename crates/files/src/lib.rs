@@ -20,6 +20,7 @@ mod csv;
 mod encoding;
 mod format;
 mod history;
+pub mod import;
 mod json;
 mod load;
 mod load_options;

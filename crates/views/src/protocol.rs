@@ -57,6 +57,10 @@ pub enum Request {
     },
     /// Puts a file in a stage, which need not exist yet. Gives `Done`.
     AddFile { stage: String, path: String, base64: String },
+    /// Makes a table of a data file, by `AddFile` and `Run`. Gives `Import`.
+    Import { request: crate::ImportRequest, base64: String },
+    /// Gives `Import`: what that would do, and `with_files` the files and the SQL that do it.
+    PlanImport { request: crate::ImportRequest, base64: String, with_files: bool },
     /// Moves the clock towards `to`, but stops early after about `max_events` events, so that the
     /// caller can stay responsive. How a move is sliced never alters the run. Gives `Moved`.
     AdvanceTo { to: Millis, max_events: Option<u32> },
@@ -109,6 +113,7 @@ pub enum Response {
     Outbox(Vec<Message>),
     Rows(TableRows),
     Csv(crate::CsvPart),
+    Import(crate::ImportPlan),
     Sql(crate::WrittenSql),
     Refreshes(Vec<Refresh>),
     Timeline(Timeline),

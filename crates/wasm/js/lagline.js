@@ -3,12 +3,14 @@
 /** @import { Channel } from "./channel.js" */
 /** @import { Error as Failure, Request, Response } from "./views.js" */
 import { inThisThread, inWorker } from "./channel.js";
+import { importRequest } from "./load.js";
 
 /**
  * @typedef {import("./views.js").Column} Column
  * @typedef {import("./views.js").ErrorKind} ErrorKind
  * @typedef {import("./views.js").Fix} Fix
  * @typedef {import("./views.js").LimitOptions} Limits
+ * @typedef {import("./load.js").LoadOptions} LoadOptions
  * @typedef {import("./views.js").Notice} Notice
  * @typedef {import("./views.js").Outcome} Outcome
  * @typedef {import("./views.js").Refresh} Refresh
@@ -143,6 +145,24 @@ export class Lagline {
     const last = (await this.run(sql)).at(-1);
     if (last?.error) throw new LaglineError(last.error);
     return { columns: last?.columns ?? [], rows: last?.rows ?? [], notices: last?.notices ?? [] };
+  }
+
+  /**
+   * Makes a typed table of a CSV, TSV, JSON or JSON Lines file. Its `notes` say what was skipped
+   * or read as something else.
+   * @param {string} table
+   * @param {string | ArrayBuffer | ArrayBufferView} data
+   * @param {LoadOptions} [options]
+   * @returns {Promise<{ columns: Column[], rowCount: number, notes: string[] }>}
+   * @throws {LaglineError} If the file is bad, or leaves something open that no option settles.
+   */
+  async load(table, data, options = {}) {
+    expect(typeof table === "string", "the table's name must be a string");
+    expect(typeof options === "object" && options !== null, "options must be an object");
+    const request = importRequest(table, data, options);
+    if ("kind" in request) throw new LaglineError(request);
+    const { columns, total_rows, notes } = payload(await this.#change(request), "import");
+    return { columns: columns.map(({ name, type }) => ({ name, type })), rowCount: total_rows, notes };
   }
 
   /**

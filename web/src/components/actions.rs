@@ -6,7 +6,7 @@ use lagline_views::{Node, NodeKind, NodeState};
 use web_sys::HtmlInputElement;
 use yew::prelude::{Event, Html, TargetCast, html};
 
-use crate::session::Session;
+use crate::session::{Session, files_in};
 use crate::state::{Action, RefreshKey, Tool};
 
 pub fn actions(node: &Rc<Node>, session: &Session) -> Html {
@@ -69,12 +69,7 @@ fn file_picker(stage: &Node, session: &Session) -> Html {
     let (session, stage) = (session.clone(), stage.qualified_name.clone());
     let onchange = move |event: Event| {
         let input: HtmlInputElement = event.target_unchecked_into();
-        if let Some(files) = input.files() {
-            session.add_files(
-                stage.clone(),
-                (0..files.length()).filter_map(|n| files.get(n)).collect(),
-            );
-        }
+        session.add_files(stage.clone(), files_in(input.files()));
         // So that choosing the same file again is a change too.
         input.set_value("");
     };

@@ -14,6 +14,7 @@ use super::clock::ClockBar;
 use super::graph::{self, GraphPane};
 use super::guide::GuideStrip;
 use super::header::Header;
+use super::import::DropZone;
 use super::inspector::Inspector;
 use super::results::Results;
 use super::script::Script;
@@ -191,6 +192,7 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                 </div>
             </nav>
             { open_tool(state) }
+            <DropZone />
             <p class="hidden" role="status">{ announcement(state) }</p>
         </div>
     }

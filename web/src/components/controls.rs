@@ -2,14 +2,14 @@
 
 use lagline_views::Range;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
-use yew::prelude::{Callback, Event, Html, TargetCast, classes, html};
+use yew::prelude::{AttrValue, Callback, Event, Html, TargetCast, classes, html};
 
 use super::icon::Icon;
 use crate::{format, text};
 
 /// Shows "None" while `current` is not among the options.
 pub fn select<T: Clone + PartialEq + 'static>(
-    label: &'static str,
+    label: impl Into<AttrValue>,
     options: &[(T, &str)],
     current: &T,
     choose: impl Fn(T) + 'static,
@@ -33,7 +33,7 @@ pub fn select<T: Clone + PartialEq + 'static>(
         }
     };
     html! {
-        <select aria-label={label} {onchange}>
+        <select aria-label={label.into()} {onchange}>
             if chosen.is_none() { <option selected=true disabled=true>{ "None" }</option> }
             { for options.iter().enumerate().map(option) }
         </select>

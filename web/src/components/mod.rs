@@ -15,6 +15,7 @@ mod grid;
 mod guide;
 mod header;
 mod icon;
+mod import;
 mod inspector;
 mod keys;
 mod lane;

@@ -3,6 +3,7 @@
 use yew::prelude::{Html, html};
 
 use super::dialog::Dialog;
+use super::import::AddData;
 use super::keys;
 use super::rows::{AddRow, Feed};
 use crate::state::{State, Tool};
@@ -11,6 +12,7 @@ pub fn open_tool(state: &State) -> Html {
     match &state.tool {
         None => Html::default(),
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
+        Some(Tool::AddData(files)) => html! { <AddData files={files.clone()} /> },
         Some(Tool::AddRow(node)) => html! { <AddRow node={node.clone()} /> },
         Some(Tool::Feed(node)) => html! { <Feed node={node.clone()} /> },
     }

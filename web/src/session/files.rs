@@ -1,18 +1,20 @@
-//! Puts the visitor's files on a stage. They go into the journal, and never leave the tab.
+//! Puts the visitor's files on a stage, or makes tables of them. They go into the journal,
+//! and never leave the tab.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use js_sys::Uint8Array;
-use lagline_views::Request;
+use lagline_views::{ImportPlan, ImportRequest, MAX_IMPORT_BYTES, Request, Response, StagedFile};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::File;
+use web_sys::{File, FileList};
 
-use super::{Failure, Outcome, Session};
+use super::{Failure, Outcome, Session, payload};
 use crate::format;
-use crate::state::{Action, Activity, Banner};
+use crate::state::{Action, Activity, Banner, Tab, Tool};
 
-/// The engine's limit on a data file, checked before the file is read into memory.
-const LARGEST_MB: f64 = 100.0;
+pub fn files_in(list: Option<FileList>) -> Vec<File> {
+    list.iter().flat_map(|list| (0..list.length()).filter_map(|n| list.get(n))).collect()
+}
 
 impl Session {
     pub fn add_files(&self, stage: String, files: Vec<File>) {
@@ -20,7 +22,7 @@ impl Session {
             session.dispatch(Action::Doing(Activity::Running));
             session.dispatch(Action::Dismiss);
             for file in &files {
-                let base64 = STANDARD.encode(read(file).await?);
+                let base64 = STANDARD.encode(read(file, MAX_IMPORT_BYTES).await?);
                 session
                     .ask(&Request::AddFile { stage: stage.clone(), path: file.name(), base64 })
                     .await?;
@@ -37,12 +39,90 @@ impl Session {
             Ok(())
         });
     }
+
+    /// Sends each file that was dropped or chosen to where its kind belongs.
+    pub fn take_files(&self, files: Vec<File>) {
+        if !files.is_empty() {
+            self.dispatch(Action::OpenTool(Tool::AddData(files)));
+        }
+    }
+
+    pub async fn preview_import(
+        &self,
+        file: &File,
+        request: &ImportRequest,
+    ) -> Result<ImportPlan, String> {
+        self.plan_import(file, request, false).await.map_err(|failure| match failure {
+            Failure::Refused(message) => message,
+            _ => {
+                // An empty command, for the recovery that follows every command.
+                self.command(async |_| Ok(()));
+                "The engine was restarted before it had read the file.".into()
+            }
+        })
+    }
+
+    /// Loads the file that the dialog shows, unless something stands in the way, which the dialog
+    /// then shows too. `leave` moves the dialog on, and is false if it has been closed meanwhile.
+    pub fn import(
+        &self,
+        file: File,
+        request: ImportRequest,
+        leave: impl FnOnce(&Session) -> bool + 'static,
+    ) {
+        self.command(async move |session| {
+            session.dispatch(Action::Doing(Activity::Running));
+            let plan = session.plan_import(&file, &request, true).await?;
+            let tool = session.state().tool.clone();
+            let is_shown =
+                matches!(tool, Some(Tool::AddData(files)) if files.first() == Some(&file));
+            if plan.problem.is_some()
+                || plan.open_question().is_some()
+                || !is_shown
+                || !leave(session)
+            {
+                return Ok(());
+            }
+            for StagedFile { stage, path, base64 } in plan.files {
+                session.ask(&Request::AddFile { stage, path, base64 }).await?;
+                session.0.kept.borrow_mut().example = None;
+            }
+            session.write_and_run(&plan.sql);
+            session.select_when_made(plan.table);
+            Ok(())
+        });
+    }
+
+    /// Its turn comes after that of the SQL that makes the table.
+    fn select_when_made(&self, table: String) {
+        self.command(async move |session| {
+            let graph = session.state().graph.clone();
+            let is_it = |name: &str| table == name || table.ends_with(&format!(".{name}"));
+            if let Some(node) = graph.nodes.iter().rfind(|node| is_it(&node.name)) {
+                session.dispatch(Action::Select(node.id));
+                session.dispatch(Action::ShowTab(Tab::Rows));
+            }
+            Ok(())
+        });
+    }
+
+    async fn plan_import(
+        &self,
+        file: &File,
+        request: &ImportRequest,
+        with_files: bool,
+    ) -> Outcome<ImportPlan> {
+        let base64 = STANDARD.encode(read(file, request.max_bytes()).await?);
+        let request = Request::PlanImport { request: request.clone(), base64, with_files };
+        payload!(self.ask(&request).await?, Response::Import(plan) => plan)
+    }
 }
 
-async fn read(file: &File) -> Outcome<Vec<u8>> {
+/// The limit is the engine's too, but here it is met before the file is in memory.
+async fn read(file: &File, limit: u64) -> Outcome<Vec<u8>> {
     let refuse = |why| Failure::Refused(format!("{} was not added: {why}.", file.name()));
-    if file.size() > LARGEST_MB * 1024.0 * 1024.0 {
-        return Err(refuse(format!("a data file is limited to {LARGEST_MB} MB")));
+    if file.size() > limit as f64 {
+        return Err(refuse(format!("a data file is limited to {} MB", limit / 1_000_000)));
     }
     let buffer = JsFuture::from(file.array_buffer()).await;
     Ok(Uint8Array::new(&buffer.map_err(|_| refuse("it could not be read".into()))?).to_vec())

@@ -25,6 +25,7 @@ use crate::browser::host::Host;
 use crate::browser::storage;
 use crate::browser::worker::{Ending, Worker};
 use crate::state::{Action, Activity, Banner, Sizes, State};
+pub use files::files_in;
 use keeping::Kept;
 
 /// After this many milliseconds without an answer, the page offers to stop the engine.

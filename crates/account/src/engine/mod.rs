@@ -20,7 +20,7 @@ use crate::{
     catalog::ObjectId,
     clock::{self, DAY, DEFAULT_START, END_OF_TIME, Millis},
     forecast::{self, Study},
-    page,
+    import, page,
     refresh::history,
 };
 
@@ -32,7 +32,7 @@ const FIXES_PER_STATEMENT: u32 = 20;
 /// A simulated Snowflake account that runs SQL and keeps its dynamic tables fresh.
 #[derive(Debug)]
 pub struct Engine {
-    account: Account,
+    pub(crate) account: Account,
     journal: Journal,
     /// Where the clock stood before the move that ends the journal, if one does.
     moving_since: Option<Millis>,
@@ -99,6 +99,13 @@ impl Engine {
             Request::AddFile { stage, path, base64 } => {
                 self.record_file(stage, path, base64)?;
                 Response::Done
+            }
+            Request::Import { request, base64 } => self
+                .import(&request, &import::decode(&base64)?)
+                .map_or_else(Response::Failed, Response::Import),
+            Request::PlanImport { request, base64, with_files } => {
+                let bytes = import::decode(&base64)?;
+                Response::Import(import::plan(account, &request, &bytes, with_files))
             }
             Request::Rows(request) => Response::Rows(page::rows(account, &request)?),
             Request::Csv { source, offset } => Response::Csv(page::csv(account, &source, offset)?),
@@ -327,9 +334,7 @@ fn move_clock(account: &mut Account, to: Millis, max_events: Option<u32>) -> Res
 }
 
 fn add_file(account: &mut Account, stage: &str, path: &str, base64: &str) -> Result<()> {
-    let bytes = BASE64_STANDARD.decode(base64);
-    let bytes = bytes.map_err(|_| Diagnostic::rejected("The file's content is not Base64."))?;
-    account.add_file(stage, path, &bytes)
+    account.add_file(stage, path, &import::decode(base64)?)
 }
 
 /// Runs one entry again. Gives a sentence if its outcome differs from the recorded one.

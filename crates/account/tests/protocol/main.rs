@@ -3,6 +3,7 @@
 mod access;
 mod clock;
 mod files;
+mod import;
 mod journal;
 mod page;
 mod rows;

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use lagline_views::{Node, NodeKind, Request, Response, TableRows};
 use yew::prelude::{Html, Properties, component, html, use_reducer_eq};
 
-pub use self::dialogs::{AddRow, Feed};
+pub use self::dialogs::{AddRow, Feed, close_dialog_around};
 use self::editing::Desk;
 use self::sheet::Sheet;
 use self::state::{Event, Pane};
