@@ -14,6 +14,7 @@ mod protocol;
 mod refresh;
 mod rows;
 mod steps;
+mod work;
 mod writing;
 
 pub use account::{CatalogEntry, Context, Message};
@@ -27,6 +28,7 @@ pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTrigger, Ti
 pub use rows::{CsvPart, CsvSource, Grid, GridRow, Mark, RowsRequest, Sort};
 pub use rows::{TableRows, VersionInfo};
 pub use steps::{Step, StepKind, StepThrough};
+pub use work::{Freshness, Job, Pieces, STALE_READ, Slice, Waiting};
 pub use writing::{RowWrite, Twins, WriteRequest, WrittenSql};
 
 /// Simulated time: milliseconds since the Unix epoch, or a length of time in milliseconds.

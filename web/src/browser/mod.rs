@@ -1,9 +1,11 @@
 //! The browser's services, each behind a few plain functions.
 
 pub mod address;
+pub mod database;
 pub mod download;
 pub mod editor;
 pub mod host;
+pub mod lock;
 pub mod storage;
 pub mod worker;
 
