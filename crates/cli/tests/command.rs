@@ -242,3 +242,24 @@ fn a_stage_that_cannot_be_filled_is_bad_usage_and_nothing_runs() {
         assert!(run.err.contains(blamed), "{}", run.err);
     }
 }
+
+#[test]
+fn load_makes_a_table_first_and_names_the_flag_that_settles_a_doubt() {
+    let path = format!("{}/days.csv", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, b"Days\r\n\r\nwho;day\r\nZo\xeb;01/02/2024\r\n").unwrap();
+    let (a, b) = (format!("a={path}"), format!("b={path}"));
+    let open = json(&["--load", &a], "SELECT 1");
+    assert_eq!((open.code, &*open.out), (Some(2), ""));
+    assert!(open.err.contains("Line 4: '01/02/2024'"), "{}", open.err);
+    assert!(open.err.contains("--load-option dates=dmy"), "{}", open.err);
+
+    let options = ["--load-option", "dates=dmy", "--load-option", "b:dates=mdy"];
+    let flags = [&["--load", &a, "--load", &b], &options[..]].concat();
+    let run = json(&flags, "SELECT a.who, a.day, b.day FROM a, b");
+    assert_eq!(run.lines().len(), 1);
+    assert_eq!(run.lines()[0]["rows"], json!([["Zoë", "2024-02-01", "2024-01-02"]]));
+    assert!(run.err.contains("Skipped line 1, above the table: 'Days'."), "{}", run.err);
+
+    let large = json(&["--load", &a, "--max-file-size", "10"], "SELECT 1");
+    assert!(large.err.contains("[limit] A data file is limited to 10 bytes"), "{}", large.err);
+}

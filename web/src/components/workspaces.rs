@@ -11,7 +11,7 @@ use super::menu::Menu;
 use crate::format::{self, DAY, HOUR, MINUTE};
 use crate::hooks::use_session;
 use crate::session::Session;
-use crate::state::{Action, Banner};
+use crate::state::{Action, Banner, Tool};
 use crate::work::FILE_EXTENSION;
 use crate::workspace::{LONGEST_NAME, Record, Standing, Status, UNTITLED};
 
@@ -46,6 +46,7 @@ pub fn WorkspaceMenu(MenuProps { status }: &MenuProps) -> Html {
             { entry("New workspace", Session::load_blank) }
             { entry("All workspaces…", Session::show_workspaces) }
             <hr />
+            { entry("Add data…", |it| it.dispatch(Action::OpenTool(Tool::AddData(Vec::new())))) }
             <button onclick={pick}>{ "Open a workspace file…" }</button>
             { entry("Download as a file", Session::export_workspace) }
         </>

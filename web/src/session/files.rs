@@ -9,8 +9,8 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, FileList};
 
 use super::{Failure, Outcome, Session, payload};
-use crate::format;
 use crate::state::{Action, Activity, Banner, Tab, Tool};
+use crate::{format, work};
 
 pub fn files_in(list: Option<FileList>) -> Vec<File> {
     list.iter().flat_map(|list| (0..list.length()).filter_map(|n| list.get(n))).collect()
@@ -42,8 +42,17 @@ impl Session {
 
     /// Sends each file that was dropped or chosen to where its kind belongs.
     pub fn take_files(&self, files: Vec<File>) {
-        if !files.is_empty() {
-            self.dispatch(Action::OpenTool(Tool::AddData(files)));
+        let mut data = vec![];
+        for file in files {
+            match file.name().to_ascii_lowercase() {
+                name if work::is_workspace_file(&name) => self.import_workspace(file),
+                _ => data.push(file),
+            }
+        }
+        match (data.is_empty(), &self.state().tool) {
+            (false, _) => self.dispatch(Action::OpenTool(Tool::AddData(data))),
+            (true, Some(Tool::AddData(_))) => self.dispatch(Action::CloseTool),
+            (true, _) => {}
         }
     }
 

@@ -13,7 +13,7 @@ mod wait;
 use std::{collections::BTreeMap, rc::Rc};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use lagline_diagnostic::{Diagnostic, Fix, Kind, Limits, Notice, Result, Span};
+use lagline_diagnostic::{Fix, Kind, Limits, Notice, Result, Span};
 use lagline_query::Rows;
 use lagline_views::{self as views, LimitOptions, Options, Outcome, Progress, Request, Response};
 

@@ -106,7 +106,7 @@ fn a_file_as_people_save_it_gives_the_clean_table_and_says_what_was_done() {
         (delimited("\t"), ""),
         (delimited("|"), ""),
         (format!("\"{}", all_quoted.strip_suffix('"').unwrap()), ""),
-        (with(&[("true", "TRUE"), ("id,", " ID ,"), ("01234", "=\"01234\"")]), ""),
+        (with(&[("true", "TRUE"), ("id,name", " ID ,Name"), ("01234", "=\"01234\"")]), ""),
         (with(&[("1234.50", "1.2345e+03"), ("\n1,", "\n1.0,")]), ""),
         (german.replace("20.00", "20,00"), "'1.234,50' (line 2) as 1234.50"),
         (with(&[("1234.50", "\"$1,234.50\""), ("-7.25", "($7.25)")]), "'$1,234.50' (line 2)"),

@@ -3,8 +3,8 @@
 mod access;
 mod clock;
 mod files;
-mod import;
 mod fresh;
+mod import;
 mod jobs;
 mod journal;
 mod page;
