@@ -200,9 +200,11 @@ pub enum Banner {
 /// What covers the page while it is in use.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Tool {
+    Embed,
     Keys,
     /// The files that wait to become tables. With none, it asks for some.
     AddData(Vec<web_sys::File>),
+    WhyRow(lagline_views::RowChoice),
     Branch,
     Workspaces,
     AddRow(Rc<Node>),

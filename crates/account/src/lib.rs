@@ -49,6 +49,7 @@ mod import;
 mod monitoring;
 mod objects;
 mod page;
+mod peek;
 mod refresh;
 mod result;
 mod scope;

@@ -73,6 +73,8 @@ pub enum Request {
         #[serde(default)]
         fix: bool,
     },
+    /// Runs a script on a copy of the account, up to its first failure. Gives `Ran`.
+    Peek { script: String },
     /// Puts a file in a stage, which need not exist yet. Gives `Done`.
     AddFile { stage: String, path: String, base64: String },
     /// Makes a table of a data file, by `AddFile` and `Run`. Gives `Import`.
@@ -112,6 +114,8 @@ pub enum Request {
     Tune { plan: Option<TuningPlan>, max_events: Option<u32> },
     /// Gives `Steps`.
     Steps { table_id: ObjectId, data_timestamp: Millis },
+    /// Gives `RowLineage`, with at most `limit` rows in each grid.
+    WhyRow { row: crate::RowChoice, limit: u32 },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -141,6 +145,7 @@ pub enum Response {
     Impact(Impact),
     Tuning(Tuning),
     Steps(StepThrough),
+    RowLineage(crate::RowLineage),
     /// The request could not be met. A statement's failure is in its `Outcome` instead.
     Failed(Error),
 }

@@ -11,6 +11,7 @@ mod csv_button;
 mod definition;
 mod dialog;
 mod edge;
+mod embed;
 mod graph;
 mod grid;
 mod guide;
@@ -30,6 +31,8 @@ mod splitter;
 mod steps;
 mod timeline;
 mod tools;
+mod update;
+mod why_row;
 mod widget;
 mod workspaces;
 

@@ -4,6 +4,7 @@ use yew::prelude::{Html, html};
 
 use super::branch::Branch;
 use super::dialog::Dialog;
+use super::embed::Embed;
 use super::import::AddData;
 use super::keys;
 use super::rows::{AddRow, Feed};
@@ -13,6 +14,7 @@ use crate::state::{State, Tool};
 pub fn open_tool(state: &State) -> Html {
     match &state.tool {
         None => Html::default(),
+        Some(Tool::Embed) => html! { <Embed /> },
         Some(Tool::Branch) => {
             html! { <Branch now={state.clock.now} present={state.clock.present} /> }
         }
@@ -21,6 +23,7 @@ pub fn open_tool(state: &State) -> Html {
         }
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
         Some(Tool::AddData(files)) => html! { <AddData files={files.clone()} /> },
+        Some(Tool::WhyRow(row)) => html! { <super::why_row::WhyRow row={row.clone()} /> },
         Some(Tool::AddRow(node)) => html! { <AddRow node={node.clone()} /> },
         Some(Tool::Feed(node)) => html! { <Feed node={node.clone()} /> },
     }

@@ -128,6 +128,7 @@ impl Engine {
             }
             Request::TakeFinished => Response::Refreshes(self.take_finished()),
             Request::Overview => Response::Overview(self.overview()),
+            Request::Peek { script } => crate::peek::peek(account, script),
             Request::Objects => Response::Objects(page::objects(account)),
             Request::Outbox => {
                 Response::Outbox(account.outbox.borrow().messages().cloned().collect())
@@ -158,6 +159,9 @@ impl Engine {
             Request::Tune { plan, max_events } => Response::Tuning(self.tune(plan, max_events)?),
             Request::Steps { table_id, data_timestamp } => {
                 Response::Steps(page::steps(account, ObjectId(table_id), data_timestamp)?)
+            }
+            Request::WhyRow { row, limit } => {
+                Response::RowLineage(page::why_row(account, &row, limit)?)
             }
         })
     }
