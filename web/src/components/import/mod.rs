@@ -111,6 +111,11 @@ fn Import(ImportProps { file, later }: &ImportProps) -> Html {
         Some(Ok(plan)) => (Some(plan), plan.problem.as_ref().map(explained)),
         other => (None, other.and_then(|plan| plan.clone().err())),
     };
+    // Until the next plan arrives, the controls show what has been chosen.
+    let mut settings = plan.map(|plan| plan.settings.clone()).unwrap_or_default();
+    for setting in &mut settings {
+        setting.value = options.get(&setting.option).cloned().or(setting.value.take());
+    }
     let is_blocked = problem.is_some() || plan.is_none_or(|plan| plan.open_question().is_some());
     let next = {
         let (later, body) = (later.clone(), body.clone());
@@ -164,18 +169,18 @@ fn Import(ImportProps { file, later }: &ImportProps) -> Html {
                 if let Some(plan) = plan {
                     <div class="import-settings">
                         <label>{ "Table" }{ preview::field("Table name", name, rename) }</label>
-                        { for plan.settings.iter().filter_map(|setting| detected(setting, &set)) }
+                        { for settings.iter().filter_map(|setting| detected(setting, &set)) }
                         if has_setting(plan, "delimiter") || options.contains_key("skip") {
                             { typed("Lines to skip", "skip", &request, &set) }
                         }
                         { typed("Text for NULL", "null", &request, &set) }
                     </div>
-                    { for plan.settings.iter().filter_map(|setting| question(setting, &set)) }
+                    { for settings.iter().filter_map(|setting| question(setting, &set)) }
                 }
                 if let Some(problem) = problem { <p class="import-problem" role="alert">{ problem }</p> }
                 if is_too_large { <p><button onclick={raise}>{ "Read it anyway" }</button></p> }
                 if let Some(plan) = plan {
-                    { preview::table(plan, &set) }
+                    { preview::table(plan, &options, &set) }
                     if !plan.notes.is_empty() {
                         <ul class="import-notes" aria-label="What was skipped or changed">
                             for note in &plan.notes { <li>{ without_option(note) }</li> }

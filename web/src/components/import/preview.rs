@@ -1,5 +1,7 @@
 //! The first rows of the table to be, under each column's name and type, which can be changed.
 
+use std::collections::BTreeMap;
+
 use lagline_views::{ImportColumn, ImportPlan};
 use web_sys::HtmlInputElement;
 use yew::prelude::{AttrValue, Callback, Event, Html, Properties, TargetCast};
@@ -23,7 +25,7 @@ const TYPES: [&str; 9] = [
 /// A browser is slow to draw thousands of fields.
 const MOST_COLUMNS: usize = 200;
 
-pub fn table(plan: &ImportPlan, set: &SetOption) -> Html {
+pub fn table(plan: &ImportPlan, options: &BTreeMap<String, String>, set: &SetOption) -> Html {
     if plan.columns.is_empty() {
         return Html::default();
     }
@@ -33,7 +35,7 @@ pub fn table(plan: &ImportPlan, set: &SetOption) -> Html {
         <>
             <div class="grid import-preview" tabindex="0">
                 <table aria-label="Preview">
-                    <thead><tr>{ for columns.iter().map(|it| heading(it, set)) }</tr></thead>
+                    <thead><tr>{ for columns.iter().map(|it| heading(it, options.get(&format!("type.{}", it.key)), set)) }</tr></thead>
                     <tbody>
                         for row in &plan.rows {
                             <tr>
@@ -52,7 +54,7 @@ pub fn table(plan: &ImportPlan, set: &SetOption) -> Html {
     }
 }
 
-fn heading(column: &ImportColumn, set: &SetOption) -> Html {
+fn heading(column: &ImportColumn, chosen: Option<&String>, set: &SetOption) -> Html {
     let ImportColumn { key, name, ty } = column;
     let setter = |prefix: &str| {
         let (option, set) = (format!("{prefix}.{key}"), set.clone());
@@ -69,7 +71,7 @@ fn heading(column: &ImportColumn, set: &SetOption) -> Html {
         <th scope="col" key={key.as_str()}>
             <span class="hidden">{ name }</span>
             { field(format!("Name of {key}"), name.clone(), setter("name")) }
-            { select(format!("Type of {key}"), &types, &family.to_owned(), setter("type")) }
+            { select(format!("Type of {key}"), &types, &chosen.map_or(family, String::as_str).to_owned(), setter("type")) }
         </th>
     }
 }

@@ -149,7 +149,7 @@ fn Writer(WriterProps { title, verb, request, children }: &WriterProps) -> Html 
         <Dialog {title} footer={Some(footer)}>
             <div ref={form} class="row-form" {onkeydown}>{ children.clone() }</div>
             if let Some(sql) = sql {
-                <pre class="sql written-sql" role="note" aria-label="SQL to run">{ sql }</pre>
+                <pre class="sql written-sql" role="note" aria-label="SQL to run" tabindex="0">{ sql }</pre>
             }
             if let Some(problem) = &problem { <p class="remove" role="alert">{ problem }</p> }
         </Dialog>

@@ -1,34 +1,56 @@
 //! What the grid's keys and the buttons under it do to the selected cell. The engine writes the SQL.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use lagline_views::{Cell, GridRow, Mark, Request, Response, RowWrite, TableRows, WriteRequest};
 use wasm_bindgen_futures::spawn_local;
-use yew::UseReducerDispatcher;
+use yew::functional::UseForceUpdateHandle;
 
 use super::state::{Cursor, Editing, Event, Mode, Pane};
 use crate::session::Session;
 
-/// The pane as it was last drawn, and the ways to act on it.
+/// The pane's state. Keys can come faster than frames, so handlers read it as it is by then.
+#[derive(Clone)]
+pub struct Store {
+    pub pane: Rc<RefCell<Rc<Pane>>>,
+    pub redraw: UseForceUpdateHandle,
+}
+
+impl Store {
+    pub fn send(&self, event: Event) {
+        let next = Pane::clone(&self.pane.borrow()).after(event);
+        if next != **self.pane.borrow() {
+            self.pane.replace(Rc::new(next));
+            self.redraw.force_update();
+        }
+    }
+}
+
+/// The rows that have arrived, and the ways to act on them.
 #[derive(Clone)]
 pub struct Desk {
     pub session: Session,
     pub rows: Rc<TableRows>,
-    pub pane: Rc<Pane>,
-    pub dispatcher: UseReducerDispatcher<Pane>,
+    pub store: Store,
     /// It is a base table's latest version.
     pub is_writable: bool,
 }
 
+/// Each drawing of the pane makes another.
 impl PartialEq for Desk {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.rows, &other.rows) && self.pane == other.pane
+        Rc::ptr_eq(&self.rows, &other.rows)
     }
 }
 
 impl Desk {
+    pub fn pane(&self) -> Rc<Pane> {
+        self.store.pane.borrow().clone()
+    }
+
     pub fn send(&self, event: Event) {
-        self.dispatcher.dispatch(event);
+        self.store.send(event);
     }
 
     /// An event handler.
@@ -44,11 +66,11 @@ impl Desk {
     }
 
     pub fn selected(&self) -> Option<(&GridRow, u64)> {
-        self.row(self.pane.cursor?.row?)
+        self.row(self.pane().cursor?.row?)
     }
 
     pub fn selected_cell(&self) -> Option<&Cell> {
-        self.selected()?.0.cells.get(self.pane.cursor?.column)
+        self.selected()?.0.cells.get(self.pane().cursor?.column)
     }
 
     /// The id of the selected row, if it can be changed.
@@ -60,7 +82,7 @@ impl Desk {
     /// Opens the selected cell, with `typed` in place of what it holds.
     pub fn edit(&self, typed: Option<String>) {
         if let (Some(row_id), Some(Cursor { column, .. }), Some(cell)) =
-            (self.writable_row(), self.pane.cursor, self.selected_cell())
+            (self.writable_row(), self.pane().cursor, self.selected_cell())
         {
             let is_touched = typed.is_some();
             let text = typed.or_else(|| cell.clone()).unwrap_or_default();
@@ -70,7 +92,8 @@ impl Desk {
 
     /// Nothing typed is the empty string in a text column, and NULL in any other.
     pub fn save(&self) {
-        let Mode::Editing(editing) = &self.pane.mode else { return };
+        let pane = self.pane();
+        let Mode::Editing(editing) = &pane.mode else { return };
         if !editing.is_touched {
             return self.send(Event::Finish);
         }
@@ -81,7 +104,7 @@ impl Desk {
 
     /// Sets the cell that is being edited.
     pub fn set(&self, cell: Cell) {
-        if let Mode::Editing(Editing { row_id, column, .. }) = self.pane.mode {
+        if let Mode::Editing(Editing { row_id, column, .. }) = self.pane().mode {
             self.write("Change", RowWrite::Update { row: row_id, column: column as u32, cell });
         }
     }
@@ -93,8 +116,16 @@ impl Desk {
     }
 
     pub fn run(&self, sql: &str) {
+        self.send(Event::Written { run: self.session.state().runs + 1 });
         self.session.write_and_run(sql);
-        self.send(Event::Finish);
+    }
+
+    /// Why the last edit could not be written, or failed when it ran. Results may be out of sight.
+    pub fn problem(&self) -> Option<String> {
+        let (pane, state) = (self.pane(), self.session.state());
+        let run = state.run.as_ref().filter(|_| pane.run == Some(state.runs));
+        let failed = run.and_then(|run| run.statements.iter().find(|statement| statement.failed()));
+        pane.problem.clone().or_else(|| Some(failed?.findings.first()?.message.clone()))
     }
 
     fn write(&self, verb: &'static str, write: RowWrite) {

@@ -13,7 +13,8 @@ pub fn footer(desk: &Desk, node: &Node) -> Html {
     let button = |label: &'static str, act: fn(&Desk)| {
         html! { <button class="quiet" onclick={desk.on(act)}>{ label }</button> }
     };
-    let body = match &desk.pane.mode {
+    let pane = desk.pane();
+    let body = match &pane.mode {
         Mode::Asking { verb, written } => match &written.twins {
             Some(twins) => html! {
                 <Question desk={desk.clone()} verb={*verb} all={written.sql.clone()} twins={twins.clone()} />
@@ -47,7 +48,7 @@ pub fn footer(desk: &Desk, node: &Node) -> Html {
     let whole = desk.selected_cell().and_then(|cell| cell.as_deref());
     html! {
         <div class="sheet-footer">
-            if let Some(problem) = &desk.pane.problem {
+            if let Some(problem) = desk.problem() {
                 <p class="remove" role="alert">{ problem }</p>
             } else if let Some(text) = whole.filter(|text| grid::brief(text) != *text) {
                 <pre class="sql" role="note" aria-label="Whole value" tabindex="0">
@@ -62,9 +63,9 @@ pub fn footer(desk: &Desk, node: &Node) -> Html {
 /// `Row 3 of 1,204`, or `1,204 rows, 2 removed`
 fn place(desk: &Desk) -> String {
     let (total, rows) = (desk.rows.grid.total, desk.rows.row_count);
-    match desk.pane.cursor.and_then(|cursor| cursor.row).filter(|&row| row < total) {
+    match desk.pane().cursor.and_then(|cursor| cursor.row).filter(|&row| row < total) {
         Some(row) => format!("Row {} of {}", format::number(row + 1), format::number(total)),
-        None if desk.pane.request.changes_only => format::count(total, "change"),
+        None if desk.pane().request.changes_only => format::count(total, "change"),
         None if total > rows => {
             format!("{}, {} removed", format::count(rows, "row"), format::number(total - rows))
         }
@@ -73,7 +74,7 @@ fn place(desk: &Desk) -> String {
 }
 
 fn download(desk: &Desk, node: &Node) -> Html {
-    let mut request = desk.pane.request.clone();
+    let mut request = desk.pane().request.clone();
     let name = match (request.version, request.changes_only) {
         (_, true) => format!("{}-v{}-changes", node.name, desk.rows.version.number),
         (Some(version), _) => format!("{}-v{version}", node.name),

@@ -10,10 +10,10 @@ mod state;
 use std::rc::Rc;
 
 use lagline_views::{Node, NodeKind, Request, Response, TableRows};
-use yew::prelude::{Html, Properties, component, html, use_reducer_eq};
+use yew::prelude::{Html, Properties, component, html, use_force_update, use_mut_ref};
 
 pub use self::dialogs::{AddRow, Feed, close_dialog_around};
-use self::editing::Desk;
+use self::editing::{Desk, Store};
 use self::sheet::Sheet;
 use self::state::{Event, Pane};
 use super::controls::{checkbox, empty, icon_button};
@@ -31,17 +31,20 @@ pub struct Props {
 #[component]
 pub fn Rows(Props { node, runs }: &Props) -> Html {
     let session = use_session();
-    let pane = use_reducer_eq(|| Pane::new(node.id));
+    let pane = use_mut_ref(|| Rc::new(Pane::new(node.id)));
+    let redraw = use_force_update();
+    let request = pane.borrow().request.clone();
+    let store = Store { pane, redraw };
     let frozen_where = node.dynamic.as_ref().and_then(|dynamic| dynamic.frozen_where.clone());
     // Which rows are frozen can change with the clock alone, but only at a refresh.
     let frozen_at = frozen_where.as_ref().and(node.dynamic.as_ref()).map(|d| d.data_timestamp);
     let stamp = (node.version, frozen_where.clone(), frozen_at, *runs);
-    let view = use_view(Request::Rows(pane.request.clone()), stamp);
+    let view = use_view(Request::Rows(request.clone()), stamp);
     let rows = match view.as_ref().map(|view| &view.answer) {
         Some(Ok(Response::Rows(rows))) => Rc::new(rows.clone()),
         Some(Err(message)) => {
-            let strayed = pane.request.version.is_some();
-            let onclick = move |_| pane.dispatch(Event::ShowVersion(None));
+            let strayed = request.version.is_some();
+            let onclick = move |_| store.send(Event::ShowVersion(None));
             return html! {
                 <p class="empty">
                     { message }
@@ -52,9 +55,8 @@ pub fn Rows(Props { node, runs }: &Props) -> Html {
         _ => return Html::default(),
     };
     let is_writable = node.kind == NodeKind::Table && rows.version.number == rows.latest;
-    let (dispatcher, pane) = (pane.dispatcher(), Rc::new(Pane::clone(&pane)));
-    let desk = Desk { session, rows, pane, dispatcher, is_writable };
-    let changes_only = desk.pane.request.changes_only;
+    let desk = Desk { session, rows, store, is_writable };
+    let changes_only = request.changes_only;
     let set_changes_only = {
         let desk = desk.clone();
         move |only| desk.send(Event::ChangesOnly(only))

@@ -28,7 +28,7 @@ pub struct Props {
 
 #[component]
 pub fn Sheet(Props { desk }: &Props) -> Html {
-    let Desk { rows, pane, .. } = desk;
+    let (rows, pane) = (&desk.rows, desk.pane());
     let (columns, total) = (&rows.grid.columns, rows.grid.total);
     let node = use_node_ref();
     let sheet = *use_memo((), |()| SHEETS.fetch_add(1, Ordering::Relaxed));
@@ -46,16 +46,18 @@ pub fn Sheet(Props { desk }: &Props) -> Html {
         }
     }
 
-    let dispatcher = desk.dispatcher.clone();
+    let store = desk.store.clone();
     use_effect_with(window.rows.clone(), move |rows| {
-        dispatcher.dispatch(Event::Scrolled(rows.clone()));
+        store.send(Event::Scrolled(rows.clone()));
     });
     let grid = node.clone();
     use_effect_with((pane.request.sort, pane.request.changes_only), move |_| {
         grid.cast::<Element>().inspect(|grid| grid.set_scroll_top(0));
     });
     let grid = node.clone();
-    use_effect_with(pane.cursor, move |&cursor| _ = cursor.and_then(|at| reveal(&grid, at, track)));
+    use_effect_with((pane.cursor, track.view), move |&(cursor, _)| {
+        _ = cursor.and_then(|at| reveal(&grid, at, track))
+    });
     let (grid, mounted_at) = (node.clone(), *use_memo((), |()| pane.returns));
     use_effect_with(pane.returns, move |&returns| {
         _ = grid.cast::<HtmlElement>().filter(|_| returns > mounted_at).map(|grid| grid.focus());
@@ -132,7 +134,7 @@ fn heading(
     active: Option<&(Cursor, String)>,
 ) -> Html {
     let id = id_if_active(active, Cursor { row: None, column: at });
-    let (order, arrow) = match desk.pane.request.sort.filter(|sort| sort.column as usize == at) {
+    let (order, arrow) = match desk.pane().request.sort.filter(|sort| sort.column as usize == at) {
         Some(sort) if sort.descending => (Some("descending"), "↓"),
         Some(_) => (Some("ascending"), "↑"),
         None => (None, ""),
@@ -164,7 +166,8 @@ fn line(
     row_id: u64,
     active: Option<&(Cursor, String)>,
 ) -> Html {
-    let editing = match &desk.pane.mode {
+    let pane = desk.pane();
+    let editing = match &pane.mode {
         Mode::Editing(editing) if editing.row_id == row_id => Some(editing),
         _ => None,
     };
@@ -217,11 +220,19 @@ struct EditorProps {
 /// A text area, because an input would lose a value's line ends.
 #[component]
 fn CellEditor(EditorProps { desk, editing, name }: &EditorProps) -> Html {
-    let (node, is_touched) = (use_node_ref(), editing.is_touched);
-    use_effect_with(node.clone(), move |node| {
-        if let Some(area) = node.cast::<HtmlTextAreaElement>() {
-            _ = area.focus();
-            _ = area.set_selection_range(if is_touched { u32::MAX } else { 0 }, u32::MAX);
+    let node = use_node_ref();
+    use_effect_with(node.clone(), {
+        let desk = desk.clone();
+        move |node| {
+            if let (Some(area), Mode::Editing(editing)) =
+                (node.cast::<HtmlTextAreaElement>(), &desk.pane().mode)
+            {
+                area.set_value(&editing.text);
+                _ = area.focus();
+                if !editing.is_touched {
+                    area.select();
+                }
+            }
         }
     });
     let oninput = {
@@ -247,11 +258,10 @@ fn CellEditor(EditorProps { desk, editing, name }: &EditorProps) -> Html {
         <textarea
             ref={node}
             aria-label={format!("New value of {name}")}
-            aria-invalid={desk.pane.problem.is_some().to_string()}
+            aria-invalid={desk.pane().problem.is_some().to_string()}
             rows={editing.text.split('\n').count().min(5).to_string()}
             spellcheck="false"
             autocapitalize="off"
-            value={editing.text.clone()}
             {oninput}
             {onkeydown}
         />
@@ -261,15 +271,27 @@ fn CellEditor(EditorProps { desk, editing, name }: &EditorProps) -> Html {
 /// Whether the key meant something here.
 fn press(event: &KeyboardEvent, desk: &Desk, track: Track) -> bool {
     let (key, ctrl) = (event.key(), event.ctrl_key() || event.meta_key());
+    if let Mode::Editing(Editing { text, .. }) = &desk.pane().mode {
+        // The cell's editor is not drawn yet, or has been scrolled away.
+        match &*key {
+            "Enter" => desk.save(),
+            "Escape" => desk.send(Event::Finish),
+            _ if !ctrl && key.chars().count() == 1 => {
+                desk.send(Event::Typed(format!("{text}{key}")))
+            }
+            _ => return false,
+        }
+        return true;
+    }
     let size = (track.rows, desk.rows.grid.columns.len());
-    let cursor = desk.pane.cursor.unwrap_or(Cursor { row: None, column: 0 });
+    let cursor = desk.pane().cursor.unwrap_or(Cursor { row: None, column: 0 });
     if let Some(moved) = cursor.moved(&key, ctrl, size, track.page()).filter(|_| !event.alt_key()) {
         desk.send(Event::Point(Some(moved)));
         return true;
     }
     let is_writable = desk.writable_row().is_some();
     match &*key {
-        _ if desk.pane.cursor.is_none() => return false,
+        _ if desk.pane().cursor.is_none() => return false,
         "Escape" => desk.send(Event::Point(None)),
         "Enter" | " " if cursor.row.is_none() => desk.send(Event::SortBy(cursor.column)),
         "c" if ctrl => return copy(desk).is_some(),

@@ -1,10 +1,8 @@
 //! What the rows pane is looking at and doing, and the pure reducer that changes it.
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use lagline_views::{ObjectId, RowsRequest, Sort, WrittenSql};
-use yew::Reducible;
 
 /// Rows are asked for in whole blocks, with one to spare at each end.
 const BLOCK: u64 = 50;
@@ -16,6 +14,8 @@ pub struct Pane {
     pub mode: Mode,
     /// Why the last edit could not be written.
     pub problem: Option<String>,
+    /// The number of the run that makes the last edit, which may yet fail.
+    pub run: Option<u32>,
     /// Counts the times that the grid was to take the focus back.
     pub returns: u32,
 }
@@ -58,15 +58,18 @@ pub enum Event {
     Typed(String),
     Refused(String),
     Finish,
+    Written {
+        run: u32,
+    },
 }
 
 impl Pane {
     pub fn new(table_id: ObjectId) -> Self {
         let request = RowsRequest { table_id, limit: 2 * BLOCK as u32, ..RowsRequest::default() };
-        Self { request, cursor: None, mode: Mode::Looking, problem: None, returns: 0 }
+        Self { request, cursor: None, mode: Mode::Looking, problem: None, run: None, returns: 0 }
     }
 
-    fn after(mut self, event: Event) -> Self {
+    pub fn after(mut self, event: Event) -> Self {
         let request = &mut self.request;
         match event {
             Event::Scrolled(rows) => {
@@ -81,7 +84,7 @@ impl Pane {
                 return Self { problem: None, ..self };
             }
             Event::Refused(why) => return Self { problem: Some(why), ..self },
-            Event::Enter(mode) => return Self { mode, problem: None, ..self },
+            Event::Enter(mode) => return Self { mode, problem: None, run: None, ..self },
             Event::ShowVersion(version) => (request.version, self.cursor) = (version, None),
             Event::ChangesOnly(only) => (request.changes_only, self.cursor) = (only, None),
             Event::SortBy(at) => {
@@ -96,16 +99,9 @@ impl Pane {
             }
             Event::Point(cursor) => self.cursor = cursor,
             Event::Finish => self.returns += 1,
+            Event::Written { run } => return Self { run: Some(run), ..self.after(Event::Finish) },
         }
-        Self { mode: Mode::Looking, problem: None, ..self }
-    }
-}
-
-impl Reducible for Pane {
-    type Action = Event;
-
-    fn reduce(self: Rc<Self>, event: Event) -> Rc<Self> {
-        Rc::new(Rc::unwrap_or_clone(self).after(event))
+        Self { mode: Mode::Looking, problem: None, run: None, ..self }
     }
 }
 
