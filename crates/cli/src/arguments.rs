@@ -21,7 +21,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a script in a fresh account
-    Run(Run),
+    Run(Box<Run>),
     /// Work on lessons
     #[command(subcommand)]
     Lesson(crate::lesson::Command),
