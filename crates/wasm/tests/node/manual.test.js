@@ -1,0 +1,21 @@
+/** @file The SQL blocks of each page of the manual run, one after another, in a fresh account. */
+
+import assert from "node:assert/strict";
+import { readFileSync, readdirSync } from "node:fs";
+import { test } from "node:test";
+
+import { Lagline } from "../../../../dist/pkg/lagline.js";
+
+const DOCS = new URL("../../../../docs/", import.meta.url);
+
+for (const page of readdirSync(DOCS).filter((name) => name.endsWith(".md"))) {
+  // A longer fence quotes Markdown, such as a lesson, which has a check of its own.
+  const markdown = readFileSync(new URL(page, DOCS), "utf8").replace(/^````[^]*?^````/gm, "");
+  const blocks = [...markdown.matchAll(/^```sql\n([^]*?)^```/gm)].map(([, sql]) => sql);
+  if (blocks.length === 0) continue;
+  test(`the SQL in ${page} runs`, async (t) => {
+    const db = await Lagline.create();
+    t.after(() => db.close());
+    for (const sql of blocks) await assert.doesNotReject(db.query(sql), sql);
+  });
+}
