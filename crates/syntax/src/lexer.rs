@@ -10,7 +10,8 @@ use lagline_diagnostic::{Edit, Fix, Notice, Span};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use crate::{
-    scanner::{DASHES, Damage, Kind, Lexeme, Scanner},
+    pasted::as_comments,
+    scanner::{DASHES, Damage, Kind, Lexeme, Scanner, is_invisible},
     span_of, token_span,
 };
 
@@ -77,6 +78,7 @@ fn token(kind: Kind, text: &str) -> Option<Token> {
     Some(match kind {
         Kind::Blank => return None,
         Kind::Location if !text.starts_with('@') => Token::SingleQuotedString(text.to_owned()),
+        Kind::Word if !text.is_ascii() => Token::make_word(&text.replace(is_invisible, ""), None),
         Kind::Word | Kind::Location => Token::make_word(text, None),
         Kind::Number => Token::Number(text.to_owned(), false),
         // `$1` may name a table or follow a dot, where sqlparser wants a word.
@@ -193,6 +195,10 @@ fn repair(damage: Damage, Lexeme { kind, span, .. }: Lexeme, text: &str) -> Edit
         Damage::Minus => Edit::replace(span, "-"),
         Damage::DashComment => Edit::replace(prefix(text.trim_start_matches(DASHES)), "--"),
         Damage::HashComment => Edit::replace(prefix(text.trim_start_matches('#')), "--"),
+        Damage::Invisible => Edit::replace(span, text.replace(is_invisible, "")),
+        Damage::Markdown => Edit::replace(span, as_comments(text)),
+        Damage::Prompt => Edit::replace(span, ""),
+        Damage::Output => Edit::replace(span, format!("-- {text}")),
     }
 }
 
@@ -204,6 +210,10 @@ fn notice(damage: Damage, edits: Vec<Edit>) -> Notice {
         Damage::Minus => ("typographic dashes", "minus signs", "Use -"),
         Damage::DashComment => ("typographic dashes", "the start of a comment", "Use --"),
         Damage::HashComment => ("lines marked with #", "comments", "Use --"),
+        Damage::Invisible => ("invisible characters in a word", "not there", "Remove them"),
+        Damage::Markdown => ("Markdown's fences and prose", "comments", "Remove the fences"),
+        Damage::Prompt => ("a client's prompts", "not there", "Remove the prompts"),
+        Damage::Output => ("printed results", "comments", "Make them comments"),
     };
     Notice {
         rule: "not_portable",

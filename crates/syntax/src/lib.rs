@@ -14,6 +14,7 @@
 //! text as the user wrote it. Nothing here knows which objects exist.
 
 pub mod ast;
+pub mod completion;
 mod cursor;
 mod depth;
 mod dialect;
@@ -22,6 +23,7 @@ mod keywords;
 mod lexer;
 mod location;
 mod name;
+mod pasted;
 mod privileges;
 mod properties;
 mod scanner;
@@ -39,8 +41,8 @@ use crate::cursor::Cursor;
 pub use crate::{
     ast::{Deleting, Dml, FunctionBody, Statement, TravelPoint},
     location::parse_location,
-    name::{Name, fold, parse_name, quote},
-    script::{Piece, is_complete, split},
+    name::{Name, fold, mentions, parse_name, quote},
+    script::{Piece, comments, is_complete, split, statement_at},
     source::{Parsed, Source, span_of, token_span},
     types::resolve_type,
 };

@@ -8,7 +8,7 @@ use sqlparser::{ast::Ident, tokenizer::Token};
 use crate::{
     keywords::{is_reserved, keyword},
     lexer,
-    scanner::in_word,
+    scanner::{Kind, Scanner, in_word},
     splice,
 };
 
@@ -50,6 +50,22 @@ pub fn quote(name: &str) -> Cow<'_, str> {
         && name.chars().all(|c| in_word(c) && !c.is_ascii_lowercase())
         && !is_reserved(keyword(&Token::make_keyword(name)));
     if is_plain { name.into() } else { format!("\"{}\"", name.replace('"', "\"\"")).into() }
+}
+
+/// Every word and dotted name in `text`, keywords included. The text need not parse.
+pub fn mentions(text: &str) -> impl Iterator<Item = Name> {
+    let mut lexemes = Scanner::new(text).peekable();
+    let is_name = |kind| matches!(kind, Kind::Word | Kind::QuotedName);
+    let spans = std::iter::from_fn(move || {
+        let mut span = lexemes.find(|lexeme| is_name(lexeme.kind))?.span;
+        while let Some(next) =
+            lexemes.next_if(|it| is_name(it.kind) || &text[it.span.range()] == ".")
+        {
+            span = span.to(next.span);
+        }
+        Some(span)
+    });
+    spans.filter_map(|span| parse_name(&text[span.range()], span).ok())
 }
 
 /// Reads the text given to `IDENTIFIER(..)`, which stands at `span`.

@@ -4,6 +4,8 @@
 
 use lagline_diagnostic::Span;
 
+use crate::pasted::{ENTITIES, debris};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     /// White space or a comment.
@@ -34,6 +36,13 @@ pub(crate) enum Damage {
     Minus,
     DashComment,
     HashComment,
+    /// A character of no width, inside a word.
+    Invisible,
+    /// A fence, with any prose around the code.
+    Markdown,
+    Prompt,
+    /// A result that a client printed.
+    Output,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -65,6 +74,10 @@ impl<'a> Scanner<'a> {
     }
 
     fn lexeme(&mut self, rest: &str, first: char) -> (Kind, usize, Option<Damage>) {
+        if let Some((length, damage)) = debris(&self.text[..self.at], rest, self.between_statements)
+        {
+            return (Kind::Blank, length, Some(damage));
+        }
         let after = &rest[first.len_utf8()..];
         let line = || rest.find(['\n', '\r']).unwrap_or(rest.len());
         let (kind, length) = match first {
@@ -73,7 +86,11 @@ impl<'a> Scanner<'a> {
             }
             '@' if location(after) > 0 => (Kind::Location, 1 + location(after)),
             'f' if rest.starts_with("file://") => (Kind::Location, location(rest)),
-            _ if first.is_ascii_alphabetic() || first == '_' => (Kind::Word, run(rest, in_word)),
+            _ if first.is_ascii_alphabetic() || first == '_' => {
+                let word = &rest[..run(rest, |c| in_word(c) || is_invisible(c))];
+                let word = word.trim_end_matches(is_invisible);
+                return (Kind::Word, word.len(), (!word.is_ascii()).then_some(Damage::Invisible));
+            }
             '0'..='9' => (Kind::Number, number(rest)),
             '.' if after.starts_with(|c: char| c.is_ascii_digit()) => (Kind::Number, number(rest)),
             '-' | '/' if after.starts_with(first) => (Kind::Blank, line()),
@@ -101,7 +118,9 @@ impl<'a> Scanner<'a> {
                 return (Kind::Blank, run(rest, is_odd_space), Some(Damage::Space));
             }
             _ => {
-                let operator = OPERATORS.iter().find(|operator| rest.starts_with(**operator));
+                // An entity is whole, so that its semicolon ends no statement.
+                let mut symbols = OPERATORS.iter().chain(ENTITIES.iter().map(|(entity, _)| entity));
+                let operator = symbols.find(|symbol| rest.starts_with(**symbol));
                 (Kind::Symbol, operator.map_or(first.len_utf8(), |operator| operator.len()))
             }
         };
@@ -175,6 +194,7 @@ impl Iterator for Scanner<'_> {
         if kind != Kind::Blank {
             self.between_statements = &rest[..length] == ";";
         }
+        self.between_statements |= damage == Some(Damage::Markdown);
         Some(Lexeme { kind, span, damage })
     }
 }
@@ -188,8 +208,12 @@ pub(crate) fn in_word(c: char) -> bool {
 }
 
 fn is_odd_space(c: char) -> bool {
-    !c.is_ascii()
-        && (c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}'))
+    !c.is_ascii() && (c.is_whitespace() || is_invisible(c))
+}
+
+/// Spaces and joiners of no width, the soft hyphen, and the marks of direction.
+pub(crate) fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 
 /// The length of a stage's name and path. Comments do not start inside one.

@@ -5,7 +5,7 @@
 
 use lagline_diagnostic::Span;
 
-use crate::scanner::{Kind, Lexeme, Scanner};
+use crate::scanner::{Damage, Kind, Lexeme, Scanner};
 
 /// One statement of a script, without its semicolon or the comments around it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -13,11 +13,35 @@ pub struct Piece<'a> {
     /// In bytes from the start of the script.
     pub offset: usize,
     pub text: &'a str,
+    /// The offset after its semicolon, or after its text if it has none.
+    pub end: usize,
 }
 
 /// The statements of `script`, in order. Empty ones are left out.
 pub fn split(script: &str) -> impl Iterator<Item = Piece<'_>> {
     Splitter::new(script)
+}
+
+/// The place of each comment that is outside any string.
+pub fn comments(script: &str) -> impl Iterator<Item = Span> {
+    let blanks = Scanner::new(script).filter(|it| it.kind == Kind::Blank && it.damage.is_none());
+    blanks.map(|lexeme| lexeme.span).filter(|span| script[span.range()].starts_with(['-', '/']))
+}
+
+/// The statement that a cursor at the byte `offset` stands for, with its semicolon. Between two it
+/// is the earlier, unless the cursor is on a later line that has text, such as a comment.
+pub fn statement_at(script: &str, offset: usize) -> Option<Span> {
+    let line_start = script[..offset].rfind('\n').map_or(0, |at| at + 1);
+    let is_blank = script[line_start..].lines().next().is_none_or(|line| line.trim().is_empty());
+    let mut before: Option<Span> = None;
+    for piece in split(script) {
+        let span = Span::new(piece.offset, piece.end);
+        if piece.offset > offset {
+            return before.filter(|before| before.end > line_start || is_blank).or(Some(span));
+        }
+        before = Some(span);
+    }
+    before
 }
 
 /// Whether `script`, which someone is typing, stops between two statements and inside no block.
@@ -45,11 +69,15 @@ impl<'a> Iterator for Splitter<'a> {
     type Item = Piece<'a>;
 
     fn next(&mut self) -> Option<Piece<'a>> {
-        let mut span = Span::default();
+        let (mut span, mut semicolon) = (Span::default(), None);
         let (mut first, mut previous, mut is_alert) = (None, "", false);
-        while let Some(lexeme) = self.scanner.next() {
+        while let (behind, Some(lexeme)) = (self.scanner.clone(), self.scanner.next()) {
             let text = &self.script[lexeme.span.range()];
-            if lexeme.kind == Kind::Blank {
+            if lexeme.damage == Some(Damage::Markdown) && first.is_some() {
+                // A code block's last statement often has no semicolon.
+                self.scanner = behind;
+                break;
+            } else if lexeme.kind == Kind::Blank {
                 // A comment that Snowflake would trip over stays, so that it gets its notice.
                 if lexeme.damage.is_some() {
                     span = span.to(lexeme.span);
@@ -68,12 +96,14 @@ impl<'a> Iterator for Splitter<'a> {
                 first.get_or_insert(text);
                 previous = text;
             } else if first.is_some() {
+                semicolon = Some(lexeme.span.end);
                 break;
             } else {
                 span = Span::default();
             }
         }
-        first.map(|_| Piece { offset: span.start, text: &self.script[span.range()] })
+        let (text, end) = (&self.script[span.range()], semicolon.unwrap_or(span.end));
+        first.map(|_| Piece { offset: span.start, text, end })
     }
 }
 

@@ -6,6 +6,7 @@ use sqlparser::tokenizer::{Token, TokenWithSpan};
 use crate::{
     cursor::Cursor,
     keywords::{is_reserved, keyword},
+    pasted::ENTITIES,
     scanner::{Kind, Scanner},
     span_of,
 };
@@ -54,6 +55,9 @@ pub(crate) fn explain(error: Diagnostic, text: &str, tokens: &[TokenWithSpan]) -
             .help("A semicolon is missing before this statement.")
             .fix("Add a semicolon", Edit::insert(end, ";"));
     }
+    if let Some(error) = miscopied(&error, text, tokens, span) {
+        return error;
+    }
     if let Token::Char(c) = found {
         return stray(*c, error, &text[span.range()]);
     }
@@ -81,6 +85,35 @@ pub(crate) fn explain(error: Diagnostic, text: &str, tokens: &[TokenWithSpan]) -
         }
         None => error,
     }
+}
+
+/// Advice on what copying does to SQL, where what was meant is for the user to confirm.
+fn miscopied(
+    error: &Diagnostic,
+    text: &str,
+    tokens: &[TokenWithSpan],
+    at: Span,
+) -> Option<Diagnostic> {
+    let entity =
+        |span: Span| ENTITIES.iter().find(|(entity, _)| text.get(span.range()) == Some(entity));
+    if let Some((written, meant)) = entity(at) {
+        let plain =
+            ENTITIES.iter().fold(text.to_owned(), |text, (it, meant)| text.replace(it, meant));
+        let error = error.clone().help(format!("{written} is how HTML writes '{meant}'."));
+        return Some(error.fix("Decode the HTML", Edit::replace(Span::new(0, text.len()), plain)));
+    }
+    let rest = &text[at.start..];
+    let help = if ["â€", "Â\u{a0}", "Â ", "ï»¿"].iter().any(|garbled| rest.starts_with(garbled))
+    {
+        "This is UTF-8 that was read as Windows-1252. Copy it again from the original."
+    } else if rest.starts_with('…') || rest.starts_with("...") {
+        "Something was left out here. Put it in."
+    } else if tokens.first().is_some_and(|first| matches!(first.token, Token::Number(..))) {
+        "No statement starts with a number. If these are line numbers, copy the SQL without them."
+    } else {
+        return None;
+    };
+    Some(error.clone().help(help))
 }
 
 fn is_template(second: &TokenWithSpan) -> bool {

@@ -4,7 +4,7 @@ use lagline_diagnostic::{Diagnostic, Result};
 
 use crate::{ast::ObjectKind, cursor::Cursor};
 
-const KINDS: &[(&str, ObjectKind)] = &[
+pub(crate) const KINDS: &[(&str, ObjectKind)] = &[
     ("DATABASE", ObjectKind::Database),
     ("SCHEMA", ObjectKind::Schema),
     ("TABLE", ObjectKind::Table),
@@ -30,7 +30,7 @@ const KINDS: &[(&str, ObjectKind)] = &[
     ("NOTIFICATION INTEGRATION", ObjectKind::Integration),
 ];
 
-const PLURALS: &[(&str, ObjectKind)] = &[
+pub(crate) const PLURALS: &[(&str, ObjectKind)] = &[
     ("DATABASES", ObjectKind::Database),
     ("SCHEMAS", ObjectKind::Schema),
     ("TABLES", ObjectKind::Table),

@@ -15,6 +15,7 @@ mod show;
 
 use lagline_diagnostic::{Diagnostic, Limits, Result, Span};
 
+pub(crate) use self::kinds::{KINDS, PLURALS};
 use crate::{
     Parsed,
     ast::{
@@ -65,7 +66,7 @@ const NOT_SIMULATED: &[(&str, &str)] = &[
     ("EXECUTE", "this form of EXECUTE"),
 ];
 
-fn verbs() -> impl Iterator<Item = &'static str> {
+pub(crate) fn verbs() -> impl Iterator<Item = &'static str> {
     let phrases = VERBS.iter().map(|verb| verb.0).chain(NOT_SIMULATED.iter().map(|verb| verb.0));
     phrases.chain(QUERY_VERBS.iter().chain(DML_VERBS).copied()).chain(["DECLARE"])
 }

@@ -3,6 +3,7 @@
 //! Properties come in any order and any case. None is dropped in silence: each becomes a
 //! [`Property`], a `no_effect` notice or an error.
 
+pub(crate) mod offers;
 mod schedule;
 mod table;
 mod values;
@@ -102,6 +103,15 @@ enum Shape {
     Group,
     /// Any one word, number or string.
     Any,
+}
+
+impl Shape {
+    #[rustfmt::skip]
+    fn follows_equals(self) -> bool {
+        !matches!(self,
+            Self::Flag | Self::Switch(_) | Self::Predicate | Self::Exprs | Self::Versioned
+            | Self::Travel | Self::Tags | Self::ExecuteAs | Self::Policy | Self::Body)
+    }
 }
 
 fn spec_of(key: Key) -> Option<&'static Spec> {

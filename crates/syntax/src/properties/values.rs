@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Each size, then its other spellings, all without hyphens.
-const SIZES: &[&[&str]] = &[
+pub(super) const SIZES: &[&[&str]] = &[
     &["XSMALL"],
     &["SMALL"],
     &["MEDIUM"],
@@ -36,11 +36,9 @@ impl Cursor<'_> {
         match spec.shape {
             Shape::Flag => return Ok((PropertyValue::Flag, self.since(start))),
             Shape::Switch(on) => return Ok((PropertyValue::Boolean(on), self.since(start))),
-            Shape::Predicate | Shape::Exprs | Shape::Versioned | Shape::Travel | Shape::Tags => {}
-            Shape::ExecuteAs | Shape::Policy => {}
             Shape::Body => self.expect("->")?,
             Shape::Start | Shape::Step => _ = self.eat("="),
-            _ if self.eat("=") => {}
+            shape if !shape.follows_equals() || self.eat("=") => {}
             _ => {
                 let end = self.since(start).end;
                 return Err(self.unexpected().fix("Add =", Edit::insert(end, " =")));
