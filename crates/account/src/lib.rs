@@ -41,7 +41,9 @@
 
 mod access;
 mod account;
+mod assist;
 mod catalog;
+mod check;
 mod clock;
 mod engine;
 mod forecast;

@@ -29,6 +29,7 @@ mod scan;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod text;
 mod unload;
 
 pub use format::{FileFormat, Property};
@@ -39,4 +40,5 @@ pub use option::{FileOption, OptionValue};
 pub use record::Fault;
 pub use scan::{METADATA_COLUMNS, Scan};
 pub use stage::{File, Files, MAX_FILE_BYTES, Selection};
+pub use text::{Text, decode};
 pub use unload::{Unload, UnloadOptions, Unloaded};

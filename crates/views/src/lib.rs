@@ -5,6 +5,7 @@
 //! which is how JavaScript and the editor count.
 
 mod account;
+mod assist;
 pub mod csv;
 mod forecast;
 mod graph;
@@ -18,6 +19,9 @@ mod work;
 mod writing;
 
 pub use account::{CatalogEntry, Context, Message};
+pub use assist::{
+    Caveat, CheckMode, Completion, CompletionKind, Completions, Decoded, Finding, Report, Severity,
+};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
 pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};

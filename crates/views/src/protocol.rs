@@ -42,6 +42,8 @@ pub struct LimitOptions {
 pub enum Request {
     /// Replaces the account with a fresh one. Gives `Done`.
     Create(Options),
+    /// Replaces the account with a fresh one that has the files added to this one. Gives `Done`.
+    StartOver,
     /// Replaces the account with a saved one. Gives `Opened`.
     Open { saved: String },
     /// Gives `Saved`.
@@ -88,6 +90,18 @@ pub enum Request {
     Watch { on: bool },
     /// Gives `Refreshes`: those that finished since the last call, in that order.
     TakeFinished,
+    /// Gives `Statement`: the one that a cursor, a UTF-16 offset, stands for.
+    StatementAt { script: String, cursor: u32 },
+    /// Gives `Completions`.
+    Complete { script: String, cursor: u32 },
+    /// Gives `Checked`.
+    Check {
+        script: String,
+        #[serde(default)]
+        mode: crate::CheckMode,
+    },
+    /// Reads a script's file, in whichever encoding it was saved. Gives `Decoded`.
+    Decode { base64: String },
     /// Gives `Overview`.
     Overview,
     /// Gives `Objects`.
@@ -129,6 +143,10 @@ pub enum Response {
     Freshness(Freshness),
     Ran(Vec<Outcome>),
     Moved(Progress),
+    Statement(Option<crate::Range>),
+    Completions(crate::Completions),
+    Checked(crate::Report),
+    Decoded(crate::Decoded),
     Overview(Overview),
     Objects(Vec<CatalogEntry>),
     Outbox(Vec<Message>),

@@ -7,6 +7,7 @@ import { inThisThread, inWorker } from "./channel.js";
 /**
  * @typedef {import("./views.js").Column} Column
  * @typedef {import("./views.js").ErrorKind} ErrorKind
+ * @typedef {import("./views.js").Finding} Finding
  * @typedef {import("./views.js").Fix} Fix
  * @typedef {import("./views.js").Impact} Impact
  * @typedef {import("./views.js").LimitOptions} Limits
@@ -156,6 +157,20 @@ export class Lagline {
     const last = (await this.run(sql)).at(-1);
     if (last?.error) throw new LaglineError(last.error);
     return { columns: last?.columns ?? [], rows: last?.rows ?? [], notices: last?.notices ?? [] };
+  }
+
+  /**
+   * Finds what would go wrong if the script ran in this account, which is left as it is. What the
+   * script uses and the account lacks is assumed to exist, unless `standalone` is set.
+   * @param {string} script
+   * @param {{ standalone?: boolean }} [options]
+   * @returns {Promise<Finding[]>}
+   */
+  async check(script, options = {}) {
+    expect(typeof script === "string", "the SQL must be a string");
+    expectKeys(options, ["standalone"], "option");
+    const mode = options.standalone ? "standalone" : "deployment";
+    return payload(await this.#ask({ check: { script, mode } }), "checked").findings;
   }
 
   /**

@@ -14,7 +14,7 @@ use lagline_syntax::ast::{ObjectKind, Persistence};
 
 pub use self::{
     object::{Body, Object, ObjectId, Path, Read, Retention, spoken, title},
-    resolve::{already_exists, is_missing, missing},
+    resolve::{already_exists, is_missing, missing, missing_object},
 };
 use crate::{
     access::AccountRights,

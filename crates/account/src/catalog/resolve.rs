@@ -5,7 +5,7 @@ use lagline_query::Namespace;
 use lagline_syntax::{
     Name,
     ast::{ObjectKind, Persistence},
-    quote,
+    parse_name, quote,
 };
 
 use crate::catalog::{Catalog, Object, ObjectId, Shelf, spoken, title};
@@ -19,6 +19,13 @@ pub fn missing(what: &str, name: impl std::fmt::Display) -> Diagnostic {
 
 pub fn is_missing(error: &Diagnostic) -> bool {
     error.code == Some(MISSING)
+}
+
+/// The kind and the name that [`missing`] was given for this error.
+pub fn missing_object(error: &Diagnostic) -> Option<(&str, Name)> {
+    let sentence = error.message.lines().nth(1).filter(|_| is_missing(error))?;
+    let (what, name) = sentence.rsplit_once("' does not exist")?.0.split_once(" '")?;
+    Some((what, parse_name(name, Span::default()).ok()?))
 }
 
 pub fn already_exists(name: &str) -> Diagnostic {

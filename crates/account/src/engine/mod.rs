@@ -27,7 +27,9 @@ use self::{
 };
 use crate::{
     account::Account,
+    assist,
     catalog::ObjectId,
+    check,
     clock::{self, DAY, DEFAULT_START, Millis},
     forecast::{self, Study},
     page,
@@ -82,6 +84,7 @@ impl Engine {
                 self.begin(views::Job::Open { saved })?;
                 Response::Opened { divergences: self.go_on(None)?.divergences }
             }
+            Request::StartOver => self.start_over().map(|()| Response::Done)?,
             Request::Save => Response::Saved(self.journal.write()?),
             Request::SavePieces => Response::Pieces(self.journal.take_pieces()?),
             Request::Begin(job) => {
@@ -127,6 +130,16 @@ impl Engine {
                 Response::Done
             }
             Request::TakeFinished => Response::Refreshes(self.take_finished()),
+            Request::StatementAt { script, cursor } => {
+                Response::Statement(assist::statement_at(&script, cursor))
+            }
+            Request::Complete { script, cursor } => {
+                Response::Completions(assist::complete(account, &script, cursor))
+            }
+            Request::Check { script, mode } => {
+                Response::Checked(check::check(account, &[&script], mode)?.remove(0))
+            }
+            Request::Decode { base64 } => Response::Decoded(assist::decode_base64(&base64)?),
             Request::Overview => Response::Overview(self.overview()),
             Request::Peek { script } => crate::peek::peek(account, script),
             Request::Objects => Response::Objects(page::objects(account)),
@@ -177,10 +190,31 @@ impl Engine {
         self.fixing = fixing;
     }
 
+    /// Checks scripts that would run one after another, and gives a report for each.
+    pub fn check(
+        &self,
+        scripts: &[&str],
+        mode: views::CheckMode,
+    ) -> Result<Vec<views::Report>, views::Error> {
+        check::check(&self.account, scripts, mode).map_err(|error| unplaced(&error))
+    }
+
     /// Puts a file in a stage, as PUT does. If there is no such stage yet, the file waits for one.
     pub fn add_file(&mut self, stage: &str, path: &str, bytes: &[u8]) -> Result<(), views::Error> {
         self.record_file(stage.into(), path.into(), BASE64_STANDARD.encode(bytes))
             .map_err(|error| unplaced(&error))
+    }
+
+    fn start_over(&mut self) -> Result<()> {
+        let Account { seed, start, limits, .. } = self.account;
+        let mut fresh = Self::on(Account::new(seed, start, limits)?);
+        for entry in &self.journal.entries {
+            if let Command::AddFile { stage, path, base64 } = &entry.command {
+                fresh.record_file(stage.clone(), path.clone(), base64.clone())?;
+            }
+        }
+        self.switch_to(fresh);
+        Ok(())
     }
 
     fn record_file(&mut self, stage: String, path: String, base64: String) -> Result<()> {

@@ -1,6 +1,8 @@
 //! Tests of the engine through its protocol. They are one binary, because linking is slow.
 
 mod access;
+mod assist;
+mod check;
 mod clock;
 mod files;
 mod fresh;

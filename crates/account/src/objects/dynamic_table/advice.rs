@@ -1,6 +1,6 @@
 //! Notices for what is legal but tends to surprise. Each has a stable rule name.
 
-use lagline_diagnostic::{Edit, Notice};
+use lagline_diagnostic::{Edit, Fix, Notice, Span};
 use lagline_syntax::ast::Key;
 
 use crate::{
@@ -8,6 +8,7 @@ use crate::{
     catalog::{Object, ObjectId, spoken},
     clock::{self, MINUTE},
     objects::dynamic_table::{RefreshMode, TargetLag},
+    scope::Subject,
     statement::settings::{Setting, find},
 };
 
@@ -23,7 +24,9 @@ impl Account {
                 "AUTO chose FULL, so every refresh recomputes all of {name}. {} {hint}",
                 obstacle.reason
             );
-            self.notify(Notice::new("auto_chose_full", message.trim_end()).at(obstacle.span));
+            let mut notice = Notice::new("auto_chose_full", message.trim_end()).at(obstacle.span);
+            notice.fixes.extend(self.mode_fix(object, settings));
+            self.notify(notice);
         }
         if self.zone() != table.definition.zone {
             let zone = table.definition.zone.name();
@@ -36,21 +39,38 @@ impl Account {
         }
     }
 
-    /// DOWNSTREAM is often read backwards, as "whenever my source changes".
+    /// States the mode, so that it is a decision: INCREMENTAL if that would be accepted.
+    fn mode_fix(&self, object: &Object, settings: &[Setting]) -> Option<Fix> {
+        let (path, definition) = (self.catalog.path(object), &object.dynamic_table()?.definition);
+        let binding = self.bind(Subject { id: object.id, path: &path, definition }).ok()?;
+        let mode = if self.obstacle(binding.query()?).is_none() { "INCREMENTAL" } else { "FULL" };
+        let edit = match find(settings, Key::RefreshMode) {
+            Some(stated) => Edit::replace(stated.value_span, mode),
+            None => Edit::insert(
+                find(settings, Key::Warehouse)?.span.end,
+                format!(" REFRESH_MODE = {mode}"),
+            ),
+        };
+        Some(Fix { title: format!("Ask for {mode}"), edits: vec![edit], sets_up: false })
+    }
+
     pub(super) fn advise_on_lag(&self, id: ObjectId, setting: &Setting) {
-        let Some(object) = self.catalog.get(id) else { return };
-        if object
-            .dynamic_table()
-            .is_none_or(|table| table.target_lag != Some(TargetLag::Downstream))
-        {
-            return;
+        if let Some(notice) = self.dead_end(id, setting.span, setting.value_span) {
+            self.notify(notice);
         }
+    }
+
+    /// DOWNSTREAM is often read backwards, as "whenever my source changes". The spans are those of
+    /// the TARGET_LAG property and of its value.
+    pub fn dead_end(&self, id: ObjectId, span: Span, value_span: Span) -> Option<Notice> {
+        let object = self.catalog.get(id)?;
+        object.dynamic_table().filter(|table| table.target_lag == Some(TargetLag::Downstream))?;
         // By name, because a new table does not have its own yet.
         let path = self.catalog.path(object);
         let is_scheduled = |o: &Object| o.dynamic_table().is_some_and(|t| t.target_lag.is_some());
         if self.catalog.consumers(&path).any(|(other, read)| !read.boundary && is_scheduled(other))
         {
-            return;
+            return None;
         }
         let bare = self.catalog.inputs(object).filter(|(read, _)| !read.boundary);
         let floor = bare.filter_map(|(_, input)| input.dynamic_table()?.fixed_lag()).max();
@@ -58,9 +78,9 @@ impl Account {
         let message = format!(
             "{name} never refreshes on its own. Its lag is DOWNSTREAM and nothing reads it yet."
         );
-        let fix = Edit::replace(setting.value_span, format!("'{lag}'"));
-        let notice = Notice::new("downstream_without_consumer", message).at(setting.span);
-        self.notify(notice.fix(format!("Set lag to {lag}"), fix));
+        let fix = Edit::replace(value_span, format!("'{lag}'"));
+        let notice = Notice::new("downstream_without_consumer", message).at(span);
+        Some(notice.fix(format!("Set lag to {lag}"), fix))
     }
 
     pub(super) fn advise_on_rebuild(&self, id: ObjectId, reason: &str) {

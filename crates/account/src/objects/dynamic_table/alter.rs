@@ -15,6 +15,13 @@ use crate::{
     statement::settings::{Setting, find},
 };
 
+const LAG_CONFLICT: &str = "Lengthen this lag, or set that table's to DOWNSTREAM.";
+
+/// Whether the error is that of [`Account::check_lag`].
+pub fn is_lag_conflict(error: &Diagnostic) -> bool {
+    error.help.as_deref() == Some(LAG_CONFLICT)
+}
+
 impl Account {
     pub fn set_on_dynamic_table(&mut self, id: ObjectId, settings: &[Setting]) -> Result<()> {
         let old = self.catalog.dynamic(id)?.clone();
@@ -119,10 +126,7 @@ impl Account {
                     "The target lag of {lag} is shorter than the {floor} of {input}, which this \
                      table reads."
                 ));
-                Err((
-                    error.at(span).help("Lengthen this lag, or set that table's to DOWNSTREAM."),
-                    floor,
-                ))
+                Err((error.at(span).help(LAG_CONFLICT), floor))
             }
         }
     }
@@ -182,7 +186,7 @@ impl Account {
     }
 
     /// The reason to reinitialize, if some row that is frozen now might not be under `region`.
-    pub(super) fn thawing(
+    pub fn thawing(
         &self,
         id: ObjectId,
         region: Option<&FrozenRegion>,

@@ -21,7 +21,9 @@ use lagline_syntax::{
 };
 use sqlparser::ast::Expr;
 
-pub use self::{create::created, mode::RefreshMode, show::show, suspension::Suspension};
+pub use self::{
+    alter::is_lag_conflict, create::created, mode::RefreshMode, show::show, suspension::Suspension,
+};
 use crate::{
     account::Account,
     catalog::{Object, ObjectId, Path, Read, spoken},

@@ -1,0 +1,108 @@
+//! Decides whether a statement failed by its own fault, or by the check's assumptions and limits.
+
+use lagline_diagnostic::{Diagnostic, Kind};
+use lagline_syntax::{Name, Parsed, ast::Statement, mentions};
+use lagline_views::CheckMode;
+
+use super::{
+    pass::Pass,
+    step::{Found, Step},
+};
+use crate::{catalog::missing_object, objects::dynamic_table::is_lag_conflict};
+
+const INVALID_IDENTIFIER: &str = "000904";
+const UNKNOWN_FUNCTION: &str = "002140";
+const NOT_INCREMENTAL: &str = "002711";
+const NOT_INITIALIZED: &str = "002741";
+
+impl<'a> Pass<'a> {
+    /// `statement` is `None` if it did not parse.
+    pub(super) fn fail(
+        &mut self,
+        step: Step<'a>,
+        statement: Option<&Parsed<Statement>>,
+        error: &Diagnostic,
+    ) {
+        let names: Vec<_> = mentions(step.text).collect();
+        let reason = error.message.lines().last().unwrap_or_default();
+        match (error.kind, statement) {
+            (Kind::Limit, Some(statement)) => {
+                if let Statement::Create(create) = &*statement.ast
+                    && self.account.create_without_rows(create).is_ok()
+                {
+                    return self
+                        .leave_out(step, "It is too much work for a check, and was left empty.");
+                }
+                self.leave_out(step, "Not run: it is too much work for a check.");
+            }
+            (Kind::NotSimulated, _) if self.mode == CheckMode::Editor => {
+                self.is_adrift = true;
+                self.found.push(Found::of_error(step, "statement_fails", error));
+            }
+            (Kind::Rejected, _) if is_lag_conflict(error) => {
+                self.found.push(Found::of_error(step, "lag_shorter_than_input", error));
+            }
+            (Kind::Rejected, _)
+                if statement.is_none_or(|it| self.is_at_fault(it, &names, error)) =>
+            {
+                self.found.push(Found::of_error(step, "statement_fails", error));
+            }
+            _ => {
+                statement.inspect(|statement| self.learn_from(statement));
+                self.leave_out(step, format!("Not checked: {reason}"));
+            }
+        }
+        if names.iter().any(|name| matches!(name.last(), "CREATE" | "ALTER")) {
+            self.unbuilt.extend(names.iter().flat_map(|name| name.parts.clone()));
+        }
+    }
+
+    fn is_at_fault(
+        &self,
+        statement: &Parsed<Statement>,
+        names: &[Name],
+        error: &Diagnostic,
+    ) -> bool {
+        if let Some((_, name)) = missing_object(error) {
+            return self.is_fault_to_miss(&name);
+        }
+        let blamed = error.span.map_or("", |span| statement.source.slice(span));
+        if error.code == Some(UNKNOWN_FUNCTION) {
+            // A name without a schema is taken for a misspelling, unless it is known to be more.
+            return mentions(blamed).next().is_none_or(|name| match self.mode {
+                CheckMode::Deployment if name.parts.len() == 1 => {
+                    !self.unbuilt.contains(name.last())
+                }
+                _ => self.is_fault_to_miss(&name),
+            });
+        }
+        if blamed.starts_with('$') && self.mode == CheckMode::Editor {
+            return !self.original.session.variables.contains_key(&blamed[1..].to_uppercase());
+        }
+        if error.code == Some(NOT_INCREMENTAL) || is_in_header(statement, error) {
+            return true;
+        }
+        let doubtful = || names.iter().filter(|name| self.uncertain.contains(name.last()));
+        if error.code == Some(INVALID_IDENTIFIER) {
+            let is_lent = |name: &Name| {
+                let object = self.account.relation_called(&name.to_string());
+                object.is_ok_and(|it| self.stand_ins.get(&it.id).is_some_and(|it| it.is_lent))
+            };
+            return doubtful().all(|name| is_lent(name) && !blamed.contains('$'));
+        }
+        let needs_no_rows = error.message.starts_with("SQL compilation error")
+            && error.code != Some(NOT_INITIALIZED)
+            && !names.iter().any(|name| matches!(name.last(), "AT" | "BEFORE"));
+        doubtful().next().is_none() && (needs_no_rows || !self.is_adrift)
+    }
+}
+
+/// Whether the error is about a new object's name or schedule, which no source's columns affect.
+fn is_in_header(statement: &Parsed<Statement>, error: &Diagnostic) -> bool {
+    use lagline_syntax::ast::Key::{RefreshMode, Schedule, Scheduler, TargetLag};
+    let Statement::Create(create) = &*statement.ast else { return false };
+    let properties =
+        [TargetLag, Scheduler, RefreshMode, Schedule].map(|it| create.properties.get(it));
+    let mut spans = properties.into_iter().flatten().map(|it| it.span).chain([create.name.span()]);
+    error.span.is_some_and(|blamed| spans.any(|span| span.to(blamed) == span))
+}

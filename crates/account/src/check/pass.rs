@@ -1,0 +1,203 @@
+//! One run through the scripts on a fork, within a budget of work.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lagline_diagnostic::{Diagnostic, Kind, Limits, Result, Span};
+use lagline_syntax::{
+    Parsed,
+    ast::{Definition, Statement},
+};
+use lagline_views::CheckMode;
+
+use super::{
+    changes::Change,
+    keys::Keys,
+    step::{Found, Step},
+    surroundings::{Guesses, StandIn},
+};
+use crate::{account::Account, catalog::ObjectId};
+
+/// The notices of an ordinary run that are findings as they stand.
+const NOTICES: &[&str] = &["auto_chose_full", "not_portable"];
+/// However much has been spent, a statement may see this many refreshes or task runs.
+const LEAST_EVENTS: u64 = 50;
+
+struct Budget {
+    statements: usize,
+    bytes: usize,
+    /// For each statement or refresh.
+    rows: u64,
+    /// Refreshes and task runs that do work, in all.
+    events: u64,
+}
+
+const THOROUGH: Budget =
+    Budget { statements: usize::MAX, bytes: usize::MAX, rows: 100_000, events: 2_000 };
+/// The editor asks at every pause in the typing.
+const QUICK: Budget = Budget { statements: 500, bytes: 128 << 10, rows: 5_000, events: 200 };
+
+pub struct Pass<'a> {
+    /// The account that the check was asked of.
+    pub original: &'a Account,
+    pub account: Account,
+    pub mode: CheckMode,
+    budget: Budget,
+    pub found: Vec<Found<'a>>,
+    pub caveats: Vec<(Step<'a>, String)>,
+    pub guesses: Guesses,
+    pub stand_ins: BTreeMap<ObjectId, StandIn<'a>>,
+    /// The names of what stands on an assumption, directly or not.
+    pub uncertain: BTreeSet<String>,
+    /// Every name in a CREATE or an ALTER that did not run.
+    pub unbuilt: BTreeSet<String>,
+    /// The names that the scripts have dropped or renamed.
+    pub gone: BTreeSet<String>,
+    /// Something has been left out, so the rows and the clock are not what they would be.
+    pub is_adrift: bool,
+    /// The statements that created or altered each object, in order.
+    pub history: BTreeMap<ObjectId, Vec<(Step<'a>, Parsed<Statement>)>>,
+    keys: Keys<'a>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(original: &'a Account, mode: CheckMode, guesses: Guesses) -> Result<Self> {
+        let (mut account, budget) = match mode {
+            CheckMode::Editor => {
+                let fresh = Account::new(original.seed, original.start, Limits::default())?;
+                // Only the sample data is within reach, and it need not be generated again.
+                (Account { storage: original.storage.clone(), ..fresh }, QUICK)
+            }
+            _ => (original.fork(), THOROUGH),
+        };
+        account.limits = Limits { rows: budget.rows.min(original.limits.rows), ..original.limits };
+        Ok(Self {
+            keys: Keys::of(&account),
+            original,
+            account,
+            mode,
+            budget,
+            found: vec![],
+            caveats: vec![],
+            guesses,
+            stand_ins: BTreeMap::new(),
+            uncertain: BTreeSet::new(),
+            unbuilt: BTreeSet::new(),
+            gone: BTreeSet::new(),
+            is_adrift: false,
+            history: BTreeMap::new(),
+        })
+    }
+
+    pub fn run(&mut self, scripts: &[&'a str]) {
+        for (index, script) in scripts.iter().enumerate() {
+            let mut end = 0;
+            for (count, piece) in lagline_syntax::split(script).enumerate() {
+                let span = Span::new(piece.offset, piece.offset + piece.text.len());
+                let step =
+                    Step { length: piece.end - piece.offset, ..Step::of(index, script, span) };
+                if count >= self.budget.statements || piece.end > self.budget.bytes {
+                    // What later statements would have put right cannot be told.
+                    self.found
+                        .retain(|found| NOTICES.contains(&found.notice.rule) || found.is_error());
+                    return self
+                        .caveats
+                        .push((step, "The script is checked only up to here.".into()));
+                }
+                self.take(step);
+                end = piece.end;
+            }
+            // A closing fence belongs to no statement.
+            let (tail, mut notices) =
+                (Step::of(index, script, Span::new(end, script.len())), vec![]);
+            _ = lagline_syntax::parse(tail.text, &mut notices);
+            self.found.extend(notices.into_iter().map(|notice| Found::new(tail, notice)));
+        }
+        let last = [self.dead_ends(), self.idle_tasks(), self.wakeful_warehouses()];
+        self.found.extend(last.into_iter().flatten().chain(self.keys.broken(&self.account)));
+    }
+
+    fn take(&mut self, mut step: Step<'a>) {
+        let is_short = step.text.len() as u64 <= self.account.limits.statement_bytes;
+        let parsed = is_short.then(|| lagline_syntax::parse(step.text, &mut vec![]).ok()).flatten();
+        let statement = parsed.as_ref().and_then(|pipe| pipe.first());
+        let stand_in = statement.and_then(|statement| self.make_way_for(statement));
+
+        // The files that it would read are not here.
+        self.is_adrift |= step.text.contains(" @");
+
+        let mut tried = vec![];
+        let (before, notices, outcome) = loop {
+            let (before, mut notices) = (self.account.clone(), vec![]);
+            let outcome = self.spend(|account| account.run(step.text, &mut notices).map(drop));
+            match (&outcome, statement) {
+                (Err(error), Some(statement)) if !tried.contains(error) => {
+                    tried.push(error.clone());
+                    if self.supply(step, statement, error) || self.lighten(step, statement, error) {
+                        continue;
+                    }
+                }
+                _ => {}
+            }
+            break (before, notices, outcome);
+        };
+        self.account.is_trial = false;
+        step.schema = self.account.session.schema;
+
+        let own = notices.iter().filter(|notice| NOTICES.contains(&notice.rule));
+        self.found.extend(own.map(|notice| Found::new(step, notice.clone())));
+        match (outcome, statement) {
+            (Err(error), _) => self.fail(step, statement, &error),
+            (Ok(()), Some(statement)) => {
+                let change = Change::new(step, statement, &before, &self.account);
+                // Taking a stand-in's place replaces nothing that is real.
+                if stand_in.is_none() {
+                    self.found.extend(change.findings(&notices));
+                }
+                self.gone.extend(change.name_given_up());
+                if let Some(id) = change.subject {
+                    self.history.entry(id).or_default().push((step, statement.clone()));
+                    self.keys.watch(&self.account, id);
+                    self.inherit_doubt(step, id);
+                }
+            }
+            (Ok(()), None) => {}
+        }
+        self.keys.record(&self.account, step);
+    }
+
+    /// Runs something within the events that are left.
+    fn spend(&mut self, run: impl FnOnce(&mut Account) -> Result<()>) -> Result<()> {
+        let (allowed, effort) =
+            (self.budget.events.max(LEAST_EVENTS), self.account.scheduler.effort());
+        self.account.limits.wait_events = allowed;
+        let outcome = run(&mut self.account);
+        let spent = match &outcome {
+            Err(error) if error.kind == Kind::Limit => allowed / 2,
+            _ => self.account.scheduler.effort().saturating_sub(effort),
+        };
+        self.budget.events = self.budget.events.saturating_sub(spent);
+        outcome
+    }
+
+    /// Arranges for a dynamic table that is too much work to be defined without its first refresh.
+    fn lighten(
+        &mut self,
+        step: Step<'a>,
+        statement: &Parsed<Statement>,
+        error: &Diagnostic,
+    ) -> bool {
+        let Statement::Create(create) = &*statement.ast else { return false };
+        let is_dynamic = matches!(create.definition, Definition::DynamicTable { .. });
+        if error.kind != Kind::Limit || !is_dynamic || self.account.is_trial {
+            return false;
+        }
+        self.leave_out(step, "Its first refresh is too much work for a check, and was left out.");
+        self.account.is_trial = true;
+        true
+    }
+
+    pub fn leave_out(&mut self, step: Step<'a>, why: impl Into<String>) {
+        self.is_adrift = true;
+        self.caveats.push((step, why.into()));
+    }
+}
