@@ -22,6 +22,8 @@ pub struct Arguments {
 pub enum Command {
     /// Run a script in a fresh account
     Run(Run),
+    /// Find what would go wrong in scripts, without data. Exits with 1 if anything is found
+    Check(crate::check::Check),
     /// Say what a change would rebuild, break or lose
     Preview(forecast::Preview),
     /// Weigh credits against staleness under other lags and warehouses

@@ -1,6 +1,7 @@
 //! The `lagline` command: runs a script in a fresh simulated account, or opens a prompt on one.
 
 mod arguments;
+mod check;
 mod csv;
 mod excerpt;
 mod forecast;
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
+        Some(Command::Check(check)) => check.run(),
         Some(Command::Preview(preview)) => preview.run(),
         Some(Command::Tune(tune)) => tune.run(),
         Some(Command::Lesson(command)) => command.run(),

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use lagline_views::{Error, ErrorKind, Fix, Outcome, Position};
+use lagline_views::{Error, ErrorKind, Finding, Fix, Outcome, Position, Severity};
 
 use crate::{
     arguments::Format,
@@ -10,6 +10,8 @@ use crate::{
     excerpt::{Excerpts, printable},
     table, tell,
 };
+
+const LONGEST_FIX: usize = 80;
 
 pub struct Printer<'a> {
     format: Format,
@@ -48,6 +50,22 @@ impl<'a> Printer<'a> {
             self.print_error(error);
         }
         Ok(())
+    }
+
+    /// A finding of `lagline check`, with the SQL of each fix.
+    pub fn describe(&mut self, finding: &Finding) -> String {
+        let label = if finding.severity == Severity::Notice { "notice" } else { "error" };
+        let heading = format!("{label}[{}]: {}", finding.rule, finding.message);
+        let spelt_out = |fix: &Fix| {
+            let words = fix.edits.iter().take(2).flat_map(|edit| edit.text.split_whitespace());
+            let sql = words.collect::<Vec<_>>().join(" ");
+            let sql = sql.trim_start_matches("; ");
+            let is_news = sql.len() <= LONGEST_FIX && !fix.title.contains(sql.trim_matches('\''));
+            let title = if is_news { format!("{}: {sql}", fix.title) } else { fix.title.clone() };
+            Fix { title, ..fix.clone() }
+        };
+        let fixes: Vec<_> = finding.fixes.iter().map(spelt_out).collect();
+        self.report(&heading, finding.position, finding.help.as_deref(), &fixes)
     }
 
     pub fn print_error(&mut self, error: &Error) {

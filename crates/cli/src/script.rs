@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use lagline_files::{Text, decode};
 
 use crate::{BadUsage, tell};
 
@@ -16,8 +16,15 @@ pub struct Script {
     pub text: String,
 }
 
-/// Reads no more than it takes for the engine to see that the script is past `limit` bytes.
+/// With plain line ends, so that a string of several lines is the same on every system.
 pub fn read(path: &Path, limit: u64) -> Result<Script, BadUsage> {
+    let Script { name, text } = read_verbatim(path, limit)?;
+    let is_whole = text.len() as u64 <= limit;
+    Ok(Script { name, text: if is_whole { text.replace("\r\n", "\n") } else { text } })
+}
+
+/// Reads no more than it takes for the engine to see that the script is past `limit` bytes.
+pub fn read_verbatim(path: &Path, limit: u64) -> Result<Script, BadUsage> {
     // UTF-16 takes up to twice the bytes of the text that the limit counts.
     let most = limit.saturating_mul(2).saturating_add(16);
     let is_stdin = path == Path::new("-");
@@ -29,30 +36,18 @@ pub fn read(path: &Path, limit: u64) -> Result<Script, BadUsage> {
         File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes))
     };
     read.map_err(|error| BadUsage(format!("cannot read {name}: {error}")))?;
-
-    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or_else(|| (guess(&bytes), 0));
-    let (text, is_malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
-    // One that is too long may have been cut inside a character. The engine will refuse it.
-    if text.len() as u64 <= limit {
-        if is_malformed {
-            return Err(BadUsage(format!(
-                "cannot read {name}: it is not valid {}",
-                encoding.name()
-            )));
-        }
-        if encoding == WINDOWS_1252 {
-            tell(format_args!("note: {name} is not UTF-8, so it was read as Windows-1252."));
-        }
+    if bytes.len() as u64 == most {
+        // It may have been cut inside a character. The engine will refuse it for its length.
+        return Ok(Script { name, text: String::from_utf8_lossy(&bytes).into_owned() });
     }
-    Ok(Script { name, text: text.into_owned() })
-}
 
-/// A script starts with an ASCII character, which in UTF-16 has a zero byte on one side.
-fn guess(bytes: &[u8]) -> &'static Encoding {
-    match bytes {
-        [1..=u8::MAX, 0, ..] => UTF_16LE,
-        [0, 1..=u8::MAX, ..] => UTF_16BE,
-        _ if str::from_utf8(bytes).is_ok() => UTF_8,
-        _ => WINDOWS_1252,
+    let Text { text, assumed } = decode(&bytes).map_err(|error| {
+        let help = error.help.as_deref().unwrap_or_default();
+        BadUsage(format!("cannot read {name}: {error} {help}"))
+    })?;
+    if let Some(encoding) = assumed {
+        tell(format_args!("note: {name} is not UTF-8, so it was read as {encoding}."));
     }
+    let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
+    Ok(Script { name, text })
 }

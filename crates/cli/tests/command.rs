@@ -243,6 +243,82 @@ fn a_stage_that_cannot_be_filled_is_bad_usage_and_nothing_runs() {
     }
 }
 
+#[test]
+fn a_script_copied_from_an_article_or_a_terminal_runs_as_the_clean_one() {
+    let rows = |script: &str| {
+        let run = json(&[], script);
+        assert_eq!(run.code, Some(0), "{script}\n{}", run.out);
+        run.lines().iter().map(|line| line["rows"].clone()).collect::<Vec<_>>()
+    };
+    let clean = "CREATE TABLE orders AS SELECT 'a\nb' AS note;\nSELECT note FROM orders;\n";
+    let (first, second) = clean.split_once(";\n").unwrap();
+    for copied in [
+        clean.replace('\n', "\r\n") + "\u{1a}",
+        clean.replace('\n', "\r"),
+        clean.replace("FROM orders", "FROM or\u{200b}d\u{ad}ers\u{200e}"),
+        format!("```sql\n{clean}```\n"),
+        format!(
+            "# Orders\nLet's begin.\n\n```\n{first}\n```\nSelect what's there:\n```SQL\n{second}```\n\
+                 ```text\nNOTE;\n```\nThat's all.\n"
+        ),
+        format!(
+            "me#WH@(no database).(no schema)>{first};\n+---+\n| x |\n1 Row(s) produced. Time \
+                 Elapsed: 0.1s\nlagline> SELECT note\n    ...> FROM orders;"
+        ),
+    ] {
+        assert_eq!(rows(&copied), rows(clean), "{copied}");
+    }
+}
+
+#[test]
+fn what_copying_has_made_unsure_is_named() {
+    for (script, cause) in [
+        ("SELECT 2 &gt;= 1 AS a; SELECT 1", "how HTML writes '>'"),
+        ("1 SELECT 1\n2 FROM t", "line numbers"),
+        ("SELECT â€˜aâ€™", "read as Windows-1252"),
+        ("SELECT 1, … FROM t", "left out"),
+        ("{\\rtf1 SELECT 1}", "rich text"),
+    ] {
+        let run = lagline(&["run", "-"], script);
+        assert!(run.code != Some(0) && run.err.contains(cause), "{script}: {}", run.err);
+    }
+}
+
+#[test]
+fn check_prints_findings_and_notes_apart_and_fails_if_it_finds_any() {
+    let table = |name, lag, source| {
+        let path = format!("{}/{name}.sql", env!("CARGO_TARGET_TMPDIR"));
+        let sql = format!(
+            "-- {name}\r\nCREATE DYNAMIC TABLE {name} TARGET_LAG = {lag} WAREHOUSE = compute_wh\r\n\
+             AS SELECT id FROM {source};"
+        );
+        std::fs::write(&path, sql).map(|()| path).unwrap()
+    };
+    let (clean, totals) =
+        (table("clean", "DOWNSTREAM", "orders"), table("totals", "'1 hour'", "clean"));
+
+    let apart = lagline(&["check", "--format", "json", &clean, &totals], "");
+    let lines = apart.lines();
+    assert_eq!((apart.code, lines.len()), (Some(1), 1));
+    let fields = ["file", "rule", "line", "column"].map(|field| &lines[0][field]);
+    assert_eq!(json!(fields), json!([clean, "downstream_without_consumer", 2, 28]));
+    assert_eq!(lines[0]["fixes"][0]["edits"][0]["range"], json!({"start": 50, "end": 60}));
+    assert!(apart.err.contains("Assumed to exist: table ORDERS."), "{}", apart.err);
+
+    let text = lagline(&["check", &clean], "");
+    assert!(text.out.contains("^^^^\n  = help: DOWNSTREAM follows"), "{}", text.out);
+    let together = lagline(&["check", "--together", &clean, &totals], "");
+    assert_eq!((together.code, &*together.out), (Some(0), ""));
+    assert_eq!(lagline(&["check", "--standalone", &totals], "").code, Some(1));
+    assert_eq!(lagline(&["check", &clean, "no-such-script.sql"], "").code, Some(2));
+}
+
+#[test]
+fn the_prompt_moves_the_clock_when_told_to_wait() {
+    let run = lagline(&[], "wait 2 hours\nwait a bit\nSELECT CURRENT_TIMESTAMP()::TIME(0) AS t");
+    assert!(run.out.contains("02:00:00") && run.err.contains("not recognized"), "{}", run.out);
+}
+
 const FED_PIPELINE: &str = "
     CREATE TABLE orders (cents INT);
     CREATE DYNAMIC TABLE revenue TARGET_LAG = '1 minute' WAREHOUSE = compute_wh
