@@ -69,7 +69,7 @@ CREATE FUNCTION f() RETURNS INT LANGUAGE PYTHON RUNTIME_VERSION = '3.11' HANDLER
 SELECT 6 * 7;`);
   const outcomes = lab.results.getByRole("listitem");
   await expect(outcomes).toHaveText([/😀/, /Line 2Error.*NONSENSE/s, /Line 3Not simulated/, /42/]);
-  await expect(lab.editor.locator(".cm-lintRange-error")).toHaveText("nonsense");
+  await expect(lab.editor.locator(".cm-flagged.is-error")).toHaveText("nonsense");
 });
 
 test("a fix applies in one click, even after other edits, and can be undone", async ({
@@ -82,6 +82,9 @@ CREATE DYNAMIC TABLE d TARGET_LAG = '5 seconds' WAREHOUSE = compute_wh AS SELECT
   await page.keyboard.insertText("-- Everything moves down a line.\n");
   await lab.results.getByRole("button", { name: /minute/ }).click();
   await expect(lab.editor).toContainText("TARGET_LAG = '1 minute' WAREHOUSE");
+  await lab.button("Undo fix").click();
+  await expect(lab.editor).toContainText("TARGET_LAG = '5 seconds' WAREHOUSE");
+  await lab.results.getByRole("button", { name: /minute/ }).click();
   await lab.button("Run the fixed SQL").click();
   await expect(lab.node("d")).toContainText("of 1m");
   await lab.editor.press("ControlOrMeta+z");

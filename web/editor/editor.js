@@ -5,32 +5,21 @@ import {
   historyKeymap,
   indentWithTab,
   isolateHistory,
+  undo,
 } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
-import { forEachDiagnostic, setDiagnostics } from "@codemirror/lint";
 import { ChangeSet, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
-import { endsOpen, rangeToRun, sql } from "./sql.js";
+import { completion } from "./completion.js";
+import { engine, moved } from "./engine.js";
+import { findings, fixAtCursor, fixing, movedFindings, movedFix, setFindings } from "./findings.js";
+import { endsOpen, sql } from "./sql.js";
+import { currentStatement } from "./statement.js";
 
-/** @typedef {import("./sql.js").Range} Range */
-/** @typedef {{ title: string, edits: { range: Range, text: string }[] }} Fix */
+/** @typedef {import("./engine.js").Range} Range */
 /**
- * An error or a notice. Its ranges point into the text that was given to `track`.
- * @typedef {object} Finding
- * @property {"error" | "not_simulated" | "notice"} severity
- * @property {string} message
- * @property {string | null} help
- * @property {Range} range
- * @property {Range} statement
- * @property {Fix[]} fixes
+ * @typedef {"mounted" | "edited" | "selected" | "deselected" | "run_statement" | "run_all"} EditorEvent
  */
-/** @typedef {"edited" | "selected" | "deselected" | "run_statement" | "run_all"} EditorEvent */
-
-const SEVERITIES = /** @type {const} */ ({
-  error: { severity: "error", source: "Error" },
-  not_simulated: { severity: "warning", source: "Not simulated" },
-  notice: { severity: "info", source: "Notice" },
-});
 
 /** @type {import("@codemirror/state").StateEffectType<Range | undefined>} */
 const setUnderline = StateEffect.define();
@@ -48,13 +37,31 @@ const underline = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+/** Scrolls the editor alone. CodeMirror would also scroll the page that a widget is part of. */
+const scrollWithin = EditorView.scrollHandler.of((view, { head }) => {
+  if (view.root === document || view.hasFocus) return false;
+  const [{ top, bottom }, scroller] = [view.lineBlockAt(head), view.scrollDOM];
+  if (top < scroller.scrollTop || bottom > scroller.scrollTop + scroller.clientHeight) {
+    scroller.scrollTop = top - scroller.clientHeight / 3;
+  }
+  return true;
+});
+
 export class Editor {
   #view;
+  #emit;
+  /** @type {import("./engine.js").Ask} */
+  #ask = async () => null;
   /**
-   * The edits since the last run began, through which its positions are read.
-   * @type {import("@codemirror/state").ChangeDesc | undefined}
+   * The text of the last run, and the edits since, through which its positions are read.
+   * @type {{ doc: import("@codemirror/state").Text, changes: import("@codemirror/state").ChangeDesc } | undefined}
    */
-  #sinceRun;
+  #run;
+  /**
+   * The text as `applyFix` left it, and the run's edits before that.
+   * @type {{ doc: import("@codemirror/state").Text, changes: import("@codemirror/state").ChangeDesc } | undefined}
+   */
+  #fixed;
 
   /** @param {(event: EditorEvent) => void} listener */
   constructor(listener) {
@@ -64,26 +71,34 @@ export class Editor {
       queueMicrotask(() => listener(event));
       return true;
     };
+    this.#emit = emit;
     this.#view = new EditorView({
+      // Until it is mounted, its styles belong in no document.
+      root: document.createElement("div").attachShadow({ mode: "open" }),
       extensions: [
+        engine.of((request) => this.#ask(request)),
         lineNumbers(),
         history(),
         bracketMatching(),
         sql,
+        currentStatement,
+        completion,
+        findings,
         underline,
+        scrollWithin,
         placeholder("Write or paste Snowflake SQL."),
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ "aria-label": "SQL", tabindex: "0" }),
         keymap.of([
           { key: "Mod-Enter", run: () => emit("run_statement"), shift: () => emit("run_all") },
-          { key: "Mod-.", run: () => this.#fixAtCursor() },
+          { key: "Mod-.", run: fixAtCursor },
           ...defaultKeymap,
           ...historyKeymap,
           indentWithTab,
         ]),
         EditorView.updateListener.of(({ docChanged, changes, state, startState }) => {
           if (docChanged) {
-            this.#sinceRun = this.#sinceRun?.composeDesc(changes);
+            this.#follow(changes, state.doc);
             emit("edited");
           }
           const { empty } = state.selection.main;
@@ -96,6 +111,17 @@ export class Editor {
   /** @param {Element} parent */
   mount(parent) {
     parent.append(this.#view.dom);
+    this.#view.setRoot(/** @type {Document | ShadowRoot} */ (parent.getRootNode()));
+    this.#emit("mounted");
+  }
+
+  /** @param {import("./engine.js").Ask} ask */
+  connect(ask) {
+    this.#ask = ask;
+  }
+
+  destroy() {
+    this.#view.destroy();
   }
 
   text() {
@@ -133,9 +159,10 @@ export class Editor {
   append(statement) {
     const { length } = this.#view.state.doc;
     const newLine = length === 0 || this.text().endsWith("\n") ? "" : "\n";
-    const gap = `${newLine}${endsOpen(this.#view.state) ? ";\n" : ""}\n`;
+    const gap = length === 0 ? "" : `${newLine}${endsOpen(this.#view.state) ? ";\n" : ""}\n`;
     const start = length + gap.length;
-    const end = start + statement.length;
+    // The editor counts any line ending as one character.
+    const end = start + this.#view.state.toText(statement).length;
     this.#view.dispatch({
       changes: { from: length, insert: `${gap}${statement}\n` },
       selection: { anchor: end },
@@ -145,8 +172,19 @@ export class Editor {
     return { start, end };
   }
 
-  rangeToRun() {
-    return rangeToRun(this.#view.state);
+  /**
+   * Adds a script at the end, selected so that it can be run alone.
+   * @param {string} script
+   */
+  addSelected(script) {
+    const { start, end } = this.append(script);
+    this.#view.dispatch({ selection: { anchor: end, head: start }, scrollIntoView: true });
+  }
+
+  /** @returns {Range} It is empty at the cursor if nothing is selected. */
+  selection() {
+    const { from, to } = this.#view.state.selection.main;
+    return { start: from, end: to };
   }
 
   /**
@@ -154,54 +192,48 @@ export class Editor {
    * @param {string} text
    */
   track(text) {
-    this.#sinceRun = text === this.text() ? ChangeSet.empty(text.length) : undefined;
+    const { doc } = this.#view.state;
+    this.#fixed = undefined;
+    this.#run = text === this.text() ? { doc, changes: ChangeSet.empty(doc.length) } : undefined;
   }
 
-  /** @param {Finding[]} findings */
+  /** @param {import("./findings.js").Finding[]} findings */
   show(findings) {
-    const diagnostics = findings.flatMap(({ severity, message, help, range, statement, fixes }) => {
-      const place = this.#today(range);
-      if (!place) return [];
-      const actions = fixes.map((fix) => ({
-        name: fix.title,
-        apply: () => this.applyFix(fix, statement),
-      }));
-      const text = help ? `${message}\n${help}` : message;
-      return [{ ...place, ...SEVERITIES[severity], message: text, actions }];
-    });
-    this.#view.dispatch(setDiagnostics(this.#view.state, diagnostics));
+    const ran = this.#run ? movedFindings(findings, this.#run.changes) : [];
+    this.#view.dispatch({ effects: setFindings.of({ ran, typing: false }) });
   }
 
   /** @param {Range} range */
   reveal(range) {
-    const place = this.#today(range);
+    const place = this.#run && moved(range, this.#run.changes);
     if (!place) return;
-    const effects = EditorView.scrollIntoView(place.from, { y: "center" });
-    this.#view.dispatch({ selection: { anchor: place.from }, effects });
+    const effects = EditorView.scrollIntoView(place.start, { y: "center" });
+    this.#view.dispatch({ selection: { anchor: place.start }, effects });
     this.#view.focus();
   }
 
   /**
    * Makes the edits as one step of undo, and selects what has to run again.
-   * @param {Fix} fix
+   * @param {import("./findings.js").Fix} fix
    * @param {Range} statement
    * @returns {boolean} False if the text to be fixed has been edited since.
    */
-  applyFix(fix, statement) {
-    const edits = fix.edits.flatMap(({ range, text }) => {
-      const place = this.#today(range);
-      return place ? [{ ...place, insert: text }] : [];
-    });
-    if (!this.#sinceRun || edits.length < fix.edits.length) return false;
-    const from = Math.min(this.#sinceRun.mapPos(statement.start, -1), ...edits.map((e) => e.from));
-    const to = Math.max(this.#sinceRun.mapPos(statement.end, 1), ...edits.map((e) => e.to));
-    const changes = this.#view.state.changes(edits);
-    this.#view.dispatch({
-      changes,
-      selection: { anchor: changes.mapPos(to, 1), head: changes.mapPos(from, -1) },
-      scrollIntoView: true,
-      annotations: isolateHistory.of("full"),
-    });
+  applyFix(fix, { start, end }) {
+    const changes = this.#run?.changes;
+    const today = changes && movedFix(fix, changes);
+    if (!changes || !today) return false;
+    const statement = { start: changes.mapPos(start, 1), end: changes.mapPos(end, 1) };
+    const { spec, range } = fixing(this.#view.state, today, statement);
+    const selection = { anchor: range.end, head: range.start };
+    this.#view.dispatch({ ...spec, selection, scrollIntoView: true });
+    this.#fixed = { doc: this.#view.state.doc, changes };
+    return true;
+  }
+
+  /** @returns {boolean} False unless the last edit was that of `applyFix`. */
+  undoFix() {
+    if (this.#fixed?.doc !== this.#view.state.doc || !undo(this.#view)) return false;
+    if (this.#run) this.#run.changes = this.#fixed.changes;
     return true;
   }
 
@@ -222,30 +254,13 @@ export class Editor {
   }
 
   /**
-   * Where a range of the last run's text is now, unless it has been edited.
-   * @param {Range} range
+   * @param {import("@codemirror/state").ChangeSet} changes
+   * @param {import("@codemirror/state").Text} doc The text after them.
    */
-  #today({ start, end }) {
-    const changes = this.#sinceRun;
-    if (!changes || start > end || end > changes.length) return undefined;
-    let edited = false;
-    changes.iterChangedRanges((from, to) => {
-      edited ||= from < end && to > start;
-    });
-    if (edited) return undefined;
-    const from = changes.mapPos(start, 1);
-    return { from, to: Math.max(from, changes.mapPos(end, -1)) };
-  }
-
-  #fixAtCursor() {
-    const statement = this.rangeToRun();
-    let applied = false;
-    forEachDiagnostic(this.#view.state, ({ actions }, from, to) => {
-      const action = actions?.[0];
-      if (applied || !action || !statement || to < statement.start || from > statement.end) return;
-      action.apply(this.#view, from, to);
-      applied = true;
-    });
-    return applied;
+  #follow(changes, doc) {
+    if (!this.#run) return;
+    // Undo can bring the run's text back.
+    const isBack = doc.eq(this.#run.doc);
+    this.#run.changes = isBack ? ChangeSet.empty(doc.length) : this.#run.changes.composeDesc(changes);
   }
 }

@@ -1,16 +1,7 @@
-// What the editor knows about SQL: its colours, and which statement the cursor is on.
+// SQL's colours. The engine answers every question about its meaning.
 import { SQLDialect, StandardSQL } from "@codemirror/lang-sql";
-import {
-  HighlightStyle,
-  ensureSyntaxTree,
-  syntaxHighlighting,
-  syntaxTree,
-} from "@codemirror/language";
-import { GutterMarker, gutter } from "@codemirror/view";
+import { HighlightStyle, ensureSyntaxTree, syntaxHighlighting } from "@codemirror/language";
 import { tags } from "@lezer/highlight";
-
-/** @typedef {import("@codemirror/state").EditorState} EditorState */
-/** @typedef {{ start: number, end: number }} Range UTF-16 offsets, the end excluded. */
 
 // Only the words that give a statement its shape: `day` or `size` is more often a column.
 const KEYWORDS = `add all alter and as asc at backfill before between by call case cast changes
@@ -41,67 +32,13 @@ const colours = HighlightStyle.define([
 ]);
 
 /**
- * The statement around the cursor. Between two, it is the earlier one, unless the cursor is on a
- * comment that leads into the later.
- * @param {EditorState} state
- * @param {ReturnType<typeof syntaxTree>} tree
- * @returns {Range | undefined}
- */
-function statementAtCursor(state, tree) {
-  const cursor = state.selection.main.head;
-  const line = state.doc.lineAt(cursor);
-  let before = tree.topNode.childBefore(cursor);
-  while (before && before.name !== "Statement") before = before.prevSibling;
-  let after = tree.topNode.childAfter(cursor);
-  while (after && after.name !== "Statement") after = after.nextSibling;
-  const stays = before && (before.to > line.from || line.text.trim() === "");
-  const node = stays ? before : (after ?? before);
-  return node ? { start: node.from, end: node.to } : undefined;
-}
-
-/**
- * The editor parses lazily, and a half-parsed statement could be a DELETE without its WHERE.
- * @param {EditorState} state
- */
-function wholeTree(state) {
-  return ensureSyntaxTree(state, state.doc.length, 10_000);
-}
-
-/**
- * What Ctrl+Enter runs: the selection, or else the statement at the cursor.
- * @param {EditorState} state
- * @returns {Range | undefined}
- */
-export function rangeToRun(state) {
-  const { empty, from, to } = state.selection.main;
-  if (!empty) return { start: from, end: to };
-  const tree = wholeTree(state);
-  return tree ? statementAtCursor(state, tree) : undefined;
-}
-
-/**
  * Whether the last statement lacks its semicolon, and so would swallow one that is added.
- * @param {EditorState} state
+ * @param {import("@codemirror/state").EditorState} state
  */
 export function endsOpen(state) {
-  const last = wholeTree(state)?.topNode.getChildren("Statement").at(-1);
+  const tree = ensureSyntaxTree(state, state.doc.length, 10_000);
+  const last = tree?.topNode.getChildren("Statement").at(-1);
   return last !== undefined && last.lastChild?.name !== ";";
 }
 
-const bar = new (class extends GutterMarker {
-  /** @override */
-  elementClass = "cm-current-statement";
-})();
-
-const currentStatementGutter = gutter({
-  class: "cm-statement-gutter",
-  lineMarker({ state }, line) {
-    if (!state.selection.main.empty) return null;
-    const statement = statementAtCursor(state, syntaxTree(state));
-    return statement && line.to >= statement.start && line.from < statement.end ? bar : null;
-  },
-  lineMarkerChange: (update) =>
-    update.selectionSet || syntaxTree(update.state) !== syntaxTree(update.startState),
-});
-
-export const sql = [snowflake.language, syntaxHighlighting(colours), currentStatementGutter];
+export const sql = [snowflake.language, syntaxHighlighting(colours)];

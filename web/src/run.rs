@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lagline_views::{Cell, Column, ErrorKind, Fix, Outcome, Position, Range};
+use lagline_views::{Cell, Column, ErrorKind, Fix, Outcome, Position, Range, Severity};
 use serde::Serialize;
 
 use crate::{format, text};
@@ -38,6 +38,8 @@ pub enum Answer {
         columns: Vec<Column>,
         rows: Vec<Vec<Cell>>,
         total: u64,
+        /// By which the engine knows the whole result, if `rows` are only its start.
+        query_id: Option<String>,
     },
     Failed,
 }
@@ -53,14 +55,6 @@ pub struct Finding {
     pub range: Range,
     pub statement: Range,
     pub fixes: Vec<Fix>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Severity {
-    Error,
-    NotSimulated,
-    Notice,
 }
 
 impl Run {
@@ -189,6 +183,7 @@ impl Statement {
                 outcome.columns.unwrap_or_default(),
                 outcome.rows.unwrap_or_default(),
                 outcome.total_rows,
+                outcome.query_id,
             ),
         };
         findings.extend(outcome.notices.into_iter().map(|notice| {
@@ -215,14 +210,21 @@ impl Statement {
 }
 
 impl Answer {
-    fn of_rows(columns: Vec<Column>, rows: Vec<Vec<Cell>>, total: Option<u64>) -> Self {
+    fn of_rows(
+        columns: Vec<Column>,
+        rows: Vec<Vec<Cell>>,
+        total: Option<u64>,
+        query_id: Option<String>,
+    ) -> Self {
         let sentence = match rows.as_slice() {
             [row] => sentence(&columns, row),
             _ => None,
         };
         match sentence {
             Some(sentence) => Self::Sentence(sentence),
-            None => Self::Rows { total: total.unwrap_or(rows.len() as u64), columns, rows },
+            None => {
+                Self::Rows { total: total.unwrap_or(rows.len() as u64), columns, rows, query_id }
+            }
         }
     }
 }

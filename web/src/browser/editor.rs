@@ -1,11 +1,14 @@
 //! The SQL editor: CodeMirror, as wrapped by `web/editor/editor.js`, which documents each verb.
 
-use lagline_views::{Fix, Range};
+use futures::future::OptionFuture;
+use js_sys::Promise;
+use lagline_views::{Fix, Range, Request, Response};
 use serde::Deserialize;
 use serde_wasm_bindgen::from_value;
 use wasm_bindgen::JsValue;
 use wasm_bindgen::closure::Closure;
 use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen_futures::future_to_promise;
 use web_sys::Element;
 
 use super::to_js;
@@ -14,6 +17,7 @@ use crate::run::Finding;
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EditorEvent {
+    Mounted,
     Edited,
     Selected,
     Deselected,
@@ -39,8 +43,16 @@ extern "C" {
     pub fn track(this: &Editor, text: &str);
     #[wasm_bindgen(method, js_name = append)]
     fn js_append(this: &Editor, statement: &str) -> JsValue;
-    #[wasm_bindgen(method, js_name = rangeToRun)]
-    fn js_range_to_run(this: &Editor) -> JsValue;
+    #[wasm_bindgen(method, js_name = addSelected)]
+    pub fn add_selected(this: &Editor, script: &str);
+    #[wasm_bindgen(method)]
+    pub fn destroy(this: &Editor);
+    #[wasm_bindgen(method, js_name = undoFix)]
+    pub fn undo_fix(this: &Editor) -> bool;
+    #[wasm_bindgen(method, js_name = connect)]
+    fn js_connect(this: &Editor, ask: JsValue);
+    #[wasm_bindgen(method, js_name = selection)]
+    fn js_selection(this: &Editor) -> JsValue;
     #[wasm_bindgen(method, js_name = show)]
     fn js_show(this: &Editor, findings: JsValue);
     #[wasm_bindgen(method, js_name = reveal)]
@@ -65,8 +77,20 @@ impl Editor {
         from_value(self.js_append(statement)).unwrap_or_default()
     }
 
-    pub fn range_to_run(&self) -> Option<Range> {
-        from_value(self.js_range_to_run()).ok()
+    /// Gives the editor its way to put requests to the engine.
+    pub fn connect<F>(&self, ask: impl Fn(Request) -> F + 'static)
+    where
+        F: Future<Output = Option<Response>> + 'static,
+    {
+        let ask = Closure::<dyn Fn(JsValue) -> Promise>::new(move |request| {
+            let answer = OptionFuture::from(from_value(request).ok().map(&ask));
+            future_to_promise(async move { Ok(to_js(&answer.await.flatten())) })
+        });
+        self.js_connect(ask.into_js_value());
+    }
+
+    pub fn selection(&self) -> Range {
+        from_value(self.js_selection()).unwrap_or_default()
     }
 
     pub fn show(&self, findings: &[&Finding]) {

@@ -10,7 +10,6 @@ pub fn button(onclick: Callback<MouseEvent>) -> Html {
 }
 
 /// For a statement's result. With a `query_id`, `rows` are only its start, and the engine has it all.
-#[allow(dead_code)]
 pub fn result_button(
     session: &Session,
     columns: &[Column],

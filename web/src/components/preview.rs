@@ -40,8 +40,13 @@ pub fn Preview() -> Html {
         false => Scope::Changes,
     });
     let script = use_memo((), |()| session.editor().text());
-    let range = match *scope {
-        Scope::Statement => session.editor().range_to_run().unwrap_or_default(),
+    let selection = session.editor().selection();
+    let at_cursor = Request::StatementAt { script: (*script).clone(), cursor: selection.start };
+    let at_cursor = use_view(at_cursor, ());
+    let range = match (*scope, at_cursor.as_ref().map(|view| &view.answer)) {
+        (Scope::Statement, _) if selection.start < selection.end => selection,
+        (Scope::Statement, Some(Ok(Response::Statement(Some(range))))) => *range,
+        (Scope::Statement, _) => Range::default(),
         _ => text::whole(&script),
     };
     let sql = text::slice(&script, range);
@@ -87,14 +92,7 @@ fn run_button(statements: &[Range], offset: u32, session: &Session) -> Html {
     let label = format!("Run {}", format::count(ranges.len() as u64, "statement"));
     let onclick = session.on(move |session| {
         session.dispatch(Action::CloseTool);
-        let script = session.editor().text();
-        session.write_and_run(
-            &ranges
-                .iter()
-                .map(|&range| text::slice(&script, range))
-                .collect::<Vec<_>>()
-                .join(";\n"),
-        );
+        session.run_ranges(ranges.to_vec());
     });
     html! {
         <>

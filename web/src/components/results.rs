@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lagline_views::{Fix, Range};
+use lagline_views::{Fix, Range, Severity};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::{Html, Properties, classes, component, html};
@@ -10,10 +10,11 @@ use yew::prelude::{use_effect_with, use_node_ref, use_state};
 
 use super::clock::AdvanceUntilFresh;
 use super::controls::empty;
+use super::csv_button::result_button;
 use super::grid;
 use super::icon::Icon;
 use crate::hooks::use_session;
-use crate::run::{Answer, Finding, Run, Severity, Statement};
+use crate::run::{Answer, Finding, Run, Statement};
 use crate::session::Session;
 use crate::state::Activity;
 use crate::{format, text};
@@ -131,7 +132,12 @@ fn Outcome(OutcomeProps { statement, script, open }: &OutcomeProps) -> Html {
     let range = statement.findings.first().map_or(statement.range, |finding| finding.range);
     let answer = match &statement.answer {
         Answer::Sentence(sentence) => html! { <p>{ sentence }</p> },
-        Answer::Rows { columns, rows, total } if *open => grid::result(columns, rows, *total),
+        Answer::Rows { columns, rows, total, query_id } if *open => html! {
+            <div class="answer">
+                { grid::result(columns, rows, *total) }
+                { result_button(&session, columns, rows, query_id.as_deref()) }
+            </div>
+        },
         Answer::Rows { total, .. } => html! {
             <button class="link" onclick={move |_| open.set(true)}>
                 { "Show " }
@@ -191,6 +197,10 @@ fn FixButton(FixProps { fix, statement, script }: &FixProps) -> Html {
         let (fix, statement, applied) = (fix.clone(), *statement, applied.setter());
         session.on(move |session| applied.set(Some(session.apply_fix(&fix, statement))))
     };
+    let undo = {
+        let applied = applied.setter();
+        session.on(move |session| applied.set((!session.editor().undo_fix()).then_some(false)))
+    };
     let preview = fix.edits.iter().take(3).map(|edit| match edit.text.trim() {
         "" => html! { <del>{ text::headline(text::slice(script, edit.range)) }</del> },
         sql => html! { <ins>{ text::headline(sql) }</ins> },
@@ -206,6 +216,7 @@ fn FixButton(FixProps { fix, statement, script }: &FixProps) -> Html {
                 <button onclick={session.on(Session::run_statement)}>
                     { "Run the fixed SQL" }
                 </button>
+                <button class="link" onclick={undo}>{ "Undo fix" }</button>
                 <span class="muted">{ "Applied and selected in the editor." }</span>
             </>
         },

@@ -1,10 +1,11 @@
-//! The editor and its two run buttons.
+//! The editor and the buttons that run or preview its SQL.
 
 use web_sys::Element;
 use yew::prelude::{Html, Properties, component, html, use_effect_with, use_node_ref};
 
 use crate::hooks::use_session;
 use crate::session::Session;
+use crate::state::{Action, Tool};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -25,6 +26,13 @@ pub fn Script(props: &Props) -> Html {
         <div class="script">
             <div class="bar">
                 <h2>{ "SQL" }</h2>
+                <button
+                    class="quiet"
+                    title="What would this rebuild?"
+                    onclick={session.send(|| Action::OpenTool(Tool::Preview))}
+                >
+                    { "Preview" }
+                </button>
                 <button title="Ctrl/⌘ Enter" onclick={session.on(Session::run_statement)}>
                     { if props.selected { "Run selection" } else { "Run statement" } }
                 </button>

@@ -124,6 +124,7 @@ impl Mounted {
     pub fn destroy(self) {
         self.pause();
         self.0.session.stop_work();
+        self.0.session.editor().destroy();
         if let Some(app) = self.0.app.take() {
             app.destroy();
         }

@@ -168,6 +168,11 @@ impl Session {
             Some(journal) => self.open_in_slices(journal.into()).await?,
             None => drop(self.ask(&Request::Create(Options::default())).await?),
         }
+        self.opened().await
+    }
+
+    /// Shows the account that has taken the place of the last.
+    pub(super) async fn opened(&self) -> Outcome {
         self.editor().show(&[]);
         self.dispatch(Action::Opened);
         self.look().await

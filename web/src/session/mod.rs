@@ -6,6 +6,7 @@
 
 mod clock;
 mod downloads;
+mod editing;
 mod embedded;
 mod files;
 mod keeping;
@@ -171,6 +172,7 @@ impl Session {
 
     fn hear(&self, event: EditorEvent) {
         match event {
+            EditorEvent::Mounted => self.connect_editor(),
             EditorEvent::Edited if self.is_embedded() => self.report_edit(),
             EditorEvent::Edited => self.store_soon(),
             EditorEvent::Selected => self.dispatch(Action::SqlSelected(true)),
@@ -223,11 +225,17 @@ impl Session {
         spawn_local(async move { session.take_turn(work).await });
     }
 
-    async fn take_turn(&self, work: impl AsyncFnOnce(&Session) -> Outcome) {
-        let (_turn, ending) = oneshot::channel();
+    /// Waits for the earlier turns. This one lasts until it is dropped.
+    async fn turn(&self) -> oneshot::Sender<()> {
+        let (turn, ending) = oneshot::channel();
         if let Some(earlier) = self.0.turn.replace(Some(ending)) {
             _ = earlier.await;
         }
+        turn
+    }
+
+    async fn take_turn(&self, work: impl AsyncFnOnce(&Session) -> Outcome) {
+        let _turn = self.turn().await;
         if let Err(Failure::Refused(message)) = work(self).await {
             self.dispatch(Action::Pause);
             self.dispatch(Action::Tell(Banner::Trouble(message)));

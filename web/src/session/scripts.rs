@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use lagline_views::{Fix, Range};
+use lagline_views::{Fix, Range, Request, STALE_READ};
 
 use super::{Outcome, Session};
 use crate::examples::{Example, Prompt};
@@ -20,32 +20,42 @@ const FAILURES_WEIGHED: usize = 50;
 impl Session {
     pub fn run_all(&self) {
         let script: Rc<str> = self.editor().text().into();
-        self.run(async move |session| {
-            let example = session.0.kept.borrow().example;
-            match example {
-                Some(_) if script.to_ascii_uppercase().contains("CREATE") => {
-                    session.run_instead_of_example(script).await
-                }
-                _ => session.execute(script.clone(), text::whole(&script)).await,
-            }
-        });
+        self.run(async move |session| session.execute_all(script).await);
     }
 
     /// Runs the selection, or else the statement at the cursor.
     pub fn run_statement(&self) {
         let script: Rc<str> = self.editor().text().into();
-        let range = self.editor().range_to_run().unwrap_or_default();
-        if range == text::whole(&script) {
-            return self.run_all();
-        }
-        self.run(async move |session| session.execute(script, range).await);
+        let selection = self.editor().selection();
+        self.run(async move |session| match session.range_to_run(&script, selection).await? {
+            range if range == text::whole(&script) => session.execute_all(script).await,
+            range => session.execute(script, range).await,
+        });
+    }
+
+    /// Runs these parts of the editor's text, in the present account.
+    pub fn run_ranges(&self, ranges: Vec<Range>) {
+        let script: Rc<str> = self.editor().text().into();
+        self.run(async move |session| {
+            session.editor().track(&script);
+            let mut run = Run::new(script);
+            for range in ranges {
+                session.carry_on(&mut run, range).await?;
+                // The visitor has pressed Stop, and has been told where.
+                if session.state().banner.is_some() {
+                    break;
+                }
+            }
+            Ok(run)
+        });
     }
 
     pub fn run_in_fresh_account(&self) {
         let script: Rc<str> = self.editor().text().into();
         self.run(async move |session| {
             session.remember_for_undo();
-            session.open(None).await?;
+            session.ask(&Request::StartOver).await?;
+            session.opened().await?;
             session.dispatch(Action::Tell(Banner::Replaced("Ran in a fresh account.".into())));
             session.execute(script.clone(), text::whole(&script)).await
         });
@@ -164,6 +174,14 @@ impl Session {
         });
     }
 
+    async fn execute_all(&self, script: Rc<str>) -> Outcome<Run> {
+        let is_example = self.0.kept.borrow().example.is_some();
+        match is_example && script.to_ascii_uppercase().contains("CREATE") {
+            true => self.run_instead_of_example(script).await,
+            false => self.execute(script.clone(), text::whole(&script)).await,
+        }
+    }
+
     /// A visitor who pastes a pipeline over an example wants to see that pipeline alone, and its
     /// names may clash with the example's. But a script that reads the example's tables needs them.
     async fn run_instead_of_example(&self, script: Rc<str>) -> Outcome<Run> {
@@ -207,12 +225,16 @@ impl Session {
         self.checkpoint().await?;
         self.look().await?;
         let graph = self.state().graph.clone();
-        let paced = graph
-            .nodes
-            .iter()
-            .filter(|node| node.dynamic.as_ref().is_some_and(|dynamic| dynamic.paced_by.is_some()));
-        run.withdraw_notices_of(&paced.map(|node| &*node.definition).collect::<Vec<_>>());
-        self.editor().show(&run.findings().take(FINDINGS_UNDERLINED).collect::<Vec<_>>());
+        let is_scheduled = |id| {
+            let dynamic = graph.node(id).and_then(|node| node.dynamic.as_ref());
+            dynamic.is_some_and(|dynamic| dynamic.target_lag.is_some())
+        };
+        let feeding = graph.edges.iter().filter(|edge| !edge.boundary && is_scheduled(edge.to));
+        let consumed = feeding.filter_map(|edge| Some(&*graph.node(edge.from)?.definition));
+        run.withdraw_notices_of(&consumed.collect::<Vec<_>>());
+        // That a table was stale is about the moment, and not about the text.
+        let lasting = run.findings().filter(|it| it.code.as_deref() != Some(STALE_READ));
+        self.editor().show(&lasting.take(FINDINGS_UNDERLINED).collect::<Vec<_>>());
         self.dispatch(Action::Ran(run));
         Ok(())
     }

@@ -1,0 +1,70 @@
+// The editor: completion, findings between its lines, fixes, and what Ctrl+Enter runs.
+import { expect, test } from "./playground.js";
+
+test("completion follows the catalog, and Enter takes only what was chosen", async ({
+  lab,
+  page,
+}) => {
+  const { keyboard } = page;
+  const option = (/** @type {RegExp} */ name) => page.getByRole("option", { name });
+  await lab.editor.clear();
+  await keyboard.type("CREATE DYNAMIC TABLE d tar");
+  await expect(option(/^TARGET_LAG/)).toBeVisible();
+  await keyboard.press("Tab");
+  await option(/^'5 minutes'/).click();
+  await keyboard.type(" WAREHOUSE = ");
+  await expect(option(/^compute_wh/)).toBeVisible();
+  await keyboard.press("ArrowDown");
+  await keyboard.press("Enter");
+  await keyboard.type(" AS SELECT 1 AS n FROM revenue r WHERE r.to");
+  await expect(option(/^total ?NUMBER/)).toBeVisible();
+  await keyboard.press("Enter");
+  await keyboard.type("+ lpa");
+  await expect(option(/^LPAD ?\(text, length/)).toBeVisible();
+  await keyboard.press("ArrowDown");
+  await lab.audit();
+  await expect(lab.editor).toHaveText(
+    "CREATE DYNAMIC TABLE d TARGET_LAG = '5 minutes' WAREHOUSE = compute_wh " +
+      "AS SELECT 1 AS n FROM revenue r WHERE r.to+ lpa",
+  );
+});
+
+test("findings appear without a run, and a fix shows its SQL, applies and is undone", async ({
+  lab,
+  page,
+}) => {
+  const card = (/** @type {string} */ name) => lab.editor.getByRole("group", { name });
+  await lab.paste(`CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = compute_wh
+  AS SELECT total FROM revenue;
+CREATE PIPE p AS COPY INTO orders FROM @s;
+SELECT "<b>" FROM revenue;
+SELECT total FROM`);
+  await expect(card("Notice")).toContainText(/never refreshes.*Set lag to 1 minute.*'1 minute'/s);
+  await expect(card("Not simulated")).toContainText("CREATE PIPE");
+  // The last statement is still being typed, until the cursor leaves it.
+  await expect(card("Error")).toHaveText([/invalid identifier.*<b>/]);
+  await page.keyboard.press("ControlOrMeta+Home");
+  await expect(card("Error")).toHaveCount(2);
+  await expect(lab.graph.getByRole("button")).toHaveCount(3);
+  await lab.audit();
+
+  await lab.button("Set lag to 1 minute").click();
+  await expect(lab.editor).toContainText("TARGET_LAG = '1 minute' WAREHOUSE");
+  await expect(card("Notice")).toHaveCount(0);
+  await card("Fixed").getByRole("button", { name: "Undo fix" }).click();
+  await lab.button("Allow it here").click();
+  await expect(lab.editor).toContainText(/^-- lagline: allow \w+CREATE.*= DOWNSTREAM/);
+  await page.keyboard.type("\nSELECT 1 / 0;");
+  await expect(card("Error").first()).toContainText("Division by zero");
+  await expect(card("Notice")).toHaveCount(0);
+});
+
+test("Ctrl+Enter runs a whole block, also out of a pasted article", async ({ lab, page }) => {
+  await lab.paste(`Here’s a block:\r\n\`\`\`sql\r\nSELECT 1 / 0;\r\nBEGIN\r\n  LET n := 6;\r
+  RETURN n *\u{a0}7;\r\nEND;\r\n\`\`\``);
+  await page.keyboard.press("ArrowUp");
+  await page.keyboard.press("ArrowUp");
+  await page.keyboard.press("ControlOrMeta+Enter");
+  await expect(lab.results).toContainText("1 statement ran");
+  await expect(lab.results.getByRole("cell")).toHaveText("42");
+});

@@ -1,0 +1,59 @@
+//! What the engine does for the editor's text before any of it runs.
+
+use std::rc::Rc;
+
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use lagline_views::{Decoded, Range, Request, Response};
+
+use super::{Failure, Outcome, Session, payload};
+use crate::state::{Action, Banner, Pane};
+
+impl Session {
+    /// Lets the editor ask for completions and findings. Each question waits for the command in
+    /// hand, and holds up no later one for longer than the engine takes to answer it.
+    pub(super) fn connect_editor(&self) {
+        let shared = Rc::downgrade(&self.0);
+        self.editor().connect(move |request| {
+            let session = shared.upgrade().map(Self);
+            async move {
+                let session = session?;
+                drop(session.turn().await);
+                session.read(&request).await.ok()
+            }
+        });
+    }
+
+    /// The selection, or else the statement at the cursor as the engine splits the script.
+    pub(super) async fn range_to_run(&self, script: &str, selection: Range) -> Outcome<Range> {
+        if selection.start < selection.end {
+            return Ok(selection);
+        }
+        let request = Request::StatementAt { script: script.into(), cursor: selection.start };
+        payload!(self.ask(&request).await?, Response::Statement(range) => range.unwrap_or_default())
+    }
+
+    /// Adds a script's file to the editor, without running it.
+    #[allow(dead_code)]
+    pub fn add_script(&self, name: &str, bytes: &[u8]) {
+        let (name, base64) = (name.to_owned(), BASE64_STANDARD.encode(bytes));
+        self.command(async move |session| {
+            let answer =
+                session.ask(&Request::Decode { base64 }).await.map_err(|why| match why {
+                    Failure::Refused(why) => {
+                        Failure::Refused(format!("{name} was not added. {why}"))
+                    }
+                    other => other,
+                })?;
+            let Decoded { text, assumed_encoding } = payload!(answer, Response::Decoded(it) => it)?;
+            session.editor().add_selected(text.trim_end());
+            let guess =
+                assumed_encoding.map(|it| format!(" It is not UTF-8, so it was read as {it}."));
+            let sentence =
+                format!("{name} is in the editor, selected.{}", guess.unwrap_or_default());
+            session.dispatch(Action::Tell(Banner::Done(sentence)));
+            session.dispatch(Action::ShowPane(Pane::Sql));
+            Ok(())
+        });
+    }
+}
