@@ -3,7 +3,9 @@
 mod arguments;
 mod check;
 mod csv;
+mod dbt;
 mod excerpt;
+mod export;
 mod forecast;
 mod lesson;
 mod printer;
@@ -42,6 +44,8 @@ fn main() -> ExitCode {
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
         Some(Command::Check(check)) => check.run(),
+        Some(Command::Dbt(dbt)) => dbt.run(),
+        Some(Command::Export(export)) => export.run(),
         Some(Command::Preview(preview)) => preview.run(),
         Some(Command::Tune(tune)) => tune.run(),
         Some(Command::Lesson(command)) => command.run(),

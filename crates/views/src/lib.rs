@@ -7,6 +7,8 @@
 mod account;
 mod assist;
 pub mod csv;
+mod dbt;
+mod export;
 mod forecast;
 mod graph;
 mod outcome;
@@ -22,6 +24,10 @@ pub use account::{CatalogEntry, Context, Message};
 pub use assist::{
     Caveat, CheckMode, Completion, CompletionKind, Completions, Decoded, Finding, Report, Severity,
 };
+pub use dbt::{
+    DbtAction, DbtFinding, DbtPlan, DbtRun, DbtStep, DynamicSettings, Inventory, Relation,
+};
+pub use export::{Export, ExportFormat, TextFile};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
 pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};

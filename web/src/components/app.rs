@@ -96,7 +96,7 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                 if narrow { { super::lesson::card(state) } }
                 <div class="script-column">
                     if !narrow { { super::lesson::card(state) } }
-                    <Script selected={state.sql_selected} />
+                    <Script selected={state.sql_selected} more={super::dbt::run_button(&session)} />
                     <div class="results-pane">
                         <Splitter pane={Resizable::Results} size={results} />
                         <Results

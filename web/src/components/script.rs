@@ -11,6 +11,9 @@ use crate::state::{Action, Tool};
 pub struct Props {
     /// Some text is selected, so that is what the first button runs.
     pub selected: bool,
+    /// Further buttons for the bar.
+    #[prop_or_default]
+    pub more: Html,
 }
 
 #[component]
@@ -33,6 +36,7 @@ pub fn Script(props: &Props) -> Html {
                 >
                     { "Preview" }
                 </button>
+                { props.more.clone() }
                 <button title="Ctrl/⌘ Enter" onclick={session.on(Session::run_statement)}>
                     { if props.selected { "Run selection" } else { "Run statement" } }
                 </button>

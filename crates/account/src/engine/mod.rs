@@ -31,6 +31,7 @@ use crate::{
     catalog::ObjectId,
     check,
     clock::{self, DAY, DEFAULT_START, Millis},
+    export,
     forecast::{self, Study},
     page,
     refresh::history,
@@ -143,6 +144,8 @@ impl Engine {
             Request::Overview => Response::Overview(self.overview()),
             Request::Peek { script } => crate::peek::peek(account, script),
             Request::Objects => Response::Objects(page::objects(account)),
+            Request::Export(format) => Response::Export(export::export(account, format)),
+            Request::Inventory => Response::Inventory(export::inventory(account)),
             Request::Outbox => {
                 Response::Outbox(account.outbox.borrow().messages().cloned().collect())
             }

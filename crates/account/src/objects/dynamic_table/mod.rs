@@ -22,7 +22,11 @@ use lagline_syntax::{
 use sqlparser::ast::Expr;
 
 pub use self::{
-    alter::is_lag_conflict, create::created, mode::RefreshMode, show::show, suspension::Suspension,
+    alter::is_lag_conflict,
+    create::created,
+    mode::RefreshMode,
+    show::show,
+    suspension::{Cause, Suspension},
 };
 use crate::{
     account::Account,
