@@ -8,9 +8,11 @@ import { Lagline } from "../../../../dist/pkg/lagline.js";
 
 const DOCS = new URL("../../../../docs/", import.meta.url);
 
-for (const page of readdirSync(DOCS).filter((name) => name.endsWith(".md"))) {
-  // A longer fence quotes Markdown, such as a lesson, which has a check of its own.
-  const markdown = readFileSync(new URL(page, DOCS), "utf8").replace(/^````[^]*?^````/gm, "");
+// The SQL in lessons.md is part of a lesson, which tests/tests/engine/lessons.rs solves.
+const pages = readdirSync(DOCS).filter((name) => name.endsWith(".md") && name !== "lessons.md");
+
+for (const page of pages) {
+  const markdown = readFileSync(new URL(page, DOCS), "utf8");
   const blocks = [...markdown.matchAll(/^```sql\n([^]*?)^```/gm)].map(([, sql]) => sql);
   if (blocks.length === 0) continue;
   test(`the SQL in ${page} runs`, async (t) => {
