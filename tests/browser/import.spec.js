@@ -64,4 +64,9 @@ test("dropped files are taken in turn, and a bad one says where", async ({ lab, 
   await lab.button("Add rows").click();
   await expect(lab.rows.getByRole("row")).toHaveText([/TAGS/, '1["<b>"]', "2NULL", /added3\[]/]);
   await expect(lab.editor).not.toContainText("y,2,3");
+
+  await drop(lab.graph, { "Query.SQL": "\uFEFFSELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 5));" });
+  await expect(lab.editor).toContainText("SELECT SEQ4() AS n");
+  await drop(lab.graph, { "torn.lagline": "{" });
+  await expect(lab.messages).toContainText("torn.lagline");
 });

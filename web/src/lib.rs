@@ -1,16 +1,18 @@
 //! The playground and the widget: Yew components that drive the engine in a Web Worker.
 //!
-//! It depends on `lagline-views` alone, never on the engine. Data goes round one way:
+//! It depends on `lagline-views` and `lagline-lesson`, never on the engine. Data goes round one way:
 //! [`components`] draw the [`state`] and call the [`session`]; the session talks to the
 //! [`browser`] and the engine, and hands what it learns to the reducer.
 
 mod browser;
 mod components;
+mod dbt;
 mod embedding;
 mod examples;
 mod format;
 mod geometry;
 mod hooks;
+mod lesson;
 mod run;
 #[cfg(test)]
 mod samples;
@@ -21,6 +23,7 @@ mod text;
 mod words;
 mod work;
 mod workspace;
+mod zip;
 
 use wasm_bindgen::prelude::wasm_bindgen;
 

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use lagline_diagnostic::Limits;
 use lagline_views::{LimitOptions, Options};
 
-use crate::stage::Upload;
+use crate::{forecast, stage::Upload};
 
 /// A flight simulator for Snowflake Dynamic Tables. With no command, opens a prompt.
 #[derive(Parser)]
@@ -21,7 +21,17 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a script in a fresh account
-    Run(Box<Run>),
+    Run(Run),
+    /// Find what would go wrong in scripts, without data. Exits with 1 if anything is found
+    Check(crate::check::Check),
+    /// Print or run the statements that dbt would send for a model or a project
+    Dbt(crate::dbt::Dbt),
+    /// Write out the account that a script makes, for Snowflake or for dbt
+    Export(crate::export::Export),
+    /// Say what a change would rebuild, break or lose
+    Preview(forecast::Preview),
+    /// Weigh credits against staleness under other lags and warehouses
+    Tune(forecast::Tune),
     /// Work on lessons
     #[command(subcommand)]
     Lesson(crate::lesson::Command),

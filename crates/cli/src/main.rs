@@ -1,14 +1,19 @@
 //! The `lagline` command: runs a script in a fresh simulated account, or opens a prompt on one.
 
 mod arguments;
+mod check;
 mod csv;
+mod dbt;
 mod excerpt;
+mod export;
+mod forecast;
 mod lesson;
 mod load;
 mod printer;
 mod prompt;
 mod script;
 mod stage;
+mod subject;
 mod table;
 
 use std::{
@@ -39,6 +44,11 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
+        Some(Command::Check(check)) => check.run(),
+        Some(Command::Dbt(dbt)) => dbt.run(),
+        Some(Command::Export(export)) => export.run(),
+        Some(Command::Preview(preview)) => preview.run(),
+        Some(Command::Tune(tune)) => tune.run(),
         Some(Command::Lesson(command)) => command.run(),
         None => prompt::converse(engine(&arguments.account)?).map(|()| ExitCode::SUCCESS),
     };

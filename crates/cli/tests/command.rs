@@ -244,6 +244,114 @@ fn a_stage_that_cannot_be_filled_is_bad_usage_and_nothing_runs() {
 }
 
 #[test]
+fn a_script_copied_from_an_article_or_a_terminal_runs_as_the_clean_one() {
+    let rows = |script: &str| {
+        let run = json(&[], script);
+        assert_eq!(run.code, Some(0), "{script}\n{}", run.out);
+        run.lines().iter().map(|line| line["rows"].clone()).collect::<Vec<_>>()
+    };
+    let clean = "CREATE TABLE orders AS SELECT 'a\nb' AS note;\nSELECT note FROM orders;\n";
+    let (first, second) = clean.split_once(";\n").unwrap();
+    for copied in [
+        clean.replace('\n', "\r\n") + "\u{1a}",
+        clean.replace('\n', "\r"),
+        clean.replace("FROM orders", "FROM or\u{200b}d\u{ad}ers\u{200e}"),
+        format!("```sql\n{clean}```\n"),
+        format!(
+            "# Orders\nLet's begin.\n\n```\n{first}\n```\nSelect what's there:\n```SQL\n{second}```\n\
+                 ```text\nNOTE;\n```\nThat's all.\n"
+        ),
+        format!(
+            "me#WH@(no database).(no schema)>{first};\n+---+\n| x |\n1 Row(s) produced. Time \
+                 Elapsed: 0.1s\nlagline> SELECT note\n    ...> FROM orders;"
+        ),
+    ] {
+        assert_eq!(rows(&copied), rows(clean), "{copied}");
+    }
+}
+
+#[test]
+fn what_copying_has_made_unsure_is_named() {
+    for (script, cause) in [
+        ("SELECT 2 &gt;= 1 AS a; SELECT 1", "how HTML writes '>'"),
+        ("1 SELECT 1\n2 FROM t", "line numbers"),
+        ("SELECT â€˜aâ€™", "read as Windows-1252"),
+        ("SELECT 1, … FROM t", "left out"),
+        ("{\\rtf1 SELECT 1}", "rich text"),
+    ] {
+        let run = lagline(&["run", "-"], script);
+        assert!(run.code != Some(0) && run.err.contains(cause), "{script}: {}", run.err);
+    }
+}
+
+#[test]
+fn check_prints_findings_and_notes_apart_and_fails_if_it_finds_any() {
+    let table = |name, lag, source| {
+        let path = format!("{}/{name}.sql", env!("CARGO_TARGET_TMPDIR"));
+        let sql = format!(
+            "-- {name}\r\nCREATE DYNAMIC TABLE {name} TARGET_LAG = {lag} WAREHOUSE = compute_wh\r\n\
+             AS SELECT id FROM {source};"
+        );
+        std::fs::write(&path, sql).map(|()| path).unwrap()
+    };
+    let (clean, totals) =
+        (table("clean", "DOWNSTREAM", "orders"), table("totals", "'1 hour'", "clean"));
+
+    let apart = lagline(&["check", "--format", "json", &clean, &totals], "");
+    let lines = apart.lines();
+    assert_eq!((apart.code, lines.len()), (Some(1), 1));
+    let fields = ["file", "rule", "line", "column"].map(|field| &lines[0][field]);
+    assert_eq!(json!(fields), json!([clean, "downstream_without_consumer", 2, 28]));
+    assert_eq!(lines[0]["fixes"][0]["edits"][0]["range"], json!({"start": 50, "end": 60}));
+    assert!(apart.err.contains("Assumed to exist: table ORDERS."), "{}", apart.err);
+
+    let text = lagline(&["check", &clean], "");
+    assert!(text.out.contains("^^^^\n  = help: DOWNSTREAM follows"), "{}", text.out);
+    let together = lagline(&["check", "--together", &clean, &totals], "");
+    assert_eq!((together.code, &*together.out), (Some(0), ""));
+    assert_eq!(lagline(&["check", "--standalone", &totals], "").code, Some(1));
+    assert_eq!(lagline(&["check", &clean, "no-such-script.sql"], "").code, Some(2));
+}
+
+#[test]
+fn the_prompt_moves_the_clock_when_told_to_wait() {
+    let run = lagline(&[], "wait 2 hours\nwait a bit\nSELECT CURRENT_TIMESTAMP()::TIME(0) AS t");
+    assert!(run.out.contains("02:00:00") && run.err.contains("not recognized"), "{}", run.out);
+}
+
+const FED_PIPELINE: &str = "
+    CREATE TABLE orders (cents INT);
+    CREATE DYNAMIC TABLE revenue TARGET_LAG = '1 minute' WAREHOUSE = compute_wh
+      AS SELECT SUM(cents) AS cents FROM orders;
+    CREATE TASK feed SCHEDULE = '5 minutes' AS INSERT INTO orders VALUES (1);
+    ALTER TASK feed RESUME;";
+
+#[test]
+fn a_preview_exits_1_if_the_change_would_break_a_table() {
+    let path = format!("{}/change.sql", env!("CARGO_TARGET_TMPDIR"));
+    let preview = |change: &str, format| {
+        std::fs::write(&path, change).unwrap();
+        lagline(&["preview", "-", &path, "--format", format], FED_PIPELINE)
+    };
+    let harmless = preview("CREATE OR REPLACE TABLE orders (cents INT)", "table");
+    assert_eq!(harmless.code, Some(0));
+    assert!(harmless.out.contains("| Reinitializes |"), "{}", harmless.out);
+    let breaking = preview("ALTER TABLE orders RENAME COLUMN cents TO pence", "json");
+    assert_eq!(breaking.code, Some(1));
+    assert_eq!(breaking.lines()[0]["tables"][0]["effect"], "fails");
+}
+
+#[test]
+fn tuning_prints_the_statements_of_the_best_trade_offs() {
+    let tune =
+        lagline(&["tune", "-", "--for", "3h", "--lags", "1h", "--auto-suspends"], FED_PIPELINE);
+    assert!(tune.out.ends_with("REVENUE\n  SET TARGET_LAG = '1 hour';\n"), "{}", tune.out);
+    let refused = lagline(&["tune", "-", "--sizes", "huge"], FED_PIPELINE);
+    assert_eq!(refused.code, Some(2));
+    assert!(refused.err.contains("'huge' is not recognized"), "{}", refused.err);
+}
+
+#[test]
 fn load_makes_a_table_first_and_names_the_flag_that_settles_a_doubt() {
     let path = format!("{}/days.csv", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&path, b"Days\r\n\r\nwho;day\r\nZo\xeb;01/02/2024\r\n").unwrap();

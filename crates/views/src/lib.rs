@@ -5,7 +5,10 @@
 //! which is how JavaScript and the editor count.
 
 mod account;
+mod assist;
 pub mod csv;
+mod dbt;
+mod export;
 mod forecast;
 mod graph;
 mod import;
@@ -19,6 +22,13 @@ mod work;
 mod writing;
 
 pub use account::{CatalogEntry, Context, Message};
+pub use assist::{
+    Caveat, CheckMode, Completion, CompletionKind, Completions, Decoded, Finding, Report, Severity,
+};
+pub use dbt::{
+    DbtAction, DbtFinding, DbtPlan, DbtRun, DbtStep, DynamicSettings, Inventory, Relation,
+};
+pub use export::{Export, ExportFormat, TextFile};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
 pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
 pub use import::{ImportChoice, ImportColumn, ImportPlan, ImportRequest, ImportSetting};

@@ -7,13 +7,18 @@ import { importRequest } from "./load.js";
 
 /**
  * @typedef {import("./views.js").Column} Column
+ * @typedef {import("./views.js").DbtPlan} DbtPlan
+ * @typedef {import("./views.js").Export} Export
  * @typedef {import("./views.js").ErrorKind} ErrorKind
+ * @typedef {import("./views.js").Finding} Finding
  * @typedef {import("./views.js").Fix} Fix
+ * @typedef {import("./views.js").Impact} Impact
  * @typedef {import("./views.js").LimitOptions} Limits
  * @typedef {import("./load.js").LoadOptions} LoadOptions
  * @typedef {import("./views.js").Notice} Notice
  * @typedef {import("./views.js").Outcome} Outcome
  * @typedef {import("./views.js").Refresh} Refresh
+ * @typedef {import("./views.js").Tuning} Tuning
  */
 
 /**
@@ -29,6 +34,17 @@ import { importRequest } from "./load.js";
  * @property {Column[]} columns
  * @property {(string | null)[][]} rows Cells are text, so that no digit is lost.
  * @property {Notice[]} notices
+ */
+
+/**
+ * Every combination of the lists is tried. An empty list leaves its setting alone.
+ * @typedef {object} TuneOptions
+ * @property {string} [duration] How long each runs. The default is "1 day".
+ * @property {string} [table] The default is all dynamic tables that have a target lag.
+ * @property {string[]} [lags] The default is 1, 5 and 15 minutes, and 1 hour.
+ * @property {string[]} [sizes] Such as "SMALL".
+ * @property {string[]} [modes] INCREMENTAL, ADAPTIVE or FULL.
+ * @property {number[]} [autoSuspends] In seconds. The default is 60 and 600.
  */
 
 /** @satisfies {Record<keyof Limits, true>} */
@@ -148,6 +164,17 @@ export class Lagline {
   }
 
   /**
+   * Finds what would go wrong if the script ran in this account, which is left as it is. What the
+   * script uses and the account lacks is assumed to exist, unless `standalone` is set.
+   * @param {string} script
+   * @param {{ standalone?: boolean }} [options]
+   * @returns {Promise<Finding[]>}
+   */
+  async check(script, options = {}) {
+    expect(typeof script === "string", "the SQL must be a string");
+    expectKeys(options, ["standalone"], "option");
+    const mode = options.standalone ? "standalone" : "deployment";
+    return payload(await this.#ask({ check: { script, mode } }), "checked").findings;
    * Makes a typed table of a CSV, TSV, JSON or JSON Lines file. Its `notes` say what was skipped
    * or read as something else.
    * @param {string} table
@@ -173,6 +200,41 @@ export class Lagline {
   async advance(duration) {
     expect(typeof duration === "string", 'the duration must be a string such as "5 minutes"');
     return new Date(payload(await this.#change({ advance_by: { duration } }), "moved").now);
+  }
+
+  /**
+   * Says what a script would do to each table, without running it on the account.
+   * @param {string} script
+   * @param {{ changedOnly?: boolean }} [options] Leaves out the statements that have run before.
+   * @returns {Promise<Impact>}
+   */
+  async preview(script, options = {}) {
+    expect(typeof script === "string", "the SQL must be a string");
+    expectKeys(options, ["changedOnly"], "option");
+    const preview = { script, changed_only: Boolean(options.changedOnly) };
+    return payload(await this.#ask({ preview }), "impact");
+  }
+
+  /**
+   * Runs copies of the account under other lags and warehouses, and gives what each would cost.
+   * @param {TuneOptions} [options]
+   * @returns {Promise<Tuning>}
+   */
+  async tune(options = {}) {
+    const { duration, table, ...lists } = options ?? {};
+    expectKeys(options, ["duration", "table", "lags", "sizes", "modes", "autoSuspends"], "option");
+    for (const [name, text] of Object.entries({ duration, table })) {
+      expect(text === undefined || typeof text === "string", `${name} must be a string`);
+    }
+    for (const [name, list] of Object.entries(lists)) {
+      const fits = name === "autoSuspends" ? isSeconds : isString;
+      const kind = fits === isString ? "strings" : "whole seconds";
+      expect(!list || (Array.isArray(list) && list.every(fits)), `${name} must be a list of ${kind}`);
+    }
+    const { autoSuspends: auto_suspends, ...rest } = options;
+    // What is left undefined must be left out, to get its default.
+    const plan = JSON.parse(JSON.stringify({ ...rest, auto_suspends }));
+    return payload(await this.#ask({ tune: { plan, max_events: null } }), "tuning");
   }
 
   /**
@@ -206,6 +268,35 @@ export class Lagline {
         this.#channel?.send({ watch: { on: false } });
       }
     };
+  }
+
+  /**
+   * Writes the account out, as a deployment script for Snowflake or as a dbt project.
+   * @param {"sql" | "dbt"} [format]
+   * @returns {Promise<Export>}
+   */
+  async export(format = "sql") {
+    expect(format === "sql" || format === "dbt", 'the format must be "sql" or "dbt"');
+    return payload(await this.#ask({ export: format }), "export");
+  }
+
+  /**
+   * Does what `dbt run` would, and stops at the first statement that fails. The first call loads
+   * the compiler. Await it before the next call, which might otherwise run first.
+   * @param {Record<string, string | Uint8Array>} files A project or models, by relative path.
+   * @param {{ fullRefresh?: boolean, vars?: object, target?: string, dryRun?: boolean }} [options]
+   * @returns {Promise<DbtPlan & { ok: boolean, outcomes: Outcome[] }>}
+   */
+  async dbt(files, options = {}) {
+    const isFile = (/** @type {unknown} */ it) => typeof it === "string" || it instanceof Uint8Array;
+    const isProject = typeof files === "object" && Object.values(files).every(isFile);
+    expect(isProject, "files must be an object of paths and their text or bytes");
+    expectKeys(options, ["fullRefresh", "vars", "target", "dryRun"], "option");
+    const { planFiles } = await import("./dbt.js");
+    const plan = await planFiles(files, options, payload(await this.#ask("inventory"), "inventory"));
+    const outcomes = options.dryRun ? [] : await this.run(plan.script);
+    const ok = plan.findings.every((it) => !it.is_error) && outcomes.every((it) => it.ok);
+    return { ...plan, ok, outcomes };
   }
 
   /**
@@ -309,6 +400,12 @@ function notify(listener, refresh) {
 function payload(response, name) {
   return /** @type {Extract<Response, Record<Name, unknown>>} */ (response)[name];
 }
+
+/** @param {unknown} value */
+const isString = (value) => typeof value === "string";
+
+/** @param {unknown} value */
+const isSeconds = (value) => typeof value === "number" && value === value >>> 0;
 
 /**
  * @param {boolean} condition

@@ -11,6 +11,7 @@
  * @property {"point" | "comma"} [decimal]
  * @property {"dmy" | "mdy" | "ymd"} [dates]
  * @property {"skip" | "keep"} [totals] What becomes of a last row of totals.
+ * @property {"skip" | "keep"} [units] What becomes of a row of units under the header.
  * @property {"pad" | "skip"} [short_rows] What becomes of rows with too few fields.
  * @property {boolean | "yes" | "no"} [unwrap] Whether the rows are the list inside a lone object.
  * @property {string} [null] A text that stands for NULL in every column.

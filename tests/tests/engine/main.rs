@@ -2,12 +2,16 @@
 
 mod chains;
 mod cost_claims;
+mod dbt;
+mod export;
+mod forecasts;
 mod gallery;
 mod goldens;
 mod incremental;
 mod lessons;
 mod manual;
 mod mutations;
+mod preview;
 mod runner;
 mod scenarios;
 mod simulation;

@@ -3,11 +3,15 @@
 use yew::prelude::{Html, html};
 
 use super::branch::Branch;
+use super::dbt::DbtTool;
 use super::dialog::Dialog;
 use super::embed::Embed;
+use super::export::ExportTool;
 use super::import::AddData;
 use super::keys;
+use super::preview::Preview;
 use super::rows::{AddRow, Feed};
+use super::tune::Tune;
 use super::workspaces::Workspaces;
 use crate::state::{State, Tool};
 
@@ -21,8 +25,12 @@ pub fn open_tool(state: &State) -> Html {
         Some(Tool::Workspaces) => {
             html! { <Workspaces status={state.workspace.clone()} banner={state.banner.clone()} /> }
         }
+        Some(Tool::Dbt) => html! { <DbtTool /> },
+        Some(Tool::Export) => html! { <ExportTool /> },
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
         Some(Tool::AddData(files)) => html! { <AddData files={files.clone()} /> },
+        Some(Tool::Preview) => html! { <Preview /> },
+        Some(Tool::Tune) => html! { <Tune /> },
         Some(Tool::WhyRow(row)) => html! { <super::why_row::WhyRow row={row.clone()} /> },
         Some(Tool::AddRow(node)) => html! { <AddRow node={node.clone()} /> },
         Some(Tool::Feed(node)) => html! { <Feed node={node.clone()} /> },

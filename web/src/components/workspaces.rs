@@ -49,6 +49,9 @@ pub fn WorkspaceMenu(MenuProps { status }: &MenuProps) -> Html {
             { entry("Add data…", |it| it.dispatch(Action::OpenTool(Tool::AddData(Vec::new())))) }
             <button onclick={pick}>{ "Open a workspace file…" }</button>
             { entry("Download as a file", Session::export_workspace) }
+            <hr />
+            { entry("Open dbt…", |session| session.dispatch(Action::OpenTool(Tool::Dbt))) }
+            { entry("Export…", |session| session.dispatch(Action::OpenTool(Tool::Export))) }
         </>
     };
     let name = if status.name.is_empty() { UNTITLED } else { &status.name };

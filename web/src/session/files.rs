@@ -46,6 +46,7 @@ impl Session {
         for file in files {
             match file.name().to_ascii_lowercase() {
                 name if work::is_workspace_file(&name) => self.import_workspace(file),
+                name if name.ends_with(".sql") => self.open_script(file),
                 _ => data.push(file),
             }
         }
@@ -54,6 +55,13 @@ impl Session {
             (true, Some(Tool::AddData(_))) => self.dispatch(Action::CloseTool),
             (true, _) => {}
         }
+    }
+
+    fn open_script(&self, file: File) {
+        self.command(async move |session| {
+            session.add_script(&file.name(), &read(&file, MAX_IMPORT_BYTES).await?);
+            Ok(())
+        });
     }
 
     pub async fn preview_import(

@@ -115,6 +115,8 @@ fn a_file_as_people_save_it_gives_the_clean_table_and_says_what_was_done() {
         (format!("Sales, 2024\n\n{CLEAN}"), "line 1, above the table: 'Sales, 2024'"),
         (format!("Sales,,,,,\nBy,me,on,2024-01-01,,\n,,,,,\n{CLEAN}"), "lines 1 and 2, above"),
         (format!("# Exported: 2024\nWho,,What,,,\n{CLEAN}"), "lines 1 and 2, above"),
+        (format!("By,me,,,,\nOn,2024-01-01,at,9:00,in,Oslo\n\n{CLEAN}"), "lines 1 and 2, above"),
+        (with(&[("Müller", "Müller\0")]), "NAME: dropped invisible characters"),
         (format!("```csv\n{CLEAN}```\n"), "code fence"),
         (with(&[("zip\n", "zip\n,,(EUR),,,\n")]), "line 2, units under the header"),
         (with(&[("\n2,", "\n\n,,,,,\n2,")]), "lines 3 and 4: empty"),
@@ -145,6 +147,7 @@ fn what_is_ambiguous_is_an_error_that_names_the_line_the_value_and_the_option() 
         ("land,2023\nPeru,5", 1, "'land, 2023'", "header=yes", "_2023 NUMBER(38,0)\nPeru|5"),
         ("name;price, net\nfig;1,5", 1, "'name;price, net'", "delimiter=semicolon", "fig|1.5"),
         ("a,n\nx,1\ny,2\nTotal,3", 4, "'Total, 3'", "totals=skip", "y|2"),
+        ("id,n\n,kg\n1,2\n3,4", 2, "'kg'", "units=skip", "N NUMBER(38,0)\n1|2\n3|4"),
         ("a,n,m\nx,1,2\ny,2,3\nz,3", 4, "'z, 3'", "short_rows=pad", "z|3|∅"),
         (r#"{"page": 1, "data": [{"n": 5}]}"#, 1, "'data'", "unwrap=yes", "N NUMBER(38,0)\n5"),
     ] {
@@ -180,6 +183,11 @@ fn a_value_that_does_not_fit_makes_its_column_text_and_a_placeholder_becomes_nul
     {
         assert!(notes.contains(said), "{notes}");
     }
+    assert!(
+        load("n\n1.50\nNaN", "")
+            .notes
+            .contains("FLOAT, which keeps about 15 digits, because of 'NaN'")
+    );
     let told = load(file, "type.weight=NUMBER type.placed=date null=NULL name.n=count").table;
     assert!(told.starts_with("COUNT VARCHAR") && told.contains("2|7|∅|6|2024-02-01"), "{told}");
 }

@@ -140,7 +140,7 @@ impl Column {
             _ if self.source == Source::Json && ty.is_semi_structured() => to_json(cell),
             Type::Text { .. } if self.source == Source::Json => whole.into(),
             Type::Text { .. } if text == "\\N" => return Ok(None),
-            Type::Text { .. } => spreadsheet_text(whole.trim_matches(is_invisible)).into(),
+            Type::Text { .. } => plain_text(&whole).into(),
             _ if text.is_empty() || is_placeholder(text) => return Ok(None),
             Type::Number { .. } | Type::Float => {
                 let mark = if matches!(cell, Value::Str(_)) { self.mark } else { Mark::Point };
@@ -203,8 +203,9 @@ pub fn trimmed(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || is_invisible(c))
 }
 
-/// `="007"` is how an export makes a spreadsheet keep text as text.
-fn spreadsheet_text(text: &str) -> &str {
+/// Also unwraps `="007"`, which is how an export makes a spreadsheet keep text as text.
+pub fn plain_text(text: &str) -> &str {
+    let text = text.trim_matches(is_invisible);
     let inside = text.strip_prefix("=\"").and_then(|text| text.strip_suffix('"'));
     inside.filter(|inside| !inside.contains('"')).unwrap_or(text)
 }

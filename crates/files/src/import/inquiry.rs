@@ -43,6 +43,8 @@ pub const DATES: Choice = choice(
     &[("dmy", "Day first"), ("mdy", "Month first"), ("ymd", "Year first")],
 );
 pub const TOTALS: Choice = choice("totals", "Totals", &[("skip", "Skip it"), ("keep", "Keep it")]);
+pub const UNITS: Choice =
+    choice("units", "Row of units", &[("skip", "Skip it"), ("keep", "Keep it")]);
 pub const SHORT_ROWS: Choice =
     choice("short_rows", "Short rows", &[("pad", "Fill with NULL"), ("skip", "Skip them")]);
 pub const UNWRAP: Choice =
@@ -50,7 +52,7 @@ pub const UNWRAP: Choice =
 pub const EXISTING: Choice =
     choice("existing", "Existing table", &[("append", "Add to it"), ("replace", "Replace it")]);
 
-const CHOICES: [&Choice; 10] = [
+const CHOICES: [&Choice; 11] = [
     &FORMAT,
     &ENCODING,
     &DELIMITER,
@@ -58,6 +60,7 @@ const CHOICES: [&Choice; 10] = [
     &DECIMAL,
     &DATES,
     &TOTALS,
+    &UNITS,
     &SHORT_ROWS,
     &UNWRAP,
     &EXISTING,

@@ -6,7 +6,7 @@ use super::{
     Line, Result, Sheet, Source,
     column::{is_placeholder, is_typed, trimmed},
     identifier,
-    inquiry::{HEADER, Inquiry, SHORT_ROWS, TOTALS},
+    inquiry::{HEADER, Inquiry, SHORT_ROWS, TOTALS, UNITS},
     lines, quoted, refusal,
 };
 
@@ -101,6 +101,9 @@ fn usual_width(rows: &[Line]) -> usize {
 
 /// The index of the header, or else of the first row of data.
 fn first_row(rows: &[Line], empty: &[Line]) -> usize {
+    if let Some(header) = header_after_gap(rows, empty) {
+        return header;
+    }
     let (sample, width) = (&rows[..rows.len().min(SAMPLE)], usual_width(rows));
     let usual = sample.iter().filter(|row| row.cells.len() <= width);
     let full = usual.map(filled).max().unwrap_or(1);
@@ -126,6 +129,19 @@ fn first_row(rows: &[Line], empty: &[Line]) -> usize {
         }
         _ => start,
     }
+}
+
+/// What stands above an empty row is no part of the table, however wide it is, if the table's first
+/// column is numbers or dates and it has only words there.
+fn header_after_gap(rows: &[Line], empty: &[Line]) -> Option<usize> {
+    let gap = empty.iter().find(|gap| gap.number > rows[0].number)?;
+    let at = rows.iter().take(SAMPLE).position(|row| row.number > gap.number)?;
+    let is_heading = |text: &str| text.is_empty() || is_word(text);
+    let is_apart = rows[..=at].iter().all(|row| is_word(text(row, 0)))
+        && texts(&rows[at]).all(is_heading)
+        && filled(&rows[at]) >= usual_width(&rows[at..])
+        && holds_typed(&rows[at + 1..], 0);
+    is_apart.then_some(at)
 }
 
 fn has_header(rows: &[Line], inquiry: &mut Inquiry) -> bool {
@@ -158,17 +174,25 @@ fn has_header(rows: &[Line], inquiry: &mut Inquiry) -> bool {
 fn skip_furniture(header: &Line, rows: &mut Vec<Line>, inquiry: &mut Inquiry) {
     if let Some((first, below)) = rows.split_first() {
         let is_rule = texts(first).all(|text| text.chars().all(|c| "-=:+".contains(c)));
-        let is_unit = |text: &str| {
-            let is_bracketed = text.starts_with(['(', '[']) && text.ends_with([')', ']']);
-            is_word(text) && (is_bracketed || text.chars().count() <= 4)
-        };
-        let is_units = header.cells.len() > 1
+        let is_set_off =
+            |text: &str| text.starts_with(['(', '[']) || !text.contains(char::is_alphanumeric);
+        let is_unit = |text: &str| is_word(text) && (is_set_off(text) || text.chars().count() <= 4);
+        let may_be_units = header.cells.len() > 1
             && texts(first)
                 .enumerate()
                 .all(|(at, text)| text.is_empty() || (is_unit(text) && holds_typed(below, at)));
-        if (is_rule && joined(first).contains("--")) || is_units {
-            let (line, text) = (first.number, quoted(&joined(first)));
-            let what = if is_rule { "a rule" } else { "units" };
+        let (line, text) = (first.number, quoted(&joined(first)));
+        let what = if is_rule && text.contains("--") {
+            Some("a rule")
+        } else if !may_be_units {
+            None
+        } else if texts(first).all(is_set_off) {
+            (inquiry.detect(&UNITS, "skip") == "skip").then_some("units")
+        } else {
+            let question = format!("{text} could be the columns' units, or data.");
+            (inquiry.ask(&UNITS, &[], Some(line), question) != Some("keep")).then_some("units")
+        };
+        if let Some(what) = what {
             inquiry.note(format!("Skipped line {line}, {what} under the header: {text}."));
             rows.remove(0);
         }

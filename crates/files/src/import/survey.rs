@@ -6,8 +6,8 @@ use lagline_functions::{Context, cast};
 use lagline_value::{Type, Value};
 
 use super::{
-    Inquiry, Sheet, Source,
-    column::{Wanted, is_boolean, is_placeholder, is_typed, trimmed, written},
+    Inquiry, Line, Sheet, Source,
+    column::{Wanted, is_boolean, is_placeholder, is_typed, plain_text, trimmed, written},
     inquiry::{DATES, DECIMAL},
     lines,
     moment::{self, ORDERS},
@@ -205,7 +205,7 @@ impl<'a> Survey<'a> {
 
     pub fn number_type(&self, wanted: &Wanted, mark: Mark, inquiry: &mut Inquiry) -> Type {
         let (name, key) = (&wanted.name, &wanted.key);
-        let (mut whole, mut scale, mut is_float, mut is_whole) = (0, 0, false, true);
+        let (mut whole, mut scale, mut float, mut is_whole) = (0, 0, None, true);
         let (mut unit, mut respelled) = (None, None);
         for (line, text) in self.values.present() {
             let Some(number) = number::read(&text, mark) else { continue };
@@ -235,7 +235,9 @@ impl<'a> Survey<'a> {
             }
             let digits = number.digits.unwrap_or_default();
             (whole, scale) = (whole.max(digits.0), scale.max(digits.1));
-            is_float |= number.digits.is_none();
+            if number.digits.is_none() && float.is_none() {
+                float = Some(format!("{} on line {line}", quoted(&text)));
+            }
             is_whole &= digits.1 == 0 || number.text.ends_with(".0");
             if number.text != text && respelled.is_none() {
                 respelled = Some(format!("{} (line {line}) as {}", quoted(&text), number.text));
@@ -245,10 +247,13 @@ impl<'a> Survey<'a> {
             .inspect(|example| inquiry.note(format!("{name}: read numbers such as {example}.")));
         // pandas writes whole numbers as 12.0 once their column has a gap.
         let scale = if is_whole { 0 } else { scale };
-        if is_float || scale > MOST_SCALE || (scale > 0 && whole + scale > MOST_DIGITS_WITH_SCALE) {
-            if !is_float && wanted.ty.is_none() {
+        let is_too_fine =
+            scale > MOST_SCALE || (scale > 0 && whole + scale > MOST_DIGITS_WITH_SCALE);
+        if let Some(cause) = float.or_else(|| is_too_fine.then(|| format!("its {scale} decimals")))
+        {
+            if wanted.ty.is_none() {
                 inquiry.note(format!(
-                    "{name} has {scale} decimals, so it is FLOAT, which keeps about 15 digits."
+                    "{name} is FLOAT, which keeps about 15 digits, because of {cause}."
                 ));
             }
             return Type::Float;
@@ -319,6 +324,15 @@ impl<'a> Survey<'a> {
         if let Some((_, first)) = gaps.first() {
             let place = lines(&gaps.iter().map(|&(line, _)| line).collect::<Vec<_>>());
             inquiry.note(format!("{name}: read {} as NULL ({place}).", quoted(first)));
+        }
+        let is_cleaned = |row: &&Line| matches!(row.cell(self.values.at), Value::Str(text) if plain_text(text) != text);
+        if let Some(row) =
+            self.values.sheet.rows.iter().filter(|_| ty.is_text() && !is_json).find(is_cleaned)
+        {
+            let line = row.number;
+            inquiry.note(format!(
+                "{name}: dropped invisible characters, or =\"\", around text (line {line})."
+            ));
         }
         if self.kind != Kind::Of(Type::TEXT) || wanted.ty.is_some() {
             return;

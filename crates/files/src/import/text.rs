@@ -9,8 +9,14 @@ use super::{
     inquiry::{ENCODING, Inquiry},
     refusal,
 };
-use crate::{compression::Compression, encoding::Encoding};
+use crate::{compression::Compression, encoding::Encoding, text::encoding_of};
 
+const ENCODINGS: [(Encoding, &str); 4] = [
+    (Encoding::Utf8, "utf-8"),
+    (Encoding::Utf16Le, "utf-16le"),
+    (Encoding::Utf16Be, "utf-16be"),
+    (Encoding::Windows1252, "windows-1252"),
+];
 /// How some files that are not text begin, and what they are.
 const SIGNATURES: [(&[u8], &str); 7] = [
     (b"PK\x03\x04", "a workbook or a zip archive"),
@@ -21,7 +27,7 @@ const SIGNATURES: [(&[u8], &str); 7] = [
     (b"\xff\xfe\0\0", "in UTF-32"),
     (b"\0\0\xfe\xff", "in UTF-32"),
 ];
-/// How much of a file is looked at for the zero bytes of UTF-16, or of something that is not text.
+/// How much of a file is looked at to see whether it is text.
 const SAMPLE: usize = 4096;
 
 pub(super) fn read(bytes: &[u8], inquiry: &mut Inquiry) -> Result<String> {
@@ -36,13 +42,15 @@ pub(super) fn read(bytes: &[u8], inquiry: &mut Inquiry) -> Result<String> {
         ));
     }
     let (found, is_given) = (encoding_of(&bytes), inquiry.given(&ENCODING).is_some());
-    let encoding = inquiry.detect(&ENCODING, found);
+    let name = ENCODINGS.iter().find(|it| it.0 == found).map_or("", |it| it.1);
+    let name = inquiry.detect(&ENCODING, name);
+    let encoding = ENCODINGS.iter().find(|it| it.1 == name).map_or(found, |it| it.0);
     let text = decode_as(&bytes, encoding)?;
     let is_binary = |c: &char| c.is_control() && !c.is_whitespace();
     if text.chars().take(SAMPLE).filter(is_binary).count() > 8 + text.len().min(SAMPLE) / 10 {
         return Err(refusal(None, "The file is not text. Save it as CSV or JSON, in UTF-8."));
     }
-    if encoding == "windows-1252" && !is_given {
+    if encoding == Encoding::Windows1252 && !is_given {
         let line = text.lines().position(|line| !line.is_ascii()).unwrap_or_default() + 1;
         inquiry.note(format!("Line {line} is not UTF-8, so the file was read as Windows-1252."));
     }
@@ -54,40 +62,7 @@ pub(super) fn read(bytes: &[u8], inquiry: &mut Inquiry) -> Result<String> {
     Ok(without_fence(text, inquiry))
 }
 
-fn encoding_of(bytes: &[u8]) -> &'static str {
-    // Delimiters and line ends are ASCII, which in UTF-16 has a zero byte on one side.
-    let pairs = &bytes.as_chunks::<2>().0[..bytes.len().min(SAMPLE) / 2];
-    let zeros = |side: usize| pairs.iter().filter(|pair| pair[side] == 0).count();
-    let is_mostly =
-        |side: usize| zeros(side) * 8 > pairs.len() && zeros(side) > 4 * zeros(1 - side);
-    match bytes {
-        [0xef, 0xbb, 0xbf, ..] => "utf-8",
-        [0xff, 0xfe, ..] => "utf-16le",
-        [0xfe, 0xff, ..] => "utf-16be",
-        _ if is_mostly(1) => "utf-16le",
-        _ if is_mostly(0) => "utf-16be",
-        _ if is_damaged_or_whole_utf8(bytes) => "utf-8",
-        _ => "windows-1252",
-    }
-}
-
-/// Windows-1252 forms a sequence of UTF-8 only by rare accident.
-fn is_damaged_or_whole_utf8(bytes: &[u8]) -> bool {
-    let (mut good, mut bad) = (0_usize, 0_usize);
-    for chunk in bytes.utf8_chunks() {
-        good += chunk.valid().bytes().filter(|&byte| byte >= 0xc0).count();
-        bad += chunk.invalid().len().min(1);
-    }
-    good * 4 >= bad
-}
-
-fn decode_as(bytes: &[u8], name: &str) -> Result<String> {
-    let encoding = match name {
-        "utf-8" => Encoding::Utf8,
-        "utf-16le" => Encoding::Utf16Le,
-        "utf-16be" => Encoding::Utf16Be,
-        _ => Encoding::Windows1252,
-    };
+fn decode_as(bytes: &[u8], encoding: Encoding) -> Result<String> {
     let cut_short = |error: Diagnostic| error.help("The file may have been cut short.");
     let bytes = match encoding {
         Encoding::Utf8 => Cow::Borrowed(bytes),
