@@ -175,6 +175,9 @@ export class Lagline {
     expectKeys(options, ["standalone"], "option");
     const mode = options.standalone ? "standalone" : "deployment";
     return payload(await this.#ask({ check: { script, mode } }), "checked").findings;
+  }
+
+  /**
    * Makes a typed table of a CSV, TSV, JSON or JSON Lines file. Its `notes` say what was skipped
    * or read as something else.
    * @param {string} table
