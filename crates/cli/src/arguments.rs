@@ -22,6 +22,8 @@ pub struct Arguments {
 pub enum Command {
     /// Run a script in a fresh account
     Run(Run),
+    /// Run a script, then say why one of its dynamic tables is stale
+    Why(crate::why::Why),
 }
 
 #[derive(Args)]

@@ -8,6 +8,7 @@ mod prompt;
 mod script;
 mod stage;
 mod table;
+mod why;
 
 use std::{
     fmt,
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
+        Some(Command::Why(why)) => why::run(&why),
         None => prompt::converse(engine(&arguments.account)?).map(|()| ExitCode::SUCCESS),
     };
     match thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(|thread| thread.join()) {

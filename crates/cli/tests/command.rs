@@ -242,3 +242,26 @@ fn a_stage_that_cannot_be_filled_is_bad_usage_and_nothing_runs() {
         assert!(run.err.contains(blamed), "{}", run.err);
     }
 }
+
+#[test]
+fn why_explains_a_stale_table_in_words_or_as_json() {
+    let script = "CREATE TABLE t (n INT);
+        CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' WAREHOUSE = compute_wh AS SELECT n FROM t;
+        ALTER DYNAMIC TABLE d SUSPEND; SELECT SYSTEM$WAIT(5, 'MINUTES')";
+    let why = |flags: &[&str], script| lagline(&[&["why", "-"], flags].concat(), script);
+    let words = "\
+d is 5m 1s behind its sources, past its target of 1m.
+1. d was suspended by hand at 00:00:01.
+   Resume d:
+     ALTER DYNAMIC TABLE PLAYGROUND.PUBLIC.D RESUME;
+";
+    let run = why(&["--table", "d"], script);
+    assert_eq!((run.code, &*run.out, &*run.err), (Some(0), words, ""));
+    let lines = why(&["--table", "d", "--format", "json"], script).lines();
+    assert_eq!(lines[0]["causes"][0]["kind"], "suspended");
+
+    let unknown = why(&["--table", "e"], script);
+    assert!(unknown.code == Some(2) && unknown.err.contains("does not exist"));
+    let failed = why(&["--table", "d"], "SELEC 1");
+    assert!(failed.code == Some(1) && failed.out.is_empty() && failed.err.contains("SELEC"));
+}

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use imbl::OrdMap;
 
 use crate::{
+    activity::Activity,
     credits::{Credits, Rate},
     queue::Booking,
     time::{DAY, HOUR, MINUTE, Millis, SECOND, YEAR, ceil, floor, intervals},
@@ -105,6 +106,8 @@ pub struct Ledger {
     pub hours: OrdMap<(Millis, Payer), Usage>,
     /// By interval and warehouse.
     pub load: OrdMap<(Millis, u64), Load>,
+    /// By warehouse.
+    pub activity: OrdMap<u64, Activity>,
     pub entities: OrdMap<u64, Rc<Entity>>,
     /// Including the hours that have been forgotten.
     pub total: Credits,
@@ -113,6 +116,9 @@ pub struct Ledger {
 impl Ledger {
     pub fn enter(&mut self, payer: Payer, charge: Charge) {
         self.total += charge.credits();
+        if let Payer::Warehouse(id) = payer {
+            self.activity.entry(id).or_default().enter(charge);
+        }
         match charge {
             Charge::Running { rate, from, to } => {
                 self.spread(payer, rate, (from, to), |usage, credits| usage.compute += credits);

@@ -24,6 +24,7 @@
 //! assert_eq!(format!("{:.2}", compute.credits(86_400_000)), "0.24");
 //! ```
 
+mod activity;
 mod cluster;
 mod compute;
 mod credits;
@@ -37,6 +38,7 @@ mod time;
 mod views;
 mod warehouse;
 
+pub use activity::{Course, Phase};
 pub use compute::Compute;
 pub use job::{COMPILATION, Job, Placement, Timeouts};
 pub use ledger::{Entity, Service};

@@ -43,6 +43,11 @@ impl Size {
         SIZES[usize::from(self.0)].1
     }
 
+    /// The next size up, which costs twice as much.
+    pub fn larger(self) -> Option<Self> {
+        (usize::from(self.0) + 1 < SIZES.len()).then_some(Self(self.0 + 1))
+    }
+
     pub(crate) fn most_clusters(self) -> usize {
         SIZES[usize::from(self.0)].2
     }

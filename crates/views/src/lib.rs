@@ -7,19 +7,23 @@
 mod account;
 mod forecast;
 mod graph;
+mod lanes;
 mod outcome;
 mod protocol;
 mod refresh;
 mod rows;
+mod staleness;
 mod steps;
 
 pub use account::{CatalogEntry, Context, Message};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
 pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
+pub use lanes::{Chart, LaneMark, Lanes, LanesRequest, MarkKind, Spell, Target, Teeth};
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};
 pub use protocol::{LimitOptions, Options, Progress, Request, Response};
 pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTrigger, Timeline};
 pub use rows::{Grid, GridRow, Mark, RowsRequest, TableRows, VersionInfo};
+pub use staleness::{Cause, CauseKind, Cure, Staleness};
 pub use steps::{Step, StepKind, StepThrough};
 
 /// Simulated time: milliseconds since the Unix epoch, or a length of time in milliseconds.

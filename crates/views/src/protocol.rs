@@ -7,6 +7,7 @@ use crate::{
     StepThrough, TableRows, Timeline,
 };
 use crate::{Impact, Tuning, TuningPlan};
+use crate::{Lanes, LanesRequest, Staleness};
 
 /// How a fresh account starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +79,10 @@ pub enum Request {
     Rows(RowsRequest),
     /// Gives `Refreshes`: a table's latest, newest first.
     Refreshes { table_id: ObjectId, limit: u32, hide_no_data: bool },
+    /// Gives `Lanes`.
+    Lanes(LanesRequest),
+    /// Gives `Staleness`, for the dynamic table of that name, now or `at` a past moment.
+    WhyStale { table: String, at: Option<Millis> },
     /// Gives `Timeline`, with each lane cut to its latest `limit` refreshes and commits.
     Timeline { from: Millis, to: Millis, limit: u32 },
     /// Gives `Impact`. With `changed_only`, statements that have run before are left out.
@@ -105,6 +110,8 @@ pub enum Response {
     Outbox(Vec<Message>),
     Rows(TableRows),
     Refreshes(Vec<Refresh>),
+    Lanes(Lanes),
+    Staleness(Staleness),
     Timeline(Timeline),
     Impact(Impact),
     Tuning(Tuning),

@@ -12,6 +12,7 @@ import { inThisThread, inWorker } from "./channel.js";
  * @typedef {import("./views.js").Notice} Notice
  * @typedef {import("./views.js").Outcome} Outcome
  * @typedef {import("./views.js").Refresh} Refresh
+ * @typedef {import("./views.js").Staleness} Staleness
  */
 
 /**
@@ -153,6 +154,17 @@ export class Lagline {
   async advance(duration) {
     expect(typeof duration === "string", 'the duration must be a string such as "5 minutes"');
     return new Date(payload(await this.#change({ advance_by: { duration } }), "moved").now);
+  }
+
+  /**
+   * Says how far behind a dynamic table is, and what holds it back, down to the root cause.
+   * @param {string} table Its name, as SQL would have it.
+   * @returns {Promise<Staleness>}
+   * @throws {LaglineError} If there is no such dynamic table.
+   */
+  async whyStale(table) {
+    expect(typeof table === "string", "the table's name must be a string");
+    return payload(await this.#ask({ why_stale: { table, at: null } }), "staleness");
   }
 
   /**

@@ -104,6 +104,10 @@ impl Engine {
             Request::Refreshes { table_id, limit, hide_no_data } => Response::Refreshes(
                 page::refreshes(account, ObjectId(table_id), limit, hide_no_data),
             ),
+            Request::Lanes(request) => Response::Lanes(page::lanes(account, &request)),
+            Request::WhyStale { table, at } => {
+                Response::Staleness(page::staleness(account, &table, at)?)
+            }
             Request::Timeline { from, to, limit } => {
                 Response::Timeline(page::timeline(account, from, to, limit))
             }

@@ -1,9 +1,12 @@
 //! Answers the page's questions, as the plain data of `lagline_views`. Nothing here changes
 //! anything.
 
+mod lanes;
 mod objects;
 mod overview;
+mod prose;
 mod rows;
+mod staleness;
 mod steps;
 mod tasks;
 mod timeline;
@@ -15,9 +18,11 @@ use lagline_value::Value;
 use lagline_views::{self as views, Cell};
 
 pub use self::{
+    lanes::lanes,
     objects::objects,
     overview::overview,
     rows::rows,
+    staleness::staleness,
     steps::steps,
     timeline::{refreshes, timeline},
 };

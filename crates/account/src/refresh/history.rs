@@ -2,7 +2,13 @@
 //!
 //! An idle table records the same refresh every period, so history is held as runs of them.
 
-use std::{cmp::Reverse, collections::BinaryHeap, iter::Peekable, rc::Rc};
+use std::{
+    cmp::{Ordering, Reverse},
+    collections::BinaryHeap,
+    iter::Peekable,
+    ops::Range,
+    rc::Rc,
+};
 
 use imbl::Vector;
 use lagline_diagnostic::Diagnostic;
@@ -137,14 +143,14 @@ impl Record {
 
 /// `count` refreshes that differ only in being `period` apart.
 #[derive(Debug, Clone)]
-struct Run {
-    first: Record,
-    count: i64,
-    period: Millis,
+pub struct Run {
+    pub first: Record,
+    pub count: i64,
+    pub period: Millis,
 }
 
 impl Run {
-    fn nth(&self, n: i64) -> Record {
+    pub fn nth(&self, n: i64) -> Record {
         let (first, shift) = (&self.first, n * self.period);
         let data_timestamp = first.data_timestamp + shift;
         Record {
@@ -154,6 +160,15 @@ impl Run {
             ended: first.ended.map(|time| time + shift),
             ..first.clone()
         }
+    }
+
+    /// Which of them have a data timestamp from `earliest` to `latest`.
+    pub fn between(&self, earliest: Millis, latest: Millis) -> Range<i64> {
+        let count_until = |time: Millis| {
+            let passed = (time - self.first.data_timestamp).div_euclid(self.period.max(1));
+            (passed + 1).clamp(0, self.count)
+        };
+        count_until(earliest - 1)..count_until(latest)
     }
 
     fn last_data_timestamp(&self) -> Millis {
@@ -252,6 +267,15 @@ impl History {
 
     fn runs(&self) -> impl Iterator<Item = &Run> {
         self.open.iter().chain(self.closed.iter().rev().map(Rc::as_ref))
+    }
+
+    /// Oldest first, every run with a refresh that overlaps `from` to `to`, and perhaps some skips.
+    pub fn runs_over(&self, from: Millis, to: Millis) -> impl Iterator<Item = &Run> {
+        let last_ended = |run: &Run| run.first.recorded() + (run.count - 1) * run.period;
+        let by_end = |run: &Rc<Run>| last_ended(run).cmp(&from).then(Ordering::Greater);
+        let (Ok(first) | Err(first)) = self.closed.binary_search_by(by_end);
+        let closed = (first..self.closed.len()).map(|index| &*self.closed[index]);
+        closed.chain(&self.open).take_while(move |run| run.first.started.is_none_or(|at| at <= to))
     }
 
     /// Newest first.

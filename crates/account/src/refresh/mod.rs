@@ -9,6 +9,7 @@ pub mod plan;
 pub mod replay;
 pub mod sawtooth;
 pub mod scheduler;
+pub mod targets;
 pub mod track;
 mod work;
 

@@ -36,6 +36,8 @@ pub struct Agenda {
     pub(super) runs: OrdMap<ObjectId, Rc<Run>>,
     /// Runs that have ended, in that order.
     history: Vector<Rc<Record>>,
+    /// Once the history has let runs go, when the latest of them was scheduled.
+    pub kept_from: Option<Millis>,
     /// Numbers rounds and runs.
     serial: u64,
     /// While a task's session is the current one, the tables that the user's transaction holds.
@@ -114,7 +116,7 @@ impl Agenda {
         self.history.push_back(Rc::new(record));
         let is_old = |record: &Rc<Record>| record.scheduled < now - HISTORY_KEPT;
         while self.history.len() > MOST_RECORDS || self.history.front().is_some_and(is_old) {
-            self.history.pop_front();
+            self.kept_from = self.history.pop_front().map(|record| record.scheduled);
         }
     }
 

@@ -20,5 +20,5 @@ pub use self::{
     agenda::Agenda,
     cron::Cron,
     functions::{TaskContext, library_function},
-    record::{Record, State, public_id},
+    record::{Origin, Record, State, public_id},
 };

@@ -21,7 +21,12 @@ use lagline_syntax::{
 };
 use sqlparser::ast::Expr;
 
-pub use self::{create::created, mode::RefreshMode, show::show, suspension::Suspension};
+pub use self::{
+    create::created,
+    mode::RefreshMode,
+    show::show,
+    suspension::{Cause as SuspensionCause, Suspension},
+};
 use crate::{
     account::Account,
     catalog::{Object, ObjectId, Path, Read, spoken},
