@@ -54,6 +54,8 @@ pub struct Teeth {
     pub to: Millis,
     pub low: Millis,
     pub high: Millis,
+    /// When it reached `high`.
+    pub peak: Millis,
     pub count: u64,
 }
 

@@ -33,7 +33,8 @@ pub fn teeth(track: &Track, window: Window) -> Vec<Teeth> {
             }
         } else if first < last {
             let (high, count) = (age + run.period, (ended.end - ended.start - 1).unsigned_abs());
-            saw.push(Teeth { from: first + age, to: last + age, low: age, high, count });
+            let (from, to) = (first + age, last + age);
+saw.push(Teeth { from, to, low: age, high, peak: to, count });
         }
         rising = Some((last + age, last));
     }
@@ -44,7 +45,7 @@ pub fn teeth(track: &Track, window: Window) -> Vec<Teeth> {
 }
 
 fn tooth(from: Millis, to: Millis, data_timestamp: Millis) -> Teeth {
-    Teeth { from, to, low: from - data_timestamp, high: to - data_timestamp, count: 1 }
+    Teeth { from, to, low: from - data_timestamp, high: to - data_timestamp, peak: to, count: 1 }
 }
 
 /// Collects teeth, and merges those that are too narrow to draw.
@@ -79,5 +80,6 @@ impl Saw {
 
 fn absorb(last: &mut Teeth, next: Teeth) {
     (last.to, last.count) = (next.to, last.count + next.count);
-    (last.low, last.high) = (last.low.min(next.low), last.high.max(next.high));
+    last.low = last.low.min(next.low);
+    (last.high, last.peak) = (last.high, last.peak).max((next.high, next.peak));
 }

@@ -5,10 +5,12 @@ use std::rc::Rc;
 use lagline_views::{Dynamic, Millis, Node, NodeKind, NodeState};
 use yew::prelude::{Html, Properties, classes, component, html};
 
-use super::controls::{changes, status};
-use super::icon;
+use crate::components::controls::{changes, status};
+use crate::components::icon;
 use crate::geometry::Point;
+use crate::geometry::camera::{Camera, Detail};
 use crate::geometry::dag::{NODE_HEIGHT, NODE_WIDTH};
+use crate::geometry::lineage::Kin;
 use crate::hooks::{use_now, use_session};
 use crate::state::{Action, has_rows};
 use crate::{format, words};
@@ -19,16 +21,36 @@ const TARGET_AT: f64 = 85.0;
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub node: Rc<Node>,
+    /// Among the graph's nodes.
+    pub index: usize,
+    /// Its middle, in the layout.
     pub at: Point,
-    pub selected: bool,
+    pub camera: Camera,
+    pub kin: Kin,
+    /// Its name has what is being looked for.
+    pub found: bool,
 }
 
 #[component]
-pub fn NodeCard(Props { node, at, selected }: &Props) -> Html {
+pub fn NodeCard(Props { node, index, at, camera, kin, found }: &Props) -> Html {
     let session = use_session();
     let id = node.id;
-    let style =
-        format!("left:{}px;top:{}px;width:{NODE_WIDTH}px;height:{NODE_HEIGHT}px", at.x, at.y);
+    // A card is scaled as a picture is. Anything less keeps its text at full size.
+    let (size, scale) = match camera.detail {
+        Detail::Card => (Point { x: NODE_WIDTH, y: NODE_HEIGHT }, camera.scale.x),
+        _ => (camera.size, 1.0),
+    };
+    let middle = camera.project(*at);
+    let (left, top) = (middle.x - size.x / 2.0, middle.y - size.y / 2.0);
+    let style = format!(
+        "left:{left:.1}px;top:{top:.1}px;width:{:.1}px;height:{:.1}px;scale:{scale:.3}",
+        size.x, size.y
+    );
+    let standing_to_selected = match kin {
+        Kin::Upstream => Some("Upstream of the selected table"),
+        Kin::Downstream => Some("Downstream of the selected table"),
+        Kin::Itself | Kin::Unrelated => None,
+    };
     let dynamic = node.dynamic.as_ref();
     let border = match (node.kind, dynamic.map(|dynamic| dynamic.state)) {
         (NodeKind::View | NodeKind::MaterializedView, _) => Some("view"),
@@ -37,8 +59,16 @@ pub fn NodeCard(Props { node, at, selected }: &Props) -> Html {
         (NodeKind::Stage, _) => Some("stage"),
         (_, Some(NodeState::Initializing)) => Some("initializing"),
         (_, Some(NodeState::Failed)) => Some("failing"),
+        (_, Some(NodeState::OverTarget | NodeState::UpstreamFailed)) => Some("behind"),
         _ => None,
     };
+    let class = classes!(
+        "node",
+        dynamic.map(|_| "dynamic"),
+        border,
+        (*kin == Kin::Unrelated).then_some("unrelated"),
+        found.then_some("found"),
+    );
     let pace = dynamic.and_then(pace);
     let reason = dynamic.and_then(|dynamic| dynamic.state_reason.as_deref());
     let title = format!(
@@ -58,16 +88,21 @@ pub fn NodeCard(Props { node, at, selected }: &Props) -> Html {
     let roomy = dynamic.is_none_or(|dynamic| words::node_state(dynamic.state).len() <= 6);
     html! {
         <button
-            class={classes!("node", dynamic.map(|_| "dynamic"), border)}
+            {class}
             {style}
             {title}
-            aria-pressed={selected.to_string()}
+            data-node={index.to_string()}
+            tabindex={if *kin == Kin::Itself { "0" } else { "-1" }}
+            aria-pressed={(*kin == Kin::Itself).to_string()}
+            aria-description={standing_to_selected}
             onclick={session.send(move || Action::Select(id))}
         >
             <strong>{ &node.name }</strong>
             if let Some(dynamic) = dynamic {
                 <span class="legend">{ dynamic.refresh_mode.replace('_', " ") }</span>
-                <Gauge data_timestamp={dynamic.data_timestamp} target={dynamic.effective_lag} />
+                if camera.detail >= Detail::Brief {
+                    <Gauge data_timestamp={dynamic.data_timestamp} target={dynamic.effective_lag} />
+                }
             }
             if let Some(detail) = &node.detail {
                 <span class="detail">{ detail }</span>
@@ -115,7 +150,7 @@ fn Gauge(&GaugeProps { data_timestamp, target }: &GaugeProps) -> Html {
         ),
     };
     html! {
-        <span class="line">
+        <span class="line lag">
             <span class={classes!("gauge", (filled > TARGET_AT).then_some("over"))}>
                 <span class="fill" style={format!("width:{filled:.1}%")} />
                 if target.is_some() { <span class="target" style={format!("left:{TARGET_AT}%")} /> }

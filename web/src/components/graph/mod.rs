@@ -1,0 +1,175 @@
+//! The pipeline: its tables, and what reads what.
+
+mod edge;
+mod finder;
+mod node;
+mod viewport;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use lagline_views::{NodeState, ObjectId};
+use web_sys::Element;
+use yew::prelude::{Callback, Html, NodeRef, Properties, classes, component, html};
+use yew::prelude::{use_memo, use_node_ref, use_state_eq};
+
+use self::edge::Connector;
+use self::finder::{Search, finder};
+use self::node::NodeCard;
+use self::viewport::{MARGIN, Viewport, use_viewport};
+use super::controls::empty;
+use super::{keys, lens};
+use crate::geometry::Point;
+use crate::geometry::camera::{Camera, Detail};
+use crate::geometry::dag::{self, Flow, Layout};
+use crate::geometry::lineage::{Lineage, lineage, neighbour};
+use crate::hooks::use_session;
+use crate::state::{Action, Graph};
+
+/// The height of the buttons above the drawing.
+const TOOLS: f64 = 28.0;
+/// With more nodes than this, a graph can be searched and expanded.
+const FEW: usize = 8;
+
+/// All that the layout depends on: how many nodes there are, and the edges between their indices.
+pub fn shape(graph: &Graph) -> (usize, Vec<(usize, usize)>) {
+    let index: BTreeMap<_, _> = graph.nodes.iter().map(|node| node.id).zip(0..).collect();
+    (index.len(), graph.edges.iter().map(|edge| (index[&edge.from], index[&edge.to])).collect())
+}
+
+pub fn lay_out(count: usize, edges: &[(usize, usize)], narrow: bool) -> Layout {
+    dag::layout(count, edges, if narrow { Flow::Downward } else { Flow::Rightward })
+}
+
+pub fn fitting_height(layout: &Layout) -> f64 {
+    let most = if layout.nodes.len() > 3 * FEW { 400.0 } else { 300.0 };
+    (layout.height + 2.0 * MARGIN + TOOLS + 1.0).clamp(184.0, most)
+}
+
+/// Leaves the most room for the step-through.
+pub fn shrunken_height(layout: &Layout) -> f64 {
+    (layout.height * 0.75 + 2.0 * MARGIN + TOOLS).clamp(132.0, 184.0)
+}
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub graph: Rc<Graph>,
+    pub layout: Rc<Layout>,
+    pub selected: Option<ObjectId>,
+    pub narrow: bool,
+    /// The clock is running slowly enough to show a change crossing its edge.
+    pub lively: bool,
+    pub starting: bool,
+}
+
+#[component]
+pub fn GraphPane(props: &Props) -> Html {
+    let Props { graph, layout, .. } = props;
+    let session = use_session();
+    let scroller = use_node_ref();
+    let search = use_state_eq(Search::default);
+    let expanded = use_state_eq(|| false);
+
+    let selected = graph.nodes.iter().position(|node| Some(node.id) == props.selected);
+    let lineage = use_memo((layout.clone(), selected), |(layout, selected)| lineage(layout, *selected));
+    let focus = search.current(graph).or(selected).and_then(|index| layout.nodes.get(index));
+    let Viewport { camera, hear } = use_viewport(&scroller, layout, focus.copied());
+
+    let onkeydown = keys::handler(&session, hear.clone(), {
+        let (scroller, layout) = (scroller.clone(), layout.clone());
+        move |target, way| {
+            let from = target.get_attribute("data-node").and_then(|index| index.parse().ok());
+            focus_node(&scroller, from.map_or(selected, |from| neighbour(&layout, from, way)));
+        }
+    });
+    let choose = Callback::from({
+        let (session, scroller, graph) = (session.clone(), scroller.clone(), graph.clone());
+        move |index: usize| {
+            focus_node(&scroller, Some(index));
+            session.dispatch(Action::Select(graph.nodes[index].id));
+        }
+    });
+    let is_large = graph.nodes.len() > FEW;
+    let can_expand = is_large && !props.narrow && !session.is_embedded();
+    let is_expanded = can_expand && *expanded;
+    html! {
+        <section class={classes!("graph", is_expanded.then_some("expanded"))} aria-label="Graph" {onkeydown}>
+            if !graph.nodes.is_empty() {
+                <div class="lens">
+                    if is_large { { finder(&search, graph, choose) } }
+                    { lens::buttons(&hear) }
+                    if can_expand {
+                        <button class="quiet" onclick={move |_| expanded.set(!is_expanded)}>
+                            { if is_expanded { "Shrink" } else { "Expand" } }
+                        </button>
+                    }
+                </div>
+            }
+            <div class="scroller" tabindex="-1" ref={scroller}>
+                if !graph.nodes.is_empty() {
+                    { drawing(props, &camera, &lineage, &search) }
+                } else if props.starting {
+                    { empty("Starting the engine…") }
+                } else {
+                    { empty("No tables yet. Run a script that creates some, or pick an example.") }
+                }
+            </div>
+        </section>
+    }
+}
+
+fn drawing(props: &Props, camera: &Camera, lineage: &Lineage, search: &Search) -> Html {
+    let Props { graph, layout, .. } = props;
+    let size = camera.project(Point { x: layout.width, y: layout.height });
+    let style = format!("width:{:.1}px;height:{:.1}px;margin:{MARGIN}px", size.x, size.y);
+    let detail = match camera.detail {
+        Detail::Card => "cards",
+        Detail::Brief => "briefs",
+        Detail::Name => "names",
+        Detail::Dot => "dots",
+    };
+    let state = |index: usize| graph.nodes[index].dynamic.as_ref().map(|dynamic| dynamic.state);
+    let is_broken = |(from, to)| {
+        state(to) == Some(NodeState::UpstreamFailed) && state(from).is_some_and(is_stuck)
+    };
+    html! {
+        <div class="frame">
+            <div class={classes!("canvas", detail)} {style}>
+                for (index, edge) in graph.edges.iter().enumerate() {
+                    <Connector
+                        key={format!("{} {} {}", edge.from, edge.to, edge.boundary)}
+                        edge={edge.clone()}
+                        points={layout.edges[index].clone()}
+                        flow={layout.flow}
+                        camera={*camera}
+                        kin={lineage.edges[index]}
+                        broken={is_broken(layout.links[index])}
+                        lively={props.lively}
+                    />
+                }
+                for (index, node) in graph.nodes.iter().enumerate() {
+                    <NodeCard
+                        key={node.id}
+                        node={node.clone()}
+                        {index}
+                        at={layout.nodes[index]}
+                        camera={*camera}
+                        kin={lineage.nodes[index]}
+                        found={search.finds(node)}
+                    />
+                }
+            </div>
+        </div>
+    }
+}
+
+fn focus_node(scroller: &NodeRef, index: Option<usize>) {
+    let find = |(scroller, index): (Element, usize)| {
+        scroller.query_selector(&format!("[data-node='{index}']")).ok()?
+    };
+    scroller.cast().zip(index).and_then(find).iter().for_each(keys::focus);
+}
+
+fn is_stuck(state: NodeState) -> bool {
+    matches!(state, NodeState::Failed | NodeState::UpstreamFailed | NodeState::Suspended)
+}

@@ -1,0 +1,123 @@
+//! The part of the graph that is in view. Panning is the browser's own scrolling.
+
+use web_sys::Element;
+use yew::prelude::{Callback, NodeRef, hook, use_effect_with, use_mut_ref, use_state_eq};
+
+use crate::components::lens::{Gesture, use_gestures};
+use crate::geometry::Point;
+use crate::geometry::camera::{Camera, Stage};
+use crate::geometry::dag::Layout;
+use crate::hooks::use_size;
+
+/// Around the drawing.
+pub const MARGIN: f64 = 16.0;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Zoom {
+    Legible,
+    Fit,
+    Exactly(f64),
+}
+
+pub struct Viewport {
+    pub camera: Camera,
+    pub hear: Callback<Gesture>,
+}
+
+/// Keeps `focus`, a point of the layout, in view whenever it or the room changes.
+#[hook]
+pub fn use_viewport(scroller: &NodeRef, layout: &Layout, focus: Option<Point>) -> Viewport {
+    let (width, height) = use_size(scroller);
+    let chosen = use_state_eq(|| Zoom::Legible);
+    // A point of the layout, and where in the pane it must be once a zoom has been drawn.
+    let anchor = use_mut_ref(|| None);
+
+    // A pixel is spared, so that rounding never brings scroll bars.
+    let room = Point { x: width - 2.0 * MARGIN - 1.0, y: height - 2.0 * MARGIN - 1.0 };
+    let stage = Stage::new(layout, room);
+    let zoom = match *chosen {
+        Zoom::Legible => stage.legible(),
+        Zoom::Fit => stage.fit(),
+        Zoom::Exactly(zoom) => stage.bounded(zoom),
+    };
+    let camera = stage.camera(zoom);
+    let drawn = camera.project(Point { x: layout.width, y: layout.height });
+    let view = View { scroller: scroller.clone(), camera, drawn, size: Point { x: width, y: height } };
+
+    let last_anchor = anchor.clone();
+    use_effect_with((view.clone(), focus), move |(view, focus)| match (last_anchor.take(), *focus) {
+        (Some((point, place)), _) => view.put(point, place),
+        (None, Some(focus)) if !view.shows(focus) => view.put(focus, view.middle()),
+        _ => {}
+    });
+
+    let choose = chosen.setter();
+    let hear = Callback::from(move |gesture| match gesture {
+        Gesture::Pan(by) => view.scroll_by(by),
+        Gesture::Fit => choose.set(Zoom::Fit),
+        Gesture::Zoom(factor, place) => {
+            let focus = focus.filter(|&focus| view.shows(focus)).map(|focus| view.place_of(focus));
+            let (place, next) = (place.or(focus).unwrap_or(view.middle()), stage.bounded(zoom * factor));
+            if next != zoom {
+                anchor.replace(Some((view.point_at(place), place)));
+                choose.set(Zoom::Exactly(next));
+            }
+        }
+    });
+    use_gestures(scroller, false, hear.clone());
+    Viewport { camera, hear }
+}
+
+/// Converts between points of the layout and places in the pane.
+#[derive(Clone, PartialEq)]
+struct View {
+    scroller: NodeRef,
+    camera: Camera,
+    /// The size of the drawing, and of the pane.
+    drawn: Point,
+    size: Point,
+}
+
+impl View {
+    fn middle(&self) -> Point {
+        Point::default().midway_to(self.size)
+    }
+
+    /// The place of the layout's top left corner. A drawing that fits is in the middle.
+    fn origin(&self) -> Point {
+        let scroller = self.scroller.cast::<Element>();
+        let (left, top) = scroller.map_or((0, 0), |it| (it.scroll_left(), it.scroll_top()));
+        Point {
+            x: ((self.size.x - self.drawn.x) / 2.0).max(MARGIN) - f64::from(left),
+            y: ((self.size.y - self.drawn.y) / 2.0).max(MARGIN) - f64::from(top),
+        }
+    }
+
+    fn place_of(&self, point: Point) -> Point {
+        let (origin, offset) = (self.origin(), self.camera.project(point));
+        Point { x: origin.x + offset.x, y: origin.y + offset.y }
+    }
+
+    fn point_at(&self, place: Point) -> Point {
+        let (origin, scale) = (self.origin(), self.camera.scale);
+        Point { x: (place.x - origin.x) / scale.x, y: (place.y - origin.y) / scale.y }
+    }
+
+    /// Whether all of a node with this middle is in view.
+    fn shows(&self, point: Point) -> bool {
+        let (place, middle, node) = (self.place_of(point), self.middle(), self.camera.size);
+        (place.x - middle.x).abs() + node.x / 2.0 <= middle.x
+            && (place.y - middle.y).abs() + node.y / 2.0 <= middle.y
+    }
+
+    fn put(&self, point: Point, place: Point) {
+        let now = self.place_of(point);
+        self.scroll_by(Point { x: now.x - place.x, y: now.y - place.y });
+    }
+
+    fn scroll_by(&self, by: Point) {
+        if let Some(scroller) = self.scroller.cast::<Element>() {
+            scroller.scroll_by_with_x_and_y(by.x, by.y);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Which lanes there are, and how the height is shared between them.
+
+use std::rc::Rc;
+
+use lagline_views::{Node, NodeKind, ObjectId};
+
+use crate::state::Graph;
+
+/// The least and the most that a dynamic table gets.
+const SAWTOOTH: (f64, f64) = (48.0, 132.0);
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Subject {
+    Node(Rc<Node>),
+    Warehouse(ObjectId, String),
+}
+
+impl Subject {
+    pub fn id(&self) -> ObjectId {
+        match self {
+            Self::Node(node) => node.id,
+            Self::Warehouse(id, _) => *id,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Node(node) => &node.name,
+            Self::Warehouse(_, name) => name,
+        }
+    }
+
+    fn has_lag(&self) -> bool {
+        matches!(self, Self::Node(node) if node.dynamic.is_some())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Row {
+    pub subject: Subject,
+    pub top: f64,
+    pub height: f64,
+}
+
+/// Tables and tasks in order of creation, and then the warehouses. Dynamic tables share the room
+/// that the others leave, each of which takes `thin`.
+pub fn stack(graph: &Graph, warehouses: &[(ObjectId, String)], room: f64, thin: f64) -> Vec<Row> {
+    let has_lane = |node: &&Rc<Node>| {
+        matches!(node.kind, NodeKind::Table | NodeKind::DynamicTable | NodeKind::Task)
+    };
+    let mut subjects: Vec<_> = graph.nodes.iter().filter(has_lane).cloned().map(Subject::Node).collect();
+    if !subjects.is_empty() {
+        subjects.extend(warehouses.iter().map(|(id, name)| Subject::Warehouse(*id, name.clone())));
+    }
+    let lagging = subjects.iter().filter(|subject| subject.has_lag()).count();
+    let share = (room - (subjects.len() - lagging) as f64 * thin) / lagging.max(1) as f64;
+    let mut top = 0.0;
+    let row = |subject: Subject| {
+        let height = if subject.has_lag() { share.floor().clamp(SAWTOOTH.0, SAWTOOTH.1) } else { thin };
+        top += height;
+        Row { subject, top: top - height, height }
+    };
+    subjects.into_iter().map(row).collect()
+}
