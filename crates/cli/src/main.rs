@@ -38,7 +38,7 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
-        Some(Command::Why(why)) => why::run(&why),
+        Some(Command::Why(why)) => why.run(),
         None => prompt::converse(engine(&arguments.account)?).map(|()| ExitCode::SUCCESS),
     };
     match thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(|thread| thread.join()) {
