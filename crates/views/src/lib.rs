@@ -14,6 +14,7 @@ mod refresh;
 mod rows;
 mod staleness;
 mod steps;
+mod work;
 
 pub use account::{CatalogEntry, Context, Message};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
@@ -25,6 +26,7 @@ pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTrigger, Ti
 pub use rows::{Grid, GridRow, Mark, RowsRequest, TableRows, VersionInfo};
 pub use staleness::{Cause, CauseKind, Cure, Staleness};
 pub use steps::{Step, StepKind, StepThrough};
+pub use work::{Freshness, Job, Pieces, STALE_READ, Slice, Waiting};
 
 /// Simulated time: milliseconds since the Unix epoch, or a length of time in milliseconds.
 pub type Millis = i64;

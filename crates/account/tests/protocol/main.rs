@@ -3,10 +3,13 @@
 mod access;
 mod clock;
 mod files;
+mod fresh;
+mod jobs;
 mod journal;
 mod lanes;
 mod page;
 mod staleness;
+mod rewind;
 mod statements;
 mod streams_and_policies;
 mod tasks;
