@@ -201,6 +201,7 @@ pub enum Banner {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Tool {
     Keys,
+    WhyStale { table: String, at: Option<Millis> },
     Branch,
     Workspaces,
 }

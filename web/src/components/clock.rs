@@ -69,6 +69,7 @@ pub fn ClockBar(Props { clock, activity, progress, credits }: &Props) -> Html {
                 <Working progress={progress.clone()} />
             </span>
             if started {
+                <super::timeline::Sparkline />
                 <p class="muted credits wide" title={words::CREDITS_MODEL}>
                     <span>{ format::credits(*credits) }</span>
                     <span>{ "by our model" }</span>

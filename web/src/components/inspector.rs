@@ -76,6 +76,7 @@ fn table(node: &Rc<Node>, props: &Props, session: &Session) -> Html {
                         </button>
                     }
                 </div>
+                <super::staleness::WhyLate node={node.clone()} />
                 { actions(node, session) }
             </div>
             if let Some((state, reason)) = node.dynamic.as_ref().and_then(lasting_reason) {

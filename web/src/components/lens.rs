@@ -42,11 +42,22 @@ pub fn use_gestures(node: &NodeRef, sideways: bool, hear: Callback<Gesture>) {
     latest.replace(hear);
     use_effect_with(node.clone(), move |node| {
         let listeners = node.cast::<Element>().map(|element| {
-            let tracker = Rc::new(Tracker { element, sideways, hear: latest, down: RefCell::default() });
-            let names = ["wheel", "pointerdown", "pointermove", "pointerup", "pointercancel", "pointerleave"];
+            let tracker =
+                Rc::new(Tracker { element, sideways, hear: latest, down: RefCell::default() });
+            let names = [
+                "wheel",
+                "pointerdown",
+                "pointermove",
+                "pointerup",
+                "pointercancel",
+                "pointerleave",
+            ];
             names.map(|name| {
-                let (options, hearer) = (EventListenerOptions::enable_prevent_default(), tracker.clone());
-                EventListener::new_with_options(&tracker.element, name, options, move |e| hearer.track(e))
+                let (options, hearer) =
+                    (EventListenerOptions::enable_prevent_default(), tracker.clone());
+                EventListener::new_with_options(&tracker.element, name, options, move |e| {
+                    hearer.track(e)
+                })
             })
         });
         move || drop(listeners)

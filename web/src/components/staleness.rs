@@ -82,7 +82,9 @@ fn cause(cause: &Cause, session: &Session) -> Html {
         CauseKind::Failed => (NodeState::Failed, "Failed"),
         CauseKind::FailedInput => (NodeState::UpstreamFailed, "Failed input"),
         CauseKind::Cancelled => (NodeState::Unscheduled, "Cancelled"),
-        CauseKind::Suspended | CauseKind::SuspendedByFailures => (NodeState::Suspended, "Suspended"),
+        CauseKind::Suspended | CauseKind::SuspendedByFailures => {
+            (NodeState::Suspended, "Suspended")
+        }
         CauseKind::SuspendedInput => (NodeState::Suspended, "Suspended input"),
         CauseKind::DetachedInput => (NodeState::UpstreamFailed, "Stale input"),
         CauseKind::NothingDownstream => (NodeState::Unscheduled, "Nothing downstream"),

@@ -5,6 +5,7 @@ use yew::prelude::{Html, html};
 use super::branch::Branch;
 use super::dialog::Dialog;
 use super::keys;
+use super::staleness::WhyStale;
 use super::workspaces::Workspaces;
 use crate::state::{State, Tool};
 
@@ -17,6 +18,7 @@ pub fn open_tool(state: &State) -> Html {
         Some(Tool::Workspaces) => {
             html! { <Workspaces status={state.workspace.clone()} banner={state.banner.clone()} /> }
         }
+        Some(Tool::WhyStale { table, at }) => html! { <WhyStale table={table.clone()} at={*at} /> },
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
     }
 }

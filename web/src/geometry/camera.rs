@@ -91,7 +91,8 @@ mod tests {
 
     /// So many chains, each so long.
     fn chains(count: usize, length: usize, flow: Flow) -> Layout {
-        let links: Vec<_> = (1..count * length).filter(|n| n % length > 0).map(|n| (n - 1, n)).collect();
+        let links: Vec<_> =
+            (1..count * length).filter(|n| n % length > 0).map(|n| (n - 1, n)).collect();
         layout(count * length, &links, flow)
     }
 

@@ -123,8 +123,14 @@ mod tests {
     #[test]
     fn the_span_grows_with_history_until_the_teeth_would_blur_and_then_follows() {
         let spans = [0, 4 * MINUTE, DAY].map(|now| shown(Framing::default(), &after(now)));
-        assert_eq!(spans, [(0, 2 * MINUTE), (0, 6 * MINUTE), (DAY - 54 * MINUTE, DAY + 6 * MINUTE)]);
-        assert_eq!(shown(Framing { span: Span::Whole, from: None }, &after(30 * DAY)), (0, 42 * DAY));
+        assert_eq!(
+            spans,
+            [(0, 2 * MINUTE), (0, 6 * MINUTE), (DAY - 54 * MINUTE, DAY + 6 * MINUTE)]
+        );
+        assert_eq!(
+            shown(Framing { span: Span::Whole, from: None }, &after(30 * DAY)),
+            (0, 42 * DAY)
+        );
     }
 
     #[test]
@@ -147,7 +153,8 @@ mod tests {
     #[test]
     fn panning_lets_go_of_the_playhead_until_it_comes_back_to_it() {
         let extent = after(DAY);
-        let pan = |framing: Framing, by| framing.panned(&framing.axis(&extent, 1000.0), &extent, by);
+        let pan =
+            |framing: Framing, by| framing.panned(&framing.axis(&extent, 1000.0), &extent, by);
         let back = pan(Framing::default(), -500.0);
         assert_eq!(shown(back, &after(2 * DAY)).0, DAY - 84 * MINUTE);
         assert_eq!([pan(back, 600.0).from, pan(back, -1e9).from], [None, Some(0)]);

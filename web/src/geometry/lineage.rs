@@ -77,7 +77,10 @@ mod tests {
         for flow in [Flow::Rightward, Flow::Downward] {
             let layout = layout(4, &LINKS, flow);
             let go = |node, x, y| neighbour(&layout, node, flow.turn(Point { x, y }));
-            assert_eq!([go(1, 1.0, 0.0), go(3, -1.0, 0.0), go(3, 1.0, 0.0)], [Some(3), Some(1), None]);
+            assert_eq!(
+                [go(1, 1.0, 0.0), go(3, -1.0, 0.0), go(3, 1.0, 0.0)],
+                [Some(3), Some(1), None]
+            );
             assert!([go(1, 0.0, 1.0), go(1, 0.0, -1.0)].contains(&Some(2)));
         }
     }

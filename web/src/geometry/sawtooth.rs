@@ -29,7 +29,8 @@ pub struct Scale {
 impl Scale {
     pub fn of(chart: &Chart, top: f64, base: f64) -> Self {
         let targets = chart.targets.iter().map(|target| target.lag);
-        let ceiling = chart.teeth.iter().map(|teeth| teeth.high).chain(targets).fold(1, Millis::max);
+        let ceiling =
+            chart.teeth.iter().map(|teeth| teeth.high).chain(targets).fold(1, Millis::max);
         Self { top, base, ceiling }
     }
 

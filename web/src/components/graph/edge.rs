@@ -36,7 +36,8 @@ struct Traffic {
 
 impl Traffic {
     fn notice(&mut self, waiting: (u64, u64), lively: bool) {
-        let read = (self.waiting.0.saturating_sub(waiting.0), self.waiting.1.saturating_sub(waiting.1));
+        let read =
+            (self.waiting.0.saturating_sub(waiting.0), self.waiting.1.saturating_sub(waiting.1));
         if read != (0, 0) {
             (self.deliveries, self.crossing) = (self.deliveries + 1, Some(read));
         }
@@ -122,7 +123,8 @@ mod tests {
     #[test]
     fn what_is_read_crosses_the_edge_only_while_the_clock_plays_slowly() {
         let mut traffic = Traffic::default();
-        let steps = [((3, 1), true), ((1, 0), true), ((1, 0), false), ((1, 0), true), ((0, 0), false)];
+        let steps =
+            [((3, 1), true), ((1, 0), true), ((1, 0), false), ((1, 0), true), ((0, 0), false)];
         let crossing = steps.map(|(waiting, lively)| {
             traffic.notice(waiting, lively);
             traffic.crossing

@@ -22,7 +22,8 @@ impl Search {
 
     /// The indices of the nodes that it finds, the closest match first.
     fn matches(&self, graph: &Graph) -> Vec<usize> {
-        let mut found: Vec<_> = (0..graph.nodes.len()).filter(|&n| self.finds(&graph.nodes[n])).collect();
+        let mut found: Vec<_> =
+            (0..graph.nodes.len()).filter(|&n| self.finds(&graph.nodes[n])).collect();
         found.sort_by_key(|&index| graph.nodes[index].name.len());
         found
     }
@@ -56,7 +57,9 @@ pub fn finder(search: &UseStateHandle<Search>, graph: &Graph, choose: Callback<u
         event.prevent_default();
     };
     let tally = match current {
-        Some(index) => format!("{}, {} of {count}", graph.nodes[index].name, search.skipped % count + 1),
+        Some(index) => {
+            format!("{}, {} of {count}", graph.nodes[index].name, search.skipped % count + 1)
+        }
         None if search.text.trim().is_empty() => String::new(),
         None => "No such table".into(),
     };

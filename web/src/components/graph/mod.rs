@@ -71,7 +71,8 @@ pub fn GraphPane(props: &Props) -> Html {
     let expanded = use_state_eq(|| false);
 
     let selected = graph.nodes.iter().position(|node| Some(node.id) == props.selected);
-    let lineage = use_memo((layout.clone(), selected), |(layout, selected)| lineage(layout, *selected));
+    let lineage =
+        use_memo((layout.clone(), selected), |(layout, selected)| lineage(layout, *selected));
     let focus = search.current(graph).or(selected).and_then(|index| layout.nodes.get(index));
     let Viewport { camera, hear } = use_viewport(&scroller, layout, focus.copied());
 

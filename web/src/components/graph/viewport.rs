@@ -42,13 +42,16 @@ pub fn use_viewport(scroller: &NodeRef, layout: &Layout, focus: Option<Point>) -
     };
     let camera = stage.camera(zoom);
     let drawn = camera.project(Point { x: layout.width, y: layout.height });
-    let view = View { scroller: scroller.clone(), camera, drawn, size: Point { x: width, y: height } };
+    let view =
+        View { scroller: scroller.clone(), camera, drawn, size: Point { x: width, y: height } };
 
     let last_anchor = anchor.clone();
-    use_effect_with((view.clone(), focus), move |(view, focus)| match (last_anchor.take(), *focus) {
-        (Some((point, place)), _) => view.put(point, place),
-        (None, Some(focus)) if !view.shows(focus) => view.put(focus, view.middle()),
-        _ => {}
+    use_effect_with((view.clone(), focus), move |(view, focus)| {
+        match (last_anchor.take(), *focus) {
+            (Some((point, place)), _) => view.put(point, place),
+            (None, Some(focus)) if !view.shows(focus) => view.put(focus, view.middle()),
+            _ => {}
+        }
     });
 
     let choose = chosen.setter();
@@ -57,7 +60,8 @@ pub fn use_viewport(scroller: &NodeRef, layout: &Layout, focus: Option<Point>) -
         Gesture::Fit => choose.set(Zoom::Fit),
         Gesture::Zoom(factor, place) => {
             let focus = focus.filter(|&focus| view.shows(focus)).map(|focus| view.place_of(focus));
-            let (place, next) = (place.or(focus).unwrap_or(view.middle()), stage.bounded(zoom * factor));
+            let (place, next) =
+                (place.or(focus).unwrap_or(view.middle()), stage.bounded(zoom * factor));
             if next != zoom {
                 anchor.replace(Some((view.point_at(place), place)));
                 choose.set(Zoom::Exactly(next));

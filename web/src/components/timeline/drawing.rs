@@ -53,7 +53,8 @@ pub fn use_drawing(ids: Vec<ObjectId>, axis: Axis, extent: Extent) -> Option<Rc<
         spawn_local(async move {
             let take = || queue.borrow_mut().next.take();
             while let Some((ids, axis, extent)) = take() {
-                let request = LanesRequest { ids, from: axis.from, to: axis.to, pixels: axis.width as u32 };
+                let request =
+                    LanesRequest { ids, from: axis.from, to: axis.to, pixels: axis.width as u32 };
                 // While the past is viewed, what came after it is still there to scrub to.
                 let request = Request::AtPresent(Box::new(Request::Lanes(request)));
                 if let Ok(Response::Lanes(lanes)) = session.read(&request).await {

@@ -63,7 +63,9 @@ pub fn Lane(props: &Props) -> Html {
     };
     let onfocusin = {
         let props = shared.clone();
-        move |event: FocusEvent| props.point.emit(props.pointed(&event.target_unchecked_into(), None))
+        move |event: FocusEvent| {
+            props.point.emit(props.pointed(&event.target_unchecked_into(), None))
+        }
     };
     let onclick = move |event: MouseEvent| shared.select(&event.target_unchecked_into(), &session);
     let chart = drawing.chart(subject.id());
@@ -125,7 +127,9 @@ impl Props {
     /// Under the name: a table's lag at the playhead, or a warehouse's credits.
     fn standing(&self) -> Html {
         let (text, is_late) = match &self.row.subject {
-            Subject::Warehouse(..) => (self.chart().and_then(|it| it.credits).map(format::credits), false),
+            Subject::Warehouse(..) => {
+                (self.chart().and_then(|it| it.credits).map(format::credits), false)
+            }
             Subject::Node(node) if node.kind == NodeKind::Task => (Some("task".into()), false),
             Subject::Node(node) => {
                 let Some(dynamic) = &node.dynamic else { return Html::default() };
@@ -143,9 +147,12 @@ impl Props {
             Subject::Node(node) => node,
             Subject::Warehouse(_, name) => {
                 let spells = self.chart().map_or(&[][..], |chart| &chart.spells);
-                let credits = format::credits(self.chart().and_then(|it| it.credits).unwrap_or(0.0));
+                let credits =
+                    format::credits(self.chart().and_then(|it| it.credits).unwrap_or(0.0));
                 let (shares, model) = (reading::shares(spells), words::CREDITS_MODEL);
-                return format!("In the time shown, {name} was {shares}. Its compute cost {credits}. {model}");
+                return format!(
+                    "In the time shown, {name} was {shares}. Its compute cost {credits}. {model}"
+                );
             }
         };
         let lesson = match node.kind {
@@ -169,7 +176,11 @@ impl Props {
         let name = self.row.subject.name();
         if let Some(spot) = self.spot(target) {
             let ((label, reason), joined) = (spot.words(), spot.data_timestamp());
-            return Some(Pointed { sentence: format!("{name}, {label}. {reason}"), at: joined, joined });
+            return Some(Pointed {
+                sentence: format!("{name}, {label}. {reason}"),
+                at: joined,
+                joined,
+            });
         }
         let Some(at) = x.filter(|&x| x >= 0.0).map(|x| self.drawing.axis.at(x)) else {
             return Some(Pointed { sentence: self.about(), at: None, joined: None });
@@ -191,14 +202,22 @@ impl Props {
             Some(Spot::Mark(mark)) if mark.count > 1 => self.zoom_to.emit((mark.from, mark.to)),
             Some(Spot::Mark(mark)) => {
                 if let Some(data_timestamp) = mark.data_timestamp {
-                    session.dispatch(Action::StepThrough(RefreshKey { table_id: node.id, data_timestamp }));
+                    session.dispatch(Action::StepThrough(RefreshKey {
+                        table_id: node.id,
+                        data_timestamp,
+                    }));
                 }
             }
             // Lag is at its worst just before the refresh that ends it.
             Some(Spot::Late(spell)) => {
-                session.dispatch(staleness::ask(node, (spell.peak < extent.now).then_some(spell.peak - 1)));
+                session.dispatch(staleness::ask(
+                    node,
+                    (spell.peak < extent.now).then_some(spell.peak - 1),
+                ));
             }
-            None if target.matches(".label, .label *") == Ok(true) => session.dispatch(Action::Select(node.id)),
+            None if target.matches(".label, .label *") == Ok(true) => {
+                session.dispatch(Action::Select(node.id))
+            }
             None => {}
         }
     }
@@ -217,9 +236,12 @@ pub fn neighbour(from: &Element, way: Point) -> Option<Element> {
         let buttons: Vec<_> = buttons(&lane)?.collect();
         let index = buttons.iter().position(|button| button == from)?;
         // From the name, left goes round to the latest mark.
-        return buttons.get(index.checked_add_signed(way.x as isize).unwrap_or(buttons.len() - 1)).cloned();
+        return buttons
+            .get(index.checked_add_signed(way.x as isize).unwrap_or(buttons.len() - 1))
+            .cloned();
     }
-    let next = if way.y < 0.0 { lane.previous_element_sibling() } else { lane.next_element_sibling() };
+    let next =
+        if way.y < 0.0 { lane.previous_element_sibling() } else { lane.next_element_sibling() };
     let left = |element: &Element| element.get_bounding_client_rect().x();
     buttons(&next?)?.min_by_key(|button| (left(button) - left(from)).abs() as u32)
 }

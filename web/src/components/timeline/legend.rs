@@ -8,7 +8,8 @@ use crate::components::icon::Icon;
 
 pub fn legend(reading: Option<&str>) -> Html {
     let marks = [Write, Incremental, Full, Reinitialize, NoData, Skipped, Failed].map(appearance);
-    let spells = [("queued", "queued"), ("busy", "busy"), ("idle", "idle"), ("asleep", "suspended")];
+    let spells =
+        [("queued", "queued"), ("busy", "busy"), ("idle", "idle"), ("asleep", "suspended")];
     html! {
         <div class="footer">
             <p class="legend">

@@ -94,7 +94,7 @@ pub fn TimelinePane(props: &Props) -> Html {
     });
     let selected = rows.iter().find(|row| Some(row.subject.id()) == props.selected);
     use_reveal(&scroller, selected, height);
-    let (hear, zoom_to) = use_framing(&framing, &scroller, (axis, extent), label);
+    let (hear, zoom_to) = use_framing(&framing, &scroller, axis, extent, label);
     use_effect_with(state.clock.playing, {
         let framing = framing.clone();
         move |&playing| {
@@ -125,11 +125,17 @@ pub fn TimelinePane(props: &Props) -> Html {
     };
     let onscroll = {
         let scrolled = scrolled.setter();
-        move |event: Event| scrolled.set(event.target_unchecked_into::<Element>().scroll_top().into())
+        move |event: Event| {
+            scrolled.set(event.target_unchecked_into::<Element>().scroll_top().into())
+        }
     };
     // A finger leaves as it lifts, and what it touched should stay to be read.
-    let onpointerleave =
-        point.filter_reform(|event: PointerEvent| (event.pointer_type() != "touch").then_some(None));
+    let unpoint = pointed.setter();
+    let onpointerleave = move |event: PointerEvent| {
+        if event.pointer_type() != "touch" {
+            unpoint.set(None);
+        }
+    };
     let onkeydown = keys::handler(&session, hear.clone(), |from, way| {
         lane::neighbour(from, way).iter().for_each(keys::focus);
     });
@@ -197,14 +203,17 @@ fn tools(framing: &UseStateHandle<Framing>, length: Millis, hear: &Callback<Gest
 fn use_framing(
     framing: &UseStateHandle<Framing>,
     scroller: &NodeRef,
-    (axis, extent): (Axis, Extent),
+    axis: Axis,
+    extent: Extent,
     label: f64,
 ) -> (Callback<Gesture>, Callback<(Millis, Millis)>) {
     let (current, set, lanes) = (**framing, framing.setter(), scroller.clone());
     let hear = Callback::from(move |gesture| {
         set.set(match gesture {
             Gesture::Fit => Framing { span: Span::Whole, from: None },
-            Gesture::Zoom(factor, at) => current.zoomed(&axis, &extent, factor, at.map(|at| at.x - label)),
+            Gesture::Zoom(factor, at) => {
+                current.zoomed(&axis, &extent, factor, at.map(|at| at.x - label))
+            }
             Gesture::Pan(by) => {
                 lanes.cast::<Element>().inspect(|lanes| lanes.scroll_by_with_x_and_y(0.0, by.y));
                 current.panned(&axis, &extent, by.x)

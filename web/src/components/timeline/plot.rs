@@ -66,7 +66,9 @@ pub fn spells(spells: &[Spell], axis: &Axis, height: f64) -> Html {
         let (x, length) = (axis.x(spell.from), (spell.to - spell.from) as f64);
         let width = axis.x(spell.to) - x;
         let mut y = base;
-        for (path, share) in [(&mut busy, spell.busy), (&mut queued, spell.queued), (&mut idle, spell.idle)] {
+        for (path, share) in
+            [(&mut busy, spell.busy), (&mut queued, spell.queued), (&mut idle, spell.idle)]
+        {
             if share > 0 {
                 // However brief, it is never too small to see.
                 let (width, tall) = (width.max(1.5), (BAR_HEIGHT * share as f64 / length).max(1.0));

@@ -67,7 +67,10 @@ fn lag(name: &str, chart: &Chart, teeth: &Teeth, at: Millis) -> String {
     if teeth.count > 1 {
         let (low, high) = (short_duration(teeth.low), short_duration(teeth.high));
         let when = timestamp(at);
-        return format!("Around {when}, {name} was between {low} and {high} behind, at worst {}.", against(teeth.high));
+        return format!(
+            "Around {when}, {name} was between {low} and {high} behind, at worst {}.",
+            against(teeth.high)
+        );
     }
     let lag = teeth.low + at - teeth.from;
     let is_suspended = chart.suspensions.iter().any(|&(from, to)| (from..to).contains(&at));
@@ -96,7 +99,8 @@ pub fn shares(spells: &[Spell]) -> String {
         ("suspended", total(|spell| spell.suspended)),
     ];
     let spent = shares.into_iter().filter(|&(_, length)| length > 0);
-    let spent: Vec<_> = spent.map(|(how, length)| format!("{how} for {}", short_duration(length))).collect();
+    let spent: Vec<_> =
+        spent.map(|(how, length)| format!("{how} for {}", short_duration(length))).collect();
     if spent.is_empty() { "not in use".into() } else { spent.join(", ") }
 }
 
@@ -108,7 +112,14 @@ mod tests {
 
     #[test]
     fn a_moment_is_read_against_the_target_of_its_time() {
-        let teeth = vec![Teeth { from: 50_000, to: 200_000, low: 2000, high: 152_000, peak: 200_000, count: 1 }];
+        let teeth = vec![Teeth {
+            from: 50_000,
+            to: 200_000,
+            low: 2000,
+            high: 152_000,
+            peak: 200_000,
+            count: 1,
+        }];
         let target = |from, to, lag| Target { from, to, lag };
         let targets = vec![target(0, 120_000, 60_000), target(120_000, 300_000, 300_000)];
         let chart = Chart { teeth, targets, ..Chart::default() };

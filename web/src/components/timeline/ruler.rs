@@ -25,8 +25,9 @@ pub struct Props {
     pub next_event: Option<Millis>,
     /// The moment that is pointed at in the lanes.
     pub pointed: Option<Millis>,
-    /// Where the playhead is being held, which the engine may be a little behind.
+    /// Where the playhead has been taken, while the engine is a little behind.
     pub held: Option<Millis>,
+    /// Hears where it is being dragged, and when it is let go.
     pub hold: Callback<Option<Millis>>,
 }
 
@@ -51,6 +52,8 @@ pub fn Ruler(props: &Props) -> Html {
         }
     };
     let onkeydown = move |event: KeyboardEvent| {
+        let clock = &session.state().clock;
+        let now = clock.seeking.unwrap_or(clock.now);
         let at = match event.key().as_str() {
             _ if event.shift_key() || event.alt_key() => return,
             "ArrowLeft" | "ArrowDown" => now - axis.step(NUDGE),
@@ -103,9 +106,9 @@ pub fn Ruler(props: &Props) -> Html {
 }
 
 fn go(session: &Session, at: Millis, present: Millis) {
-    if at < present {
-        session.seek(at);
-    } else if session.state().clock.present.is_some() {
-        session.back_to_now();
+    let clock = &session.state().clock;
+    // At the present already, there is nothing to pause for.
+    if at < present || clock.present.or(clock.seeking).is_some() {
+        session.seek(at.min(present));
     }
 }

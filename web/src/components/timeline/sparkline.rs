@@ -20,7 +20,8 @@ pub fn Sparkline() -> Html {
     let tables = state.graph.nodes.iter().filter(|node| node.dynamic.is_some());
     let node = tables.max_by_key(|node| Some(node.id) == state.selected);
     let lag = node.and_then(|node| node.dynamic.as_ref()?.effective_lag).unwrap_or(MINUTE);
-    let axis = Axis { from: now.saturating_sub(lag.saturating_mul(TEETH)).max(0), to: now + 1, width };
+    let axis =
+        Axis { from: now.saturating_sub(lag.saturating_mul(TEETH)).max(0), to: now + 1, width };
     let ids = node.iter().map(|node| node.id).collect();
     let drawing = use_drawing(ids, axis, extent(&state));
     let picture = drawing.as_ref().and_then(|drawing| {

@@ -54,7 +54,13 @@ impl Spot<'_> {
     }
 
     /// The lane hears its events, and knows it by `index`.
-    pub fn draw(&self, index: usize, axis: &Axis, joined: Option<Millis>, open: Option<Millis>) -> Html {
+    pub fn draw(
+        &self,
+        index: usize,
+        axis: &Axis,
+        joined: Option<Millis>,
+        open: Option<Millis>,
+    ) -> Html {
         let (shape, to, face) = match self {
             Self::Mark(mark) => (appearance(mark.kind).0, mark.to, face(mark, axis)),
             Self::Late(spell) => ("overdue", spell.to, Html::default()),

@@ -48,7 +48,8 @@ pub fn stack(graph: &Graph, warehouses: &[(ObjectId, String)], room: f64, thin: 
     let has_lane = |node: &&Rc<Node>| {
         matches!(node.kind, NodeKind::Table | NodeKind::DynamicTable | NodeKind::Task)
     };
-    let mut subjects: Vec<_> = graph.nodes.iter().filter(has_lane).cloned().map(Subject::Node).collect();
+    let mut subjects: Vec<_> =
+        graph.nodes.iter().filter(has_lane).cloned().map(Subject::Node).collect();
     if !subjects.is_empty() {
         subjects.extend(warehouses.iter().map(|(id, name)| Subject::Warehouse(*id, name.clone())));
     }
@@ -56,7 +57,8 @@ pub fn stack(graph: &Graph, warehouses: &[(ObjectId, String)], room: f64, thin: 
     let share = (room - (subjects.len() - lagging) as f64 * thin) / lagging.max(1) as f64;
     let mut top = 0.0;
     let row = |subject: Subject| {
-        let height = if subject.has_lag() { share.floor().clamp(SAWTOOTH.0, SAWTOOTH.1) } else { thin };
+        let height =
+            if subject.has_lag() { share.floor().clamp(SAWTOOTH.0, SAWTOOTH.1) } else { thin };
         top += height;
         Row { subject, top: top - height, height }
     };

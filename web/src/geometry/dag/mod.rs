@@ -73,15 +73,17 @@ pub fn layout(count: usize, links: &[(usize, usize)], flow: Flow) -> Layout {
     let total_breadth = place::place(&mut slots, count, breadth + GAP) - GAP;
 
     let front = |slot: &Slot| slot.layer as f64 * (length + space);
-    let point =
-        |slot: &Slot, along: f64| flow.turn(Point { x: front(slot) + along, y: slot.position - GAP / 2.0 });
+    let point = |slot: &Slot, along: f64| {
+        flow.turn(Point { x: front(slot) + along, y: slot.position - GAP / 2.0 })
+    };
     let hop = |pair: &[usize]| {
         let (from, to) = (&slots[pair[0]], &slots[pair[1]]);
         let (leaving, entering) = if from.layer < to.layer { (length, 0.0) } else { (0.0, length) };
         [point(from, leaving), point(to, entering)]
     };
     let total_length = slots.iter().map(|slot| front(slot) + length).fold(0.0, f64::max);
-    let Point { x: width, y: height } = flow.turn(Point { x: total_length, y: total_breadth.max(0.0) });
+    let Point { x: width, y: height } =
+        flow.turn(Point { x: total_length, y: total_breadth.max(0.0) });
     Layout {
         flow,
         width,
@@ -94,7 +96,11 @@ pub fn layout(count: usize, links: &[(usize, usize)], flow: Flow) -> Layout {
 
 /// The slots that an edge passes through, its ends included. A node's trunk is those that its long
 /// edges share.
-fn route(slots: &mut Vec<Slot>, trunks: &mut [Vec<usize>], (from, to): (usize, usize)) -> Vec<usize> {
+fn route(
+    slots: &mut Vec<Slot>,
+    trunks: &mut [Vec<usize>],
+    (from, to): (usize, usize),
+) -> Vec<usize> {
     if slots[from].layer > slots[to].layer {
         return route(slots, trunks, (to, from)).into_iter().rev().collect();
     }
@@ -146,7 +152,9 @@ mod tests {
         let number = |layer: usize, place: usize| (layer * 20 + place) * 37 % 100;
         let readers = (1..5).flat_map(|layer| (0..20).map(move |place| (layer, place)));
         let inputs = |(layer, place): (usize, usize)| {
-            (place..20).take(reads).map(move |input| (number(layer - 1, input), number(layer, place)))
+            (place..20)
+                .take(reads)
+                .map(move |input| (number(layer - 1, input), number(layer, place)))
         };
         readers.flat_map(inputs).collect()
     }
@@ -170,7 +178,8 @@ mod tests {
 
     #[test]
     fn a_tree_has_no_crossings() {
-        let links: Vec<_> = (1..100).map(|node| ((node - 1) / 3 * 37 % 100, node * 37 % 100)).collect();
+        let links: Vec<_> =
+            (1..100).map(|node| ((node - 1) / 3 * 37 % 100, node * 37 % 100)).collect();
         assert_eq!(crossings(&layout(100, &links, Flow::Rightward)), 0);
     }
 

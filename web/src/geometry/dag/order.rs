@@ -42,7 +42,8 @@ pub fn order(slots: &mut [Slot], members: &[usize]) -> Vec<Vec<usize>> {
 fn improve(slots: &mut [Slot], layers: &mut [Vec<usize>], is_down: bool) {
     for step in 0..layers.len() {
         let layer = &mut layers[if is_down { step } else { layers.len() - 1 - step }];
-        let mut pulls: Vec<_> = layer.iter().map(|&slot| (pull(slots, slot, is_down), slot)).collect();
+        let mut pulls: Vec<_> =
+            layer.iter().map(|&slot| (pull(slots, slot, is_down), slot)).collect();
         pulls.sort_by(|a, b| a.0.total_cmp(&b.0));
         *layer = pulls.into_iter().map(|(_, slot)| slot).collect();
         number(slots, layer);
@@ -79,7 +80,8 @@ pub fn pull(slots: &[Slot], slot: usize, by_inputs: bool) -> f64 {
 /// Of the edges of `first` with those of `second`, if they come in that order.
 fn crossings_between(slots: &[Slot], first: &Slot, second: &Slot) -> usize {
     let count = |ours: &[usize], theirs: &[usize]| -> usize {
-        let before = |&a: &usize| theirs.iter().filter(|&&b| slots[b].position < slots[a].position).count();
+        let before =
+            |&a: &usize| theirs.iter().filter(|&&b| slots[b].position < slots[a].position).count();
         ours.iter().map(before).sum()
     };
     count(&first.inputs, &second.inputs) + count(&first.outputs, &second.outputs)
@@ -91,7 +93,8 @@ fn crossings_after(slots: &[Slot], layer: &[usize]) -> usize {
     let (mut ends, mut crossings) = (Vec::<f64>::new(), 0);
     for &slot in layer {
         let own = || slots[slot].outputs.iter().map(|&output| slots[output].position);
-        crossings += own().map(|end| ends.len() - ends.partition_point(|&it| it <= end)).sum::<usize>();
+        crossings +=
+            own().map(|end| ends.len() - ends.partition_point(|&it| it <= end)).sum::<usize>();
         own().for_each(|end| ends.insert(ends.partition_point(|&it| it <= end), end));
     }
     crossings

@@ -34,7 +34,7 @@ pub fn teeth(track: &Track, window: Window) -> Vec<Teeth> {
         } else if first < last {
             let (high, count) = (age + run.period, (ended.end - ended.start - 1).unsigned_abs());
             let (from, to) = (first + age, last + age);
-saw.push(Teeth { from, to, low: age, high, peak: to, count });
+            saw.push(Teeth { from, to, low: age, high, peak: to, count });
         }
         rising = Some((last + age, last));
     }
