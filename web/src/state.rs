@@ -200,10 +200,14 @@ pub enum Banner {
 /// What covers the page while it is in use.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Tool {
+    Embed,
     Keys,
     WhyStale { table: String, at: Option<Millis> },
+    WhyRow(lagline_views::RowChoice),
     Branch,
     Workspaces,
+    AddRow(Rc<Node>),
+    Feed(Rc<Node>),
 }
 
 #[derive(Debug)]

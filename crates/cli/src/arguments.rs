@@ -24,6 +24,9 @@ pub enum Command {
     Run(Run),
     /// Run a script, then say why one of its dynamic tables is stale
     Why(crate::why::Why),
+    /// Work on lessons
+    #[command(subcommand)]
+    Lesson(crate::lesson::Command),
 }
 
 #[derive(Args)]

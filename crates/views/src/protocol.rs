@@ -74,6 +74,8 @@ pub enum Request {
         #[serde(default)]
         fix: bool,
     },
+    /// Runs a script on a copy of the account, up to its first failure. Gives `Ran`.
+    Peek { script: String },
     /// Puts a file in a stage, which need not exist yet. Gives `Done`.
     AddFile { stage: String, path: String, base64: String },
     /// Moves the clock towards `to`, but stops early after about `max_events` events, so that the
@@ -95,6 +97,10 @@ pub enum Request {
     Outbox,
     /// Gives `Rows`.
     Rows(RowsRequest),
+    /// Gives `Csv`: the part that starts at `offset`, which is 0 or the last part's `next`.
+    Csv { source: crate::CsvSource, offset: u64 },
+    /// Gives `Sql`, without running it.
+    WriteSql(crate::WriteRequest),
     /// Gives `Refreshes`: a table's latest, newest first.
     Refreshes { table_id: ObjectId, limit: u32, hide_no_data: bool },
     /// Gives `Lanes`.
@@ -109,6 +115,8 @@ pub enum Request {
     Tune { plan: Option<TuningPlan>, max_events: Option<u32> },
     /// Gives `Steps`.
     Steps { table_id: ObjectId, data_timestamp: Millis },
+    /// Gives `RowLineage`, with at most `limit` rows in each grid.
+    WhyRow { row: crate::RowChoice, limit: u32 },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -130,6 +138,8 @@ pub enum Response {
     Objects(Vec<CatalogEntry>),
     Outbox(Vec<Message>),
     Rows(TableRows),
+    Csv(crate::CsvPart),
+    Sql(crate::WrittenSql),
     Refreshes(Vec<Refresh>),
     Lanes(Lanes),
     Staleness(Staleness),
@@ -137,6 +147,7 @@ pub enum Response {
     Impact(Impact),
     Tuning(Tuning),
     Steps(StepThrough),
+    RowLineage(crate::RowLineage),
     /// The request could not be met. A statement's failure is in its `Outcome` instead.
     Failed(Error),
 }

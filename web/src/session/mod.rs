@@ -5,6 +5,7 @@
 //! command that was in hand.
 
 mod clock;
+mod downloads;
 mod embedded;
 mod files;
 mod keeping;
@@ -237,6 +238,7 @@ impl Session {
         }
         if self.state().activity != Activity::Idle {
             self.dispatch(Action::Doing(Activity::Idle));
+            self.store();
         }
         if let Some(host) = &self.0.host {
             host.settled(self.state().clock.playing);

@@ -128,6 +128,7 @@ impl Engine {
             }
             Request::TakeFinished => Response::Refreshes(self.take_finished()),
             Request::Overview => Response::Overview(self.overview()),
+            Request::Peek { script } => crate::peek::peek(account, script),
             Request::Objects => Response::Objects(page::objects(account)),
             Request::Outbox => {
                 Response::Outbox(account.outbox.borrow().messages().cloned().collect())
@@ -137,6 +138,8 @@ impl Engine {
                 Response::Done
             }
             Request::Rows(request) => Response::Rows(page::rows(account, &request)?),
+            Request::Csv { source, offset } => Response::Csv(page::csv(account, &source, offset)?),
+            Request::WriteSql(request) => Response::Sql(page::write_sql(account, &request)?),
             Request::Refreshes { table_id, limit, hide_no_data } => Response::Refreshes(
                 page::refreshes(account, ObjectId(table_id), limit, hide_no_data),
             ),
@@ -153,6 +156,9 @@ impl Engine {
             Request::Tune { plan, max_events } => Response::Tuning(self.tune(plan, max_events)?),
             Request::Steps { table_id, data_timestamp } => {
                 Response::Steps(page::steps(account, ObjectId(table_id), data_timestamp)?)
+            }
+            Request::WhyRow { row, limit } => {
+                Response::RowLineage(page::why_row(account, &row, limit)?)
             }
         })
     }
@@ -294,6 +300,10 @@ impl Engine {
                 .map(|rows| rows.rows.len())
                 .filter(|&total| total > shown)
                 .map(|total| total as u64),
+            query_id: result
+                .iter()
+                .filter(|rows| rows.rows.len() > shown)
+                .find_map(|rows| self.account.keep_result(rows)),
             error: result.as_ref().err().map(|error| locator.error(error)),
             notices: vec![],
             statement: locator.position(None),

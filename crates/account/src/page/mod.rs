@@ -5,11 +5,13 @@ mod lanes;
 mod objects;
 mod overview;
 mod prose;
+mod phrases;
 mod rows;
 mod staleness;
 mod steps;
 mod tasks;
 mod timeline;
+mod why_row;
 
 use lagline_functions::{Zone, display};
 use lagline_query::Column;
@@ -21,10 +23,11 @@ pub use self::{
     lanes::lanes,
     objects::objects,
     overview::overview,
-    rows::rows,
     staleness::staleness,
+    rows::{Shown, csv, rows, write_sql},
     steps::steps,
     timeline::{refreshes, timeline},
+    why_row::why_row,
 };
 use crate::{
     account::Account,

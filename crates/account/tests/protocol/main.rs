@@ -10,6 +10,7 @@ mod lanes;
 mod page;
 mod rewind;
 mod staleness;
+mod rows;
 mod statements;
 mod streams_and_policies;
 mod tasks;
