@@ -46,10 +46,11 @@ test("a hundred tables fit with their names, and can be searched, walked and zoo
   await expect(lab.timeline.getByRole("group", { name: "t19_4" })).toBeVisible();
   expect(await lab.timeline.getByRole("group").count()).toBeLessThan(12);
 
-  const finder = lab.graph.getByRole("searchbox", { name: "Find a table" });
+  const tools = page.getByRole("group", { name: "Graph tools" });
+  const finder = tools.getByRole("searchbox", { name: "Find a table" });
   await finder.fill("T7_");
   await finder.press("ArrowDown");
-  await expect(lab.graph).toContainText("t7_1, 2 of 5");
+  await expect(tools).toContainText("t7_1, 2 of 5");
   await lab.audit();
   await finder.press("Enter");
   await expect(lab.node("t7_1")).toBeFocused();
@@ -61,19 +62,19 @@ test("a hundred tables fit with their names, and can be searched, walked and zoo
   await expect(lab.node("t8_2")).toBeFocused();
 
   for (let step = 0; step < 5; step++) await page.keyboard.press("+");
-  await expect(lab.node("t7_1").getByText("INCREMENTAL")).toBeInViewport();
+  await expect(lab.node("t7_1").getByText("0 rows")).toBeInViewport();
   const before = await box(lab.node("t7_1"));
   await page.mouse.move(before.x + 50, before.y + 50);
   await page.mouse.down();
   await page.mouse.move(before.x + 50, before.y - 10, { steps: 3 });
   await page.mouse.up();
   expect((await box(lab.node("t7_1"))).y).toBeCloseTo(before.y - 60, -1);
-  await lab.graph.getByRole("button", { name: "Fit" }).click();
+  await tools.getByRole("button", { name: "Fit" }).click();
   await expect(lab.node("t19_4")).toBeInViewport({ ratio: 1 });
 
-  await lab.graph.getByRole("button", { name: "Expand" }).click();
+  await tools.getByRole("button", { name: "Expand" }).click();
   await expect(lab.editor).toBeHidden();
-  await lab.graph.getByRole("button", { name: "Shrink" }).click();
+  await tools.getByRole("button", { name: "Shrink" }).click();
   await expect(lab.editor).toBeVisible();
 });
 

@@ -64,7 +64,7 @@ test("a month fits as counts, and zooms and pans down to single refreshes", asyn
   await expect(marks.last()).toHaveAccessibleName(/5\d,\d{3} × no data/);
   await lab.audit();
   await marks.last().click();
-  await expect(shown).toHaveText(/^12d/);
+  await expect(shown).toHaveText(/^10d/);
 
   await lab.timeline.getByRole("combobox").selectOption("6 minutes");
   await expect(marks.last()).toHaveAccessibleName("4 Feb 00:04:00: No data");

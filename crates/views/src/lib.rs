@@ -26,9 +26,9 @@ pub use lanes::{Chart, LaneMark, Lanes, LanesRequest, MarkKind, Spell, Target, T
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};
 pub use protocol::{LimitOptions, Options, Progress, Request, Response};
 pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTrigger, Timeline};
-pub use staleness::{Cause, CauseKind, Cure, Staleness};
 pub use rows::{CsvPart, CsvSource, Grid, GridRow, Mark, RowsRequest, Sort};
 pub use rows::{TableRows, VersionInfo};
+pub use staleness::{Cause, CauseKind, Cure, Staleness};
 pub use steps::{Effort, NamedRefresh, Price, Step, StepKind, StepThrough};
 pub use why_row::{LineageTable, Operation, RowChoice, RowGroup, RowLineage, RowRole};
 pub use work::{Freshness, Job, Pieces, STALE_READ, Slice, Waiting};

@@ -10,7 +10,6 @@ mod controls;
 mod csv_button;
 mod definition;
 mod dialog;
-mod edge;
 mod embed;
 mod graph;
 mod grid;
@@ -30,8 +29,8 @@ mod staleness;
 mod steps;
 mod timeline;
 mod tools;
-mod why_row;
 mod update;
+mod why_row;
 mod widget;
 mod workspaces;
 

@@ -6,8 +6,8 @@ use super::branch::Branch;
 use super::dialog::Dialog;
 use super::embed::Embed;
 use super::keys;
-use super::staleness::WhyStale;
 use super::rows::{AddRow, Feed};
+use super::staleness::WhyStale;
 use super::workspaces::Workspaces;
 use crate::state::{State, Tool};
 

@@ -39,20 +39,20 @@ pub struct Framing {
 }
 
 impl Extent {
-    /// A span that has all since `since` in its first nine tenths. It grows by steps, so that the
-    /// scale holds still while the clock plays.
-    fn holding(&self, since: Millis) -> Millis {
+    /// A span that has all since `since` in its first nine tenths. It grows by steps, of which it
+    /// has at least `steps`, so that the scale holds still while the clock plays.
+    fn holding(&self, since: Millis, steps: Millis) -> Millis {
         let wanted = ((self.present - since) * 10 / 9).max(2 * MINUTE - 1);
-        let step = ROUND.into_iter().rfind(|&step| step <= wanted / 2).unwrap_or(SECOND);
+        let step = ROUND.into_iter().rfind(|&step| step <= wanted / steps).unwrap_or(SECOND);
         (wanted / step + 1) * step
     }
 
     fn length(&self, span: Span) -> Millis {
-        let whole = self.holding(self.start);
+        let whole = self.holding(self.start, 2);
         let legible = self.lag.map_or(whole, |lag| lag.saturating_mul(MOST_TEETH));
         match span {
-            Span::Recent => whole.min(legible).max(self.holding(self.now)),
-            Span::Whole => whole,
+            Span::Recent => whole.min(legible).max(self.holding(self.now, 2)),
+            Span::Whole => self.holding(self.start, 8),
             Span::Exactly(span) => span.clamp(SHORTEST, whole.max(LONGEST)),
         }
     }
@@ -129,7 +129,7 @@ mod tests {
         );
         assert_eq!(
             shown(Framing { span: Span::Whole, from: None }, &after(30 * DAY)),
-            (0, 42 * DAY)
+            (0, 36 * DAY)
         );
     }
 

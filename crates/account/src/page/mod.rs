@@ -4,8 +4,8 @@
 mod lanes;
 mod objects;
 mod overview;
-mod prose;
 mod phrases;
+mod prose;
 mod rows;
 mod staleness;
 mod steps;
@@ -23,8 +23,8 @@ pub use self::{
     lanes::lanes,
     objects::objects,
     overview::overview,
-    staleness::staleness,
     rows::{Shown, csv, rows, write_sql},
+    staleness::staleness,
     steps::steps,
     timeline::{refreshes, timeline},
     why_row::why_row,

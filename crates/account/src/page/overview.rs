@@ -136,6 +136,9 @@ fn state(
             (_, None) => {
                 (NodeState::Queued, Some("It is waiting for the tables that it reads.".into()))
             }
+            _ if job.record.execution().is_some_and(|it| it.placement.start > account.now) => {
+                (NodeState::Queued, Some("It is waiting for room on its warehouse.".into()))
+            }
             (_, Some(_)) => (NodeState::Refreshing, None),
         };
     }

@@ -1,9 +1,6 @@
-//! Lengths of time, moments and lists, as a sentence has them.
+//! Lengths of time and moments, as a sentence has them.
 
 use crate::clock::{self, DAY, HOUR, MINUTE, Millis, SECOND};
-
-/// The most names that a list spells out.
-const NAMED: usize = 3;
 
 /// The two largest units, rounded down: `1.2s`, `42s`, `2h 5m`.
 pub fn length(length: Millis) -> String {
@@ -26,19 +23,9 @@ pub fn moment(time: Millis, today: Millis) -> String {
     if time / DAY == today / DAY { whole.time().to_string() } else { whole.to_string() }
 }
 
-/// `a`, `a and b`, `a, b, c and 2 more`
-pub fn list(names: &[String]) -> String {
-    match names {
-        [] => String::new(),
-        [only] => only.clone(),
-        [rest @ .., last] if rest.len() <= NAMED => format!("{} and {last}", rest.join(", ")),
-        _ => format!("{} and {} more", names[..NAMED].join(", "), names.len() - NAMED),
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::{length, list, moment};
+    use super::{length, moment};
     use crate::clock::{DAY, HOUR, MINUTE};
 
     #[test]
@@ -50,11 +37,5 @@ mod tests {
     #[test]
     fn a_moment_on_another_day_has_its_date() {
         assert_eq!([moment(1_500, HOUR), moment(1_500, DAY)], ["00:00:01", "1970-01-01 00:00:01"]);
-    }
-
-    #[test]
-    fn a_long_list_is_cut_short() {
-        let names = ["a", "b", "c", "d", "e"].map(String::from);
-        assert_eq!([list(&names[..2]), list(&names)], ["a and b", "a, b, c and 2 more"]);
     }
 }

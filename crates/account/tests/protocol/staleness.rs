@@ -1,6 +1,6 @@
 //! Why a table is stale: each cause, and that its cure cures.
 
-use lagline_views::{CauseKind, RefreshState, Request, Staleness};
+use lagline_views::{CauseKind, NodeState, RefreshState, Request, Staleness};
 
 use crate::{Lab, PIPELINE, SECOND, START, ask};
 
@@ -120,6 +120,7 @@ fn a_queue_names_what_was_ahead_in_it() {
     let cause = &why.causes[0];
     assert!(cause.sentence.ends_with("for room on compute_wh, behind hog."), "{cause:?}");
     assert_eq!(cause.refreshes.iter().map(|r| &*r.table).collect::<Vec<_>>(), ["QUICK", "HOG"]);
+    assert_eq!(lab.node("quick").dynamic.unwrap().state, NodeState::Queued);
     lab.cure(&why, 0);
 }
 

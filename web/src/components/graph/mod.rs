@@ -91,12 +91,13 @@ pub fn GraphPane(props: &Props) -> Html {
         }
     });
     let is_large = graph.nodes.len() > FEW;
+    let has_tools = is_large || !(graph.nodes.is_empty() || session.is_embedded());
     let can_expand = is_large && !props.narrow && !session.is_embedded();
     let is_expanded = can_expand && *expanded;
     html! {
-        <section class={classes!("graph", is_expanded.then_some("expanded"))} aria-label="Graph" {onkeydown}>
-            if !graph.nodes.is_empty() {
-                <div class="lens">
+        <div class={classes!("graph", is_expanded.then_some("expanded"))} {onkeydown}>
+            if has_tools {
+                <div class="lens" role="group" aria-label="Graph tools">
                     if is_large { { finder(&search, graph, choose) } }
                     { lens::buttons(&hear) }
                     if can_expand {
@@ -106,7 +107,7 @@ pub fn GraphPane(props: &Props) -> Html {
                     }
                 </div>
             }
-            <div class="scroller" tabindex="-1" ref={scroller}>
+            <section class="scroller" aria-label="Graph" tabindex="-1" ref={scroller}>
                 if !graph.nodes.is_empty() {
                     { drawing(props, &camera, &lineage, &search) }
                 } else if props.starting {
@@ -114,8 +115,8 @@ pub fn GraphPane(props: &Props) -> Html {
                 } else {
                     { empty("No tables yet. Run a script that creates some, or pick an example.") }
                 }
-            </div>
-        </section>
+            </section>
+        </div>
     }
 }
 

@@ -126,7 +126,7 @@ fn pace(dynamic: &Dynamic) -> Option<String> {
     match (&dynamic.target_lag, &dynamic.paced_by, dynamic.effective_lag) {
         (_, Some(consumer), _) => Some(format!("paced by {consumer}")),
         (None, ..) => Some("scheduler off".into()),
-        (Some(_), None, None) => Some("DOWNSTREAM, no consumer".into()),
+        (Some(_), None, None) => Some("no running consumer".into()),
         (Some(_), None, Some(_)) => None,
     }
 }

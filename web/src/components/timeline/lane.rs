@@ -51,7 +51,7 @@ pub struct Props {
 
 #[component]
 pub fn Lane(props: &Props) -> Html {
-    let Props { row: Row { subject, top, height }, drawing, .. } = props;
+    let Props { row: Row { subject, top, height, pinned }, drawing, .. } = props;
     let (session, plot) = (use_session(), use_node_ref());
     let shared = Rc::new(props.clone());
     let point = {
@@ -68,11 +68,21 @@ pub fn Lane(props: &Props) -> Html {
         }
     };
     let onclick = move |event: MouseEvent| shared.select(&event.target_unchecked_into(), &session);
+    let place = match pinned {
+        Some(bottom) => format!("bottom:{bottom}px"),
+        None => format!("top:{top}px"),
+    };
+    let class = classes!(
+        "lane",
+        props.selected.then_some("selected"),
+        (*height < 40.0).then_some("thin"),
+        pinned.map(|_| "pinned"),
+    );
     let chart = drawing.chart(subject.id());
     html! {
         <div
-            class={classes!("lane", props.selected.then_some("selected"), (*height < 40.0).then_some("thin"))}
-            style={format!("top:{top}px;height:{height}px")}
+            {class}
+            style={format!("{place};height:{height}px")}
             onpointerdown={point.clone()}
             onpointermove={point}
             {onfocusin}

@@ -6,7 +6,8 @@ use yew::prelude::{Html, html};
 use super::reading::appearance;
 use crate::components::icon::Icon;
 
-pub fn legend(reading: Option<&str>) -> Html {
+/// A `brief` legend leaves the shapes to be pointed at.
+pub fn legend(reading: Option<&str>, brief: bool) -> Html {
     let marks = [Write, Incremental, Full, Reinitialize, NoData, Skipped, Failed].map(appearance);
     let spells =
         [("queued", "queued"), ("busy", "busy"), ("idle", "idle"), ("asleep", "suspended")];
@@ -15,9 +16,11 @@ pub fn legend(reading: Option<&str>) -> Html {
             <p class="legend">
                 <span>{ Icon::Sawtooth.draw() }{ "lag: the age of its data" }</span>
                 <span class="excess"><i />{ "over target" }</span>
-                for (class, name) in marks { <span {class}><i />{ name }</span> }
-                <span class="heading">{ "Warehouse:" }</span>
-                for (class, name) in spells { <span {class}><i />{ name }</span> }
+                if !brief {
+                    for (class, name) in marks { <span {class}><i />{ name }</span> }
+                    <span class="heading">{ "Warehouse:" }</span>
+                    for (class, name) in spells { <span {class}><i />{ name }</span> }
+                }
                 <span class="note">{ "Durations and credits are Lagline’s model." }</span>
             </p>
             if let Some(reading) = reading { <p class="readout" role="tooltip">{ reading }</p> }

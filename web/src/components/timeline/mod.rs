@@ -23,6 +23,7 @@ use yew::prelude::{use_mut_ref, use_node_ref, use_state_eq};
 
 use self::drawing::use_drawing;
 use self::lane::{Lane, Pointed};
+use self::legend::legend;
 use self::ruler::Ruler;
 pub use self::sparkline::Sparkline;
 use self::stack::{Row, stack};
@@ -85,7 +86,8 @@ pub fn TimelinePane(props: &Props) -> Html {
     let axis = held.map_or(framing.axis(&extent, width - label - MARGIN), |(_, axis)| axis);
     let rows = stack(&props.graph, &warehouses, height, thin);
     let is_near = |row: &&Row| {
-        row.top + row.height > *scrolled - OVERSCAN && row.top < *scrolled + height + OVERSCAN
+        let reach = *scrolled - OVERSCAN - row.height..*scrolled + height + OVERSCAN;
+        row.pinned.is_some() || reach.contains(&row.top)
     };
     let near: Vec<_> = rows.iter().filter(is_near).collect();
     let drawing = use_drawing(near.iter().map(|row| row.subject.id()).collect(), axis, extent);
@@ -93,7 +95,8 @@ pub fn TimelinePane(props: &Props) -> Html {
         warehouses.set(known.clone().unwrap_or_default());
     });
     let selected = rows.iter().find(|row| Some(row.subject.id()) == props.selected);
-    use_reveal(&scroller, selected, height);
+    let pinned: f64 = rows.iter().filter(|row| row.pinned.is_some()).map(|row| row.height).sum();
+    use_reveal(&scroller, selected, height - pinned);
     let (hear, zoom_to) = use_framing(&framing, &scroller, axis, extent, label);
     use_effect_with(state.clock.playing, {
         let framing = framing.clone();
@@ -140,7 +143,10 @@ pub fn TimelinePane(props: &Props) -> Html {
         lane::neighbour(from, way).iter().for_each(keys::focus);
     });
     let hold = held.setter();
-    let style = format!("--label:{label}px;--plot:{}px;--lanes:{height}px", axis.width.max(0.0));
+    let style = format!(
+        "--label:{label}px;--plot:{}px;--lanes:{height}px;--pinned:{pinned}px",
+        axis.width.max(0.0)
+    );
     html! {
         <section class="timeline" aria-label="Timeline" {style} {onkeydown}>
             <div class="axis">
@@ -172,7 +178,7 @@ pub fn TimelinePane(props: &Props) -> Html {
                     { empty("Each dynamic table’s lag will be drawn here, against its target.") }
                 }
             </div>
-            { legend::legend(pointed.as_ref().map(|pointed| &*pointed.sentence)) }
+            { legend(pointed.as_ref().map(|pointed| &*pointed.sentence), session.is_embedded()) }
         </section>
     }
 }
@@ -236,7 +242,7 @@ fn use_framing(
 #[hook]
 fn use_reveal(scroller: &NodeRef, row: Option<&Row>, room: f64) {
     let place = row.map(|row| (row.top, row.height));
-    use_effect_with((scroller.clone(), place, room > 0.0), move |(scroller, ..)| {
+    use_effect_with((scroller.clone(), place, room), move |(scroller, ..)| {
         if let (Some(scroller), Some((top, height))) = (scroller.cast::<Element>(), place) {
             let kept = f64::from(scroller.scroll_top()).max(top + height - room).min(top);
             scroller.set_scroll_top(kept as i32);

@@ -3,14 +3,15 @@
 use std::fmt::Write;
 
 use lagline_views::{Chart, Spell};
-use yew::prelude::{Html, html};
+use yew::prelude::{Html, classes, html};
 
 use crate::format;
 use crate::geometry::axis::Axis;
 use crate::geometry::sawtooth::{Scale, outlines};
 
-/// The pixels that a caption needs.
+/// The pixels that a caption needs. It stands above its line if there is room, and else on it.
 const CAPTION: f64 = 76.0;
+const CAPTION_HEIGHT: f64 = 14.0;
 const BAR_HEIGHT: f64 = 12.0;
 
 pub fn sawtooth(chart: &Chart, axis: &Axis, scale: &Scale) -> Html {
@@ -20,14 +21,14 @@ pub fn sawtooth(chart: &Chart, axis: &Axis, scale: &Scale) -> Html {
         <>
             <path class="area" d={paths.area} />
             <path class="band" d={paths.band} />
+            <path class="target" d={paths.target} />
+            <path class="lag" d={paths.line} />
             if !paths.excess.is_empty() {
                 <pattern id={hatch.clone()} width="5" height="5" patternUnits="userSpaceOnUse">
                     <path class="hatch" d="M-1 6l7-7M-1 1l2-2M4 6l2-2" />
                 </pattern>
-                <path fill={format!("url(#{hatch})")} d={paths.excess} />
+                <path class="excess" fill={format!("url(#{hatch})")} d={paths.excess} />
             }
-            <path class="target" d={paths.target} />
-            <path class="lag" d={paths.line} />
         </>
     }
 }
@@ -40,7 +41,7 @@ pub fn captions(chart: &Chart, axis: &Axis, scale: &Scale) -> Html {
         <>
             for target in targets {
                 <small
-                    class="caption"
+                    class={classes!("caption", (scale.y(target.lag) >= CAPTION_HEIGHT).then_some("above"))}
                     style={format!("right:{:.1}px;top:{:.1}px", axis.width - axis.x(target.to), scale.y(target.lag))}
                 >
                     { "target " }{ format::duration(target.lag) }

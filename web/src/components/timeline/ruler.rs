@@ -100,6 +100,7 @@ pub fn Ruler(props: &Props) -> Html {
             { line("present", (playhead < present).then_some(present)) }
             { line("next", props.next_event) }
             { line("pointed", props.pointed) }
+            { line("grip", Some(playhead)) }
             { line("playhead", Some(playhead)) }
         </div>
     }

@@ -8,6 +8,7 @@ use crate::state::Graph;
 
 /// The least and the most that a dynamic table gets.
 const SAWTOOTH: (f64, f64) = (48.0, 132.0);
+const MOST_PINNED: usize = 2;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Subject {
@@ -40,6 +41,8 @@ pub struct Row {
     pub subject: Subject,
     pub top: f64,
     pub height: f64,
+    /// If it stays in view as the others scroll, how far above the bottom.
+    pub pinned: Option<f64>,
 }
 
 /// Tables and tasks in order of creation, and then the warehouses. Dynamic tables share the room
@@ -55,12 +58,19 @@ pub fn stack(graph: &Graph, warehouses: &[(ObjectId, String)], room: f64, thin: 
     }
     let lagging = subjects.iter().filter(|subject| subject.has_lag()).count();
     let share = (room - (subjects.len() - lagging) as f64 * thin) / lagging.max(1) as f64;
+    // Warehouses stay in view, to be read against any table, if they leave room for two.
+    let mut pinned = warehouses.len() as f64 * thin;
+    let pins = warehouses.len() <= MOST_PINNED && room - pinned >= 2.0 * SAWTOOTH.0;
     let mut top = 0.0;
     let row = |subject: Subject| {
         let height =
             if subject.has_lag() { share.floor().clamp(SAWTOOTH.0, SAWTOOTH.1) } else { thin };
         top += height;
-        Row { subject, top: top - height, height }
+        let pinned = (pins && matches!(subject, Subject::Warehouse(..))).then(|| {
+            pinned -= thin;
+            pinned
+        });
+        Row { subject, top: top - height, height, pinned }
     };
     subjects.into_iter().map(row).collect()
 }

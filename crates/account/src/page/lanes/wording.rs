@@ -6,7 +6,7 @@ use lagline_views::{RefreshAction, RefreshState, RefreshTrigger};
 use crate::{
     catalog::spoken,
     clock,
-    page::prose::{length, list},
+    page::{phrases::listed, prose::length},
     refresh::history::Record,
     tasks::{self, State},
 };
@@ -50,13 +50,10 @@ fn trigger(record: &Record) -> String {
 
 fn finding(record: &Record) -> String {
     let inputs = record.detail.iter().flat_map(|detail| &detail.changed_inputs);
-    let changed: Vec<_> = inputs.map(|input| spoken(&input.path.name)).collect();
-    if record.is_idle() {
-        ". Nothing had changed, so it used no warehouse".into()
-    } else if changed.is_empty() || record.previous.is_none() {
-        String::new()
-    } else {
-        format!(", and {} had changed", list(&changed))
+    match listed(inputs.map(|input| spoken(&input.path.name)), "and") {
+        _ if record.is_idle() => ". Nothing had changed, so it used no warehouse".into(),
+        Some(changed) if record.previous.is_some() => format!(", and {changed} had changed"),
+        _ => String::new(),
     }
 }
 

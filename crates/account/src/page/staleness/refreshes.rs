@@ -10,7 +10,7 @@ use super::{Inquiry, Lead, Link, Subject};
 use crate::{
     catalog::{ObjectId, spoken},
     clock::{self, MINUTE, Millis},
-    page::prose::{length, list},
+    page::{phrases::listed, prose::length},
     refresh::{
         graph::{self, period_for},
         history::Record,
@@ -245,7 +245,7 @@ impl Inquiry<'_> {
             attempt.verb("queued", "has queued"),
             length(attempt.parts()[1]),
             spoken(warehouse),
-            if names.is_empty() { "the session's statements".into() } else { list(&names) }
+            listed(names, "and").unwrap_or("the session's statements".into())
         );
         let own = spoken(&format!("{}_WH", subject.revision.path.name));
         let title = format!("Give {} a warehouse of its own", subject.name);

@@ -6,7 +6,7 @@ use super::{Inquiry, Lead, Link, Subject};
 use crate::{
     catalog::spoken,
     objects::dynamic_table::{Suspension, SuspensionCause},
-    page::prose::{length, list},
+    page::{phrases::listed, prose::length},
     refresh::{graph, scheduler::FAILURES_TO_SUSPEND},
 };
 
@@ -71,9 +71,9 @@ impl Inquiry<'_> {
         let consumers = consumers.filter(|(consumer, _)| consumer.created <= self.at);
         let mut names: Vec<_> = consumers.map(|(consumer, _)| spoken(&consumer.name)).collect();
         names.dedup();
-        let readers = match names.is_empty() {
-            true => "no dynamic table reads it".into(),
-            false => format!("what reads it ({}) sets it no pace", list(&names)),
+        let readers = match listed(names, "and") {
+            None => "no dynamic table reads it".into(),
+            Some(names) => format!("what reads it ({names}) sets it no pace"),
         };
         let sentence = format!(
             "{} never refreshes on its own: its lag is DOWNSTREAM, and {readers}.",
