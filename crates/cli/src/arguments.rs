@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use lagline_diagnostic::Limits;
 use lagline_views::{LimitOptions, Options};
 
-use crate::stage::Upload;
+use crate::{forecast, stage::Upload};
 
 /// A flight simulator for Snowflake Dynamic Tables. With no command, opens a prompt.
 #[derive(Parser)]
@@ -24,6 +24,10 @@ pub enum Command {
     Run(Run),
     /// Run a script, then say why one of its dynamic tables is stale
     Why(crate::why::Why),
+    /// Say what a change would rebuild, break or lose
+    Preview(forecast::Preview),
+    /// Weigh credits against staleness under other lags and warehouses
+    Tune(forecast::Tune),
     /// Work on lessons
     #[command(subcommand)]
     Lesson(crate::lesson::Command),

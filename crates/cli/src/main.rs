@@ -3,11 +3,13 @@
 mod arguments;
 mod csv;
 mod excerpt;
+mod forecast;
 mod lesson;
 mod printer;
 mod prompt;
 mod script;
 mod stage;
+mod subject;
 mod table;
 mod why;
 
@@ -40,6 +42,8 @@ fn main() -> ExitCode {
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
         Some(Command::Why(why)) => why.run(),
+        Some(Command::Preview(preview)) => preview.run(),
+        Some(Command::Tune(tune)) => tune.run(),
         Some(Command::Lesson(command)) => command.run(),
         None => prompt::converse(engine(&arguments.account)?).map(|()| ExitCode::SUCCESS),
     };
