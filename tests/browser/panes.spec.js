@@ -75,6 +75,7 @@ test("the graph and the splitters answer to the keyboard", async ({ lab, page })
   await expect(lab.button("Pause")).toBeVisible();
   await page.keyboard.press("?");
   await expect(page.getByText("Show this list")).toBeVisible();
+  await page.keyboard.press("Escape");
 
   await page.getByRole("separator", { name: "Width of the editor" }).press("ArrowRight");
   await expect.poll(async () => (await lab.graph.boundingBox())?.x).toBe(504);

@@ -119,7 +119,7 @@ test("a late table says why, down to the root, and can be cured", async ({ lab, 
   await lab.jump("hour");
   await lab.button("Why is it late?").click();
   await expect(dialog).toContainText("revenue is 1h behind its sources, past its target of 1m.");
-  await expect(causes).toHaveText([/suspended because clean/, /suspended by hand/]);
+  await expect(causes).toHaveText([/reads clean, which is suspended/, /suspended by hand/]);
   await lab.audit();
   await dialog.getByRole("button", { name: "Resume clean" }).click();
   await expect(lab.editor).toContainText("CLEAN RESUME");

@@ -9,7 +9,7 @@ const SHORTEST: Millis = 5 * SECOND;
 /// Unless the history is longer.
 const LONGEST: Millis = 120 * DAY;
 /// With more target lags than this in view, the marks would merge.
-const MOST_TEETH: Millis = 60;
+const MOST_TEETH: Millis = 40;
 
 /// What there is to show.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -125,7 +125,7 @@ mod tests {
         let spans = [0, 4 * MINUTE, DAY].map(|now| shown(Framing::default(), &after(now)));
         assert_eq!(
             spans,
-            [(0, 2 * MINUTE), (0, 6 * MINUTE), (DAY - 54 * MINUTE, DAY + 6 * MINUTE)]
+            [(0, 2 * MINUTE), (0, 6 * MINUTE), (DAY - 36 * MINUTE, DAY + 4 * MINUTE)]
         );
         assert_eq!(
             shown(Framing { span: Span::Whole, from: None }, &after(30 * DAY)),
@@ -156,7 +156,7 @@ mod tests {
         let pan =
             |framing: Framing, by| framing.panned(&framing.axis(&extent, 1000.0), &extent, by);
         let back = pan(Framing::default(), -500.0);
-        assert_eq!(shown(back, &after(2 * DAY)).0, DAY - 84 * MINUTE);
+        assert_eq!(shown(back, &after(2 * DAY)).0, DAY - 56 * MINUTE);
         assert_eq!([pan(back, 600.0).from, pan(back, -1e9).from], [None, Some(0)]);
     }
 }

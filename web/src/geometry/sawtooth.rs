@@ -6,6 +6,9 @@ use lagline_views::{Chart, Millis, Target, Teeth};
 
 use super::axis::Axis;
 
+/// A target that held for fewer pixels than this does not stretch the scale.
+const SHORTEST_DASH: f64 = 8.0;
+
 /// Each is the `d` of an SVG path.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Outlines {
@@ -27,8 +30,9 @@ pub struct Scale {
 }
 
 impl Scale {
-    pub fn of(chart: &Chart, top: f64, base: f64) -> Self {
-        let targets = chart.targets.iter().map(|target| target.lag);
+    pub fn of(chart: &Chart, axis: &Axis, top: f64, base: f64) -> Self {
+        let is_seen = |target: &&Target| axis.x(target.to) - axis.x(target.from) >= SHORTEST_DASH;
+let targets = chart.targets.iter().filter(is_seen).map(|target| target.lag);
         let ceiling =
             chart.teeth.iter().map(|teeth| teeth.high).chain(targets).fold(1, Millis::max);
         Self { top, base, ceiling }
@@ -126,7 +130,7 @@ mod tests {
     fn only_the_lag_above_the_target_is_hatched() {
         let chart = chart(&[tooth(0, 100, 0), tooth(100, 120, 5)], &[(0, 200, 60)]);
         let axis = Axis { from: 0, to: 200, width: 200.0 };
-        let drawn = outlines(&chart, &axis, &Scale::of(&chart, 0.0, 100.0));
+        let drawn = outlines(&chart, &axis, &Scale::of(&chart, &axis, 0.0, 100.0));
         assert_eq!(drawn.line, "M0.0 100.0L100.0 0.0L100.0 95.0L120.0 75.0");
         assert_eq!(drawn.excess, "M60.0 40.0V40.0L100.0 0.0V40.0z");
     }

@@ -111,7 +111,7 @@ impl Props {
 
     fn draw(&self, chart: &Chart) -> Html {
         let (axis, height) = (&self.drawing.axis, self.row.height);
-        let scale = Scale::of(chart, HEADROOM, height - FOOTROOM);
+        let scale = Scale::of(chart, axis, HEADROOM, height - FOOTROOM);
         html! {
             <>
                 <svg width={axis.width.to_string()} height={height.to_string()} aria-hidden="true">

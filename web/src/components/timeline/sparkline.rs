@@ -10,7 +10,7 @@ use crate::geometry::sawtooth::Scale;
 use crate::hooks::{use_now, use_session, use_size};
 
 /// The span, in target lags.
-const TEETH: i64 = 3;
+const TEETH: i64 = 2;
 
 /// Of the selected dynamic table, or else the newest.
 #[component]
@@ -26,7 +26,7 @@ pub fn Sparkline() -> Html {
     let drawing = use_drawing(ids, axis, extent(&state));
     let picture = drawing.as_ref().and_then(|drawing| {
         let chart = drawing.lanes.charts.first()?;
-        Some(plot::sawtooth(chart, &drawing.axis, &Scale::of(chart, 2.0, height - 1.0)))
+        Some(plot::sawtooth(chart, &drawing.axis, &Scale::of(chart, &drawing.axis, 2.0, height - 1.0)))
     });
     html! {
         <span class="sparkline" ref={frame}>

@@ -51,10 +51,6 @@ impl Attempt {
         let queued = self.placement().map_or(0, |it| it.queued).min(self.until - began);
         [began - self.record.data_timestamp, queued, self.until - began - queued]
     }
-
-    fn verb(&self, over: &'static str, so_far: &'static str) -> &'static str {
-        if self.is_over { over } else { so_far }
-    }
 }
 
 impl Inquiry<'_> {
@@ -157,6 +153,15 @@ impl Inquiry<'_> {
         format!("The {} refresh of {}", self.moment(attempt.record.data_timestamp), subject.name)
     }
 
+    /// `ran` of a refresh that is over, and else `has run` or `had run`.
+    fn verb(&self, attempt: &Attempt, past: &str, participle: &str) -> String {
+        match (attempt.is_over, self.at < self.account.now) {
+            (true, _) => past.into(),
+            (false, true) => format!("had {participle}"),
+            (false, false) => format!("has {participle}"),
+        }
+    }
+
     /// The inputs' refreshes that share its data timestamp.
     fn inputs(&self, subject: &Subject, attempt: &Attempt) -> Vec<Attempt> {
         let mut ids = graph::upstream_of(&self.account.catalog, subject.id);
@@ -187,7 +192,7 @@ impl Inquiry<'_> {
         let sentence = format!(
             "{} {} {} for {}, which it reads.",
             self.whose(subject, attempt),
-            attempt.verb("waited", "has waited"),
+            self.verb(attempt, "waited", "waited"),
             length(attempt.parts()[0]),
             name(&last)
         );
@@ -242,7 +247,7 @@ impl Inquiry<'_> {
         let sentence = format!(
             "{} {} {} for room on {}, behind {}.",
             self.whose(subject, attempt),
-            attempt.verb("queued", "has queued"),
+            self.verb(attempt, "queued", "queued"),
             length(attempt.parts()[1]),
             spoken(warehouse),
             listed(names, "and").unwrap_or("the session's statements".into())
@@ -260,7 +265,7 @@ impl Inquiry<'_> {
 
     fn slow_refresh(&self, subject: &Subject, attempt: &Attempt) -> Cause {
         let (whose, ran) = (self.whose(subject, attempt), length(attempt.parts()[2]));
-        let mut sentence = format!("{whose} {} for {ran}", attempt.verb("ran", "has run"));
+        let mut sentence = format!("{whose} {} for {ran}", self.verb(attempt, "ran", "run"));
         let mut cures = vec![];
         if let Some((placement, warehouse)) = attempt.placement().zip(attempt.record.warehouse()) {
             sentence += &format!(" on {} ({})", spoken(warehouse), placement.size);

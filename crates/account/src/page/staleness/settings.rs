@@ -39,7 +39,8 @@ impl Inquiry<'_> {
         if suspension.inherited {
             let input = inputs.find(|input| input.revision.table.suspension.is_some());
             let other = input.as_ref().map_or("a table", |input| &input.name);
-            let sentence = format!("{name} is suspended because {other}, which it reads, is.");
+            let sentence =
+                format!("{name} reads {other}, which is suspended, so it is suspended too.");
             let cause = subject.cause(CauseKind::SuspendedInput, sentence);
             return (cause, input.map(|input| Lead::Table(input.id)));
         }
