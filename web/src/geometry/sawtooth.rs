@@ -32,7 +32,7 @@ pub struct Scale {
 impl Scale {
     pub fn of(chart: &Chart, axis: &Axis, top: f64, base: f64) -> Self {
         let is_seen = |target: &&Target| axis.x(target.to) - axis.x(target.from) >= SHORTEST_DASH;
-let targets = chart.targets.iter().filter(is_seen).map(|target| target.lag);
+        let targets = chart.targets.iter().filter(is_seen).map(|target| target.lag);
         let ceiling =
             chart.teeth.iter().map(|teeth| teeth.high).chain(targets).fold(1, Millis::max);
         Self { top, base, ceiling }

@@ -26,7 +26,11 @@ pub fn Sparkline() -> Html {
     let drawing = use_drawing(ids, axis, extent(&state));
     let picture = drawing.as_ref().and_then(|drawing| {
         let chart = drawing.lanes.charts.first()?;
-        Some(plot::sawtooth(chart, &drawing.axis, &Scale::of(chart, &drawing.axis, 2.0, height - 1.0)))
+        Some(plot::sawtooth(
+            chart,
+            &drawing.axis,
+            &Scale::of(chart, &drawing.axis, 2.0, height - 1.0),
+        ))
     });
     html! {
         <span class="sparkline" ref={frame}>
