@@ -6,6 +6,7 @@ use crate::{
     CatalogEntry, Error, Freshness, Job, Message, Millis, ObjectId, Outcome, Overview, Pieces,
     Refresh, RowsRequest, Slice, StepThrough, TableRows, Timeline,
 };
+use crate::{Export, ExportFormat, Inventory};
 use crate::{Impact, Tuning, TuningPlan};
 use crate::{Lanes, LanesRequest, Staleness};
 
@@ -43,6 +44,8 @@ pub struct LimitOptions {
 pub enum Request {
     /// Replaces the account with a fresh one. Gives `Done`.
     Create(Options),
+    /// Replaces the account with a fresh one that has the files added to this one. Gives `Done`.
+    StartOver,
     /// Replaces the account with a saved one. Gives `Opened`.
     Open { saved: String },
     /// Gives `Saved`.
@@ -89,12 +92,28 @@ pub enum Request {
     Watch { on: bool },
     /// Gives `Refreshes`: those that finished since the last call, in that order.
     TakeFinished,
+    /// Gives `Statement`: the one that a cursor, a UTF-16 offset, stands for.
+    StatementAt { script: String, cursor: u32 },
+    /// Gives `Completions`.
+    Complete { script: String, cursor: u32 },
+    /// Gives `Checked`.
+    Check {
+        script: String,
+        #[serde(default)]
+        mode: crate::CheckMode,
+    },
+    /// Reads a script's file, in whichever encoding it was saved. Gives `Decoded`.
+    Decode { base64: String },
     /// Gives `Overview`.
     Overview,
     /// Gives `Objects`.
     Objects,
     /// Gives `Outbox`, oldest first.
     Outbox,
+    /// Gives `Export`.
+    Export(ExportFormat),
+    /// Gives `Inventory`.
+    Inventory,
     /// Gives `Rows`.
     Rows(RowsRequest),
     /// Gives `Csv`: the part that starts at `offset`, which is 0 or the last part's `next`.
@@ -134,9 +153,15 @@ pub enum Response {
     Freshness(Freshness),
     Ran(Vec<Outcome>),
     Moved(Progress),
+    Statement(Option<crate::Range>),
+    Completions(crate::Completions),
+    Checked(crate::Report),
+    Decoded(crate::Decoded),
     Overview(Overview),
     Objects(Vec<CatalogEntry>),
     Outbox(Vec<Message>),
+    Export(Export),
+    Inventory(Inventory),
     Rows(TableRows),
     Csv(crate::CsvPart),
     Sql(crate::WrittenSql),

@@ -22,10 +22,11 @@ use lagline_syntax::{
 use sqlparser::ast::Expr;
 
 pub use self::{
+    alter::is_lag_conflict,
     create::created,
     mode::RefreshMode,
     show::show,
-    suspension::{Cause as SuspensionCause, Suspension},
+    suspension::{Cause, Suspension},
 };
 use crate::{
     account::Account,

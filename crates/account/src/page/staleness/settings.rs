@@ -5,7 +5,7 @@ use lagline_views::{Cause, CauseKind};
 use super::{Inquiry, Lead, Link, Subject};
 use crate::{
     catalog::spoken,
-    objects::dynamic_table::{Suspension, SuspensionCause},
+    objects::dynamic_table::{Cause as SuspensionCause, Suspension},
     page::{phrases::listed, prose::length},
     refresh::{graph, scheduler::FAILURES_TO_SUSPEND},
 };
