@@ -43,10 +43,15 @@ test("every part of a lane says what it is, to the pointer and to the keyboard",
 
 test("a target is drawn as it was, and a task has a lane", async ({ lab }) => {
   await lab.add("ALTER DYNAMIC TABLE revenue SET TARGET_LAG = '5 minutes';");
+  await lab.add("CREATE STREAM news ON TABLE orders;");
   await lab.add(`CREATE TASK divide WAREHOUSE = compute_wh SCHEDULE = '1 MINUTE'
-WHEN MINUTE(CURRENT_TIMESTAMP()) > 5 AS SELECT 1 / (MINUTE(CURRENT_TIMESTAMP()) - 7);`);
+WHEN SYSTEM$STREAM_HAS_DATA('news') AS SELECT 1 / MIN(amount) FROM news;`);
   await lab.add("ALTER TASK divide RESUME;");
-  await lab.add("SELECT SYSTEM$WAIT(200);");
+  for (const amount of [1, 0]) {
+    await lab.add("SELECT SYSTEM$WAIT(70);");
+    await lab.add(`INSERT INTO orders (amount) VALUES (${amount});`);
+  }
+  await lab.jump("minute");
   await expect(lane(lab, "clean").getByText(/^target/)).toHaveText(["target 1m", "target 5m"]);
   const runs = lane(lab, "divide").getByRole("button");
   for (const [index, outcome] of [/Skipped/, /Ran/, /Failed/].entries()) {

@@ -27,7 +27,7 @@ use crate::hooks::use_session;
 use crate::state::{Action, Graph};
 
 /// The height of the buttons above the drawing.
-const TOOLS: f64 = 28.0;
+const TOOLS: f64 = 32.0;
 /// With more nodes than this, a graph can be searched and expanded.
 const FEW: usize = 8;
 

@@ -19,6 +19,14 @@ enum Zoom {
     Exactly(f64),
 }
 
+/// A zoom that has yet to be drawn, and the point of the layout that must keep its place.
+#[derive(Clone, Copy)]
+struct Anchor {
+    zoom: f64,
+    point: Point,
+    place: Point,
+}
+
 pub struct Viewport {
     pub camera: Camera,
     pub hear: Callback<Gesture>,
@@ -29,8 +37,8 @@ pub struct Viewport {
 pub fn use_viewport(scroller: &NodeRef, layout: &Layout, focus: Option<Point>) -> Viewport {
     let (width, height) = use_size(scroller);
     let chosen = use_state_eq(|| Zoom::Legible);
-    // A point of the layout, and where in the pane it must be once a zoom has been drawn.
-    let anchor = use_mut_ref(|| None);
+    // Gestures can come faster than drawings, and then each goes on from the last.
+    let pending = use_mut_ref(|| None::<Anchor>);
 
     // A pixel is spared, so that rounding never brings scroll bars.
     let room = Point { x: width - 2.0 * MARGIN - 1.0, y: height - 2.0 * MARGIN - 1.0 };
@@ -45,27 +53,33 @@ pub fn use_viewport(scroller: &NodeRef, layout: &Layout, focus: Option<Point>) -
     let view =
         View { scroller: scroller.clone(), camera, drawn, size: Point { x: width, y: height } };
 
-    let last_anchor = anchor.clone();
+    let drawn_for = pending.clone();
     use_effect_with((view.clone(), focus), move |(view, focus)| {
-        match (last_anchor.take(), *focus) {
-            (Some((point, place)), _) => view.put(point, place),
+        let anchor = *drawn_for.borrow();
+        match (anchor, *focus) {
+            (Some(anchor), _) => view.put(anchor.point, anchor.place),
             (None, Some(focus)) if !view.shows(focus) => view.put(focus, view.middle()),
             _ => {}
         }
+        drawn_for.replace(anchor.filter(|anchor| anchor.zoom != zoom));
     });
 
     let choose = chosen.setter();
     let hear = Callback::from(move |gesture| match gesture {
         Gesture::Pan(by) => view.scroll_by(by),
-        Gesture::Fit => choose.set(Zoom::Fit),
+        Gesture::Fit => {
+            pending.take();
+            choose.set(Zoom::Fit);
+        }
         Gesture::Zoom(factor, place) => {
-            let focus = focus.filter(|&focus| view.shows(focus)).map(|focus| view.place_of(focus));
-            let (place, next) =
-                (place.or(focus).unwrap_or(view.middle()), stage.bounded(zoom * factor));
-            if next != zoom {
-                anchor.replace(Some((view.point_at(place), place)));
-                choose.set(Zoom::Exactly(next));
-            }
+            let from = pending.take().unwrap_or_else(|| {
+                let focus = focus.filter(|&it| view.shows(it)).map(|it| view.place_of(it));
+                let place = place.or(focus).unwrap_or(view.middle());
+                Anchor { zoom, point: view.point_at(place), place }
+            });
+            let anchor = Anchor { zoom: stage.bounded(from.zoom * factor), ..from };
+            pending.replace((anchor.zoom != zoom).then_some(anchor));
+            choose.set(Zoom::Exactly(anchor.zoom));
         }
     });
     use_gestures(scroller, false, hear.clone());

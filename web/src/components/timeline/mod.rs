@@ -97,7 +97,7 @@ pub fn TimelinePane(props: &Props) -> Html {
     let selected = rows.iter().find(|row| Some(row.subject.id()) == props.selected);
     let pinned: f64 = rows.iter().filter(|row| row.pinned.is_some()).map(|row| row.height).sum();
     use_reveal(&scroller, selected, height - pinned);
-    let (hear, zoom_to) = use_framing(&framing, &scroller, axis, extent, label);
+    let (hear, zoom_to) = use_framing(&framing, &scroller, extent, axis.width, label);
     use_effect_with(state.clock.playing, {
         let framing = framing.clone();
         move |&playing| {
@@ -209,31 +209,37 @@ fn tools(framing: &UseStateHandle<Framing>, length: Millis, hear: &Callback<Gest
 fn use_framing(
     framing: &UseStateHandle<Framing>,
     scroller: &NodeRef,
-    axis: Axis,
     extent: Extent,
+    width: f64,
     label: f64,
 ) -> (Callback<Gesture>, Callback<(Millis, Millis)>) {
-    let (current, set, lanes) = (**framing, framing.setter(), scroller.clone());
+    // Gestures can come faster than drawings, and then each goes on from the last.
+    let latest = use_mut_ref(|| (**framing, extent, width));
+    latest.replace((**framing, extent, width));
+
+    let (last, set, lanes) = (latest.clone(), framing.setter(), scroller.clone());
     let hear = Callback::from(move |gesture| {
-        set.set(match gesture {
+        let (current, extent, width) = *last.borrow();
+        let axis = current.axis(&extent, width);
+        let next = match gesture {
             Gesture::Fit => Framing { span: Span::Whole, from: None },
             Gesture::Zoom(factor, at) => {
                 current.zoomed(&axis, &extent, factor, at.map(|at| at.x - label))
             }
             Gesture::Pan(by) => {
                 lanes.cast::<Element>().inspect(|lanes| lanes.scroll_by_with_x_and_y(0.0, by.y));
-                current.panned(&axis, &extent, by.x)
+                if by.x == 0.0 { current } else { current.panned(&axis, &extent, by.x) }
             }
-        });
+        };
+        last.replace((next, extent, width));
+        set.set(next);
     });
     use_gestures(scroller, true, hear.clone());
 
     // It keeps its identity, so that pointing at one lane does not draw them all again.
-    let latest = use_mut_ref(|| (axis, extent));
-    latest.replace((axis, extent));
     let zoom_to = use_callback(framing.setter(), move |(from, to), framing| {
-        let (axis, extent) = *latest.borrow();
-        framing.set(Framing::closer(&axis, &extent, from, to));
+        let (current, extent, width) = *latest.borrow();
+        framing.set(Framing::closer(&current.axis(&extent, width), &extent, from, to));
     });
     (hear, zoom_to)
 }
