@@ -205,6 +205,10 @@ pub enum Banner {
 pub enum Tool {
     Embed,
     Keys,
+    WhyStale {
+        table: String,
+        at: Option<Millis>,
+    },
     Preview,
     Tune,
     /// The files that wait to become tables. With none, it asks for some.

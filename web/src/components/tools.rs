@@ -11,6 +11,7 @@ use super::import::AddData;
 use super::keys;
 use super::preview::Preview;
 use super::rows::{AddRow, Feed};
+use super::staleness::WhyStale;
 use super::tune::Tune;
 use super::workspaces::Workspaces;
 use crate::state::{State, Tool};
@@ -25,6 +26,7 @@ pub fn open_tool(state: &State) -> Html {
         Some(Tool::Workspaces) => {
             html! { <Workspaces status={state.workspace.clone()} banner={state.banner.clone()} /> }
         }
+        Some(Tool::WhyStale { table, at }) => html! { <WhyStale table={table.clone()} at={*at} /> },
         Some(Tool::Dbt) => html! { <DbtTool /> },
         Some(Tool::Export) => html! { <ExportTool /> },
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
