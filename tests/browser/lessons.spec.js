@@ -49,6 +49,8 @@ test("a lesson is taken with mistakes, resumed, restarted and finished", async (
   await expect(title).toHaveText("Build on it");
   await expect(lab.node("popular")).toBeVisible();
   await expect(lab.time).toHaveText(time);
+  await press("Run my SQL");
+  await expect(lab.results).toContainText("POPULAR successfully created");
 
   await press("Restart");
   await press("This step");
@@ -131,7 +133,7 @@ SELECT COUNT(*) = 0 FROM "<b>";
 \`\`\`
 `;
 
-test("a stranger's lesson stays text, and one that cannot be opened says why", async ({ page, site }) => {
+test("a stranger's lesson stays text, and a broken one says why", async ({ page, site }) => {
   /** @type {Record<string, string>} */
   const files = {
     "/hostile.md": HOSTILE,
@@ -150,7 +152,8 @@ test("a stranger's lesson stays text, and one that cannot be opened says why", a
     const { card, press } = cardOf(page);
     await lab.open(`${site}?lesson=http://${host}/hostile.md`);
     await expect(card).toContainText(`From ${host}`);
-    await expect(card).toContainText(`<script>document.title = "owned"</script>a pixel script data`);
+    await expect(card).toContainText(`<script>document.title = "owned"</script>`);
+    await expect(card).toContainText("a pixel script data");
     await expect(card.locator("img, script, i")).toHaveCount(0);
     await expect(card.getByRole("link")).toHaveText(["the manual"]);
     await lab.audit();

@@ -112,6 +112,12 @@ export class Editor {
     });
   }
 
+  /** @param {boolean} atEnd Whether to move it to the end of the text first. */
+  showCursor(atEnd) {
+    const selection = atEnd ? { anchor: this.#view.state.doc.length } : this.#view.state.selection;
+    this.#view.dispatch({ selection, scrollIntoView: true });
+  }
+
   /**
    * Adds a statement for the user to finish, with its first blank selected.
    * @param {string} statement

@@ -19,7 +19,7 @@ use lagline_views::{Outcome, Request, Response};
 
 pub use check::check;
 pub use course::{Listing, course, is_slug};
-pub use prose::{Block, Inline, Place, Target, View};
+pub use prose::{Block, Inline, Place, Target, View, plain};
 
 /// The version of the format that this crate reads.
 pub const FORMAT: u32 = 1;

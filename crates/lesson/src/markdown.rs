@@ -139,7 +139,8 @@ impl Reader<'_> {
                     match Target::parse(&dest_url) {
                         Some(target) => inlines.push(Inline::Link(target, words)),
                         None => {
-                            let why = "This link leads neither to the web nor to a pane, so only its words are shown.";
+                            let why =
+                                "A link must lead to the web or a pane. This is shown as text.";
                             self.warnings.push(Problem::warning(line, why));
                             inlines.extend(words);
                         }

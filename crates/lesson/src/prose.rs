@@ -76,6 +76,7 @@ impl Block {
     }
 }
 
+/// The words alone.
 pub fn plain(inlines: &[Inline]) -> String {
     let text = |inline: &Inline| match inline {
         Inline::Text(text) | Inline::Code(text) => text.clone(),

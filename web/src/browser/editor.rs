@@ -33,6 +33,8 @@ extern "C" {
     pub fn text(this: &Editor) -> String;
     #[wasm_bindgen(method)]
     pub fn draft(this: &Editor, statement: &str, blank: &str);
+    #[wasm_bindgen(method, js_name = showCursor)]
+    pub fn show_cursor(this: &Editor, at_end: bool);
     #[wasm_bindgen(method, js_name = setText)]
     pub fn set_text(this: &Editor, text: &str);
     #[wasm_bindgen(method)]

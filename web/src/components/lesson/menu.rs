@@ -45,7 +45,8 @@ pub fn LessonsMenu() -> Html {
         }
         Some(Ok(course)) => {
             let record = lesson_record();
-            html! { <ol>{ for course.iter().map(|listing| entry(listing, &record, &session)) }</ol> }
+            let entries = course.iter().map(|listing| entry(listing, &record, &session));
+            html! { <ol>{ for entries }</ol> }
         }
     };
     let onsubmit = {
@@ -86,7 +87,13 @@ pub fn LessonsMenu() -> Html {
                     <button>{ "Open" }</button>
                     <label class="picker">
                         { "File…" }
-                        <input type="file" class="hidden" accept=".md,text/markdown" aria-label="Lesson file…" {onchange} />
+                        <input
+                            type="file"
+                            class="hidden"
+                            accept=".md,text/markdown"
+                            aria-label="Lesson file…"
+                            {onchange}
+                        />
                     </label>
                 </form>
             </div>
@@ -99,7 +106,9 @@ fn entry(Listing { slug, title, summary }: &Listing, record: &Record, session: &
     let progress = match attempt.filter(|attempt| attempt.step < attempt.marks.len()) {
         _ if record.finished.contains(slug) => status((Icon::Tick, "add"), "Done"),
         Some(attempt) => html! {
-            <span class="status accent">{ format!("{} of {}", attempt.step + 1, attempt.marks.len()) }</span>
+            <span class="status accent">
+                { format!("{} of {}", attempt.step + 1, attempt.marks.len()) }
+            </span>
         },
         None => Html::default(),
     };

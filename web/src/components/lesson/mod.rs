@@ -1,6 +1,7 @@
 //! A lesson's card: predict, run, watch, explain. It sits above the editor, or on a narrow screen
 //! above whichever pane is showing.
 
+mod controls;
 mod menu;
 mod prose;
 mod step;
@@ -11,18 +12,14 @@ use std::rc::Rc;
 use gloo_timers::callback::Timeout;
 use web_sys::HtmlElement;
 use yew::prelude::{Callback, Html, MouseEvent, NodeRef, Properties, classes, component, html};
-use yew::prelude::{use_effect_with, use_memo, use_node_ref, use_state_eq};
+use yew::prelude::{UseStateHandle, use_effect_with, use_memo, use_node_ref, use_state_eq};
 
-use super::controls::icon_button;
-use super::icon::Icon;
 use crate::browser::fetch;
 use crate::hooks::{use_narrow, use_now, use_session};
 use crate::lesson::{Card, Phase, Source};
 use crate::session::Session;
 use crate::state::State;
-use lagline_lesson::Task;
 pub use menu::LessonsMenu;
-use step::Help;
 
 /// While the clock plays, a goal is checked at most this often, in real milliseconds.
 const CHECK_EVERY: u32 = 200;
@@ -63,7 +60,7 @@ fn Tutor(Props { card, workspace, account, runs, in_the_past }: &Props) -> Html 
             Timeout::new(delay, move || session.check_goal(waiting)).forget();
         }
     });
-    html! { if let Some(card) = card { <Face card={card.clone()} account={*account} runs={*runs} /> } }
+    html! { if let Some(card) = card.clone() { <Face {card} account={*account} runs={*runs} /> } }
 }
 
 #[derive(PartialEq, Properties)]
@@ -77,89 +74,48 @@ struct FaceProps {
 fn Face(FaceProps { card, account, runs }: &FaceProps) -> Html {
     let (session, narrow, body) = (use_session(), use_narrow(), use_node_ref());
     let (index, phase) = (card.attempt.step, card.phase());
-    let (help, folded) = (use_state_eq(Help::default), use_state_eq(|| false));
-    let restarting = use_state_eq(|| false);
-    let begun = card.step().is_some_and(|(_, marks)| marks.begun);
-    let runs_before = *use_memo((*account, index, begun), |_| *runs);
+    let marks = card.step().map(|(_, marks)| marks).unwrap_or_default();
+    let runs_before = *use_memo((*account, index, marks.begun), |_| *runs);
+    let unfolded = use_state_eq(Unfolded::default);
     use_effect_with((*account, index, phase), {
-        let (help, folded, restarting) = (help.setter(), folded.setter(), restarting.setter());
-        move |_| {
-            help.set(Help::default());
-            folded.set(false);
-            restarting.set(false);
+        let unfolded = unfolded.setter();
+        move |_| unfolded.set(Unfolded::default())
+    });
+    use_effect_with((session.clone(), *account), |(session, _)| session.editor().show_cursor(true));
+    // What was added last is at the bottom of the card, whose growth must not hide the cursor.
+    let is_under_way = phase == Phase::Act && marks.begun;
+    use_effect_with((index, phase, is_under_way, unfolded.hints, unfolded.solution), {
+        let (session, body) = (session.clone(), body.clone());
+        move |&(_, _, is_under_way, hints, solution)| {
+            if let Some(body) = body.cast::<HtmlElement>() {
+                let has_grown = is_under_way || hints > 0 || solution;
+                body.set_scroll_top(if has_grown { body.scroll_height() } else { 0 });
+            }
+            session.editor().show_cursor(false);
         }
     });
-    use_effect_with((body.clone(), index, phase, *help), |(body, _, _, help)| {
-        if let Some(body) = body.cast::<HtmlElement>() {
-            body.set_scroll_top(if *help == Help::default() { 0 } else { body.scroll_height() });
-        }
-    });
-    let hands = Hands { session: session.clone(), body: body.clone() };
-    let is_folded = narrow && *folded;
-    let back = (index > 0).then(|| {
-        let session = session.clone();
-        move || session.turn_to_step(index - 1)
-    });
-    let close = {
-        let session = session.clone();
-        move || session.close_lesson()
-    };
-    let fold = {
-        let folded = folded.clone();
-        move || folded.set(!*folded)
-    };
-    let set_restarting = |on: bool| {
-        let restarting = restarting.setter();
-        hands.on(move |_| restarting.set(on))
-    };
-    let offer = |label: &'static str, more: Option<Help>| {
-        let (help, disabled) = (help.setter(), more.is_none().to_string());
-        let onclick = move |_| more.into_iter().for_each(|more| help.set(more));
-        html! { <button class="quiet" aria-disabled={disabled} {onclick}>{ label }</button> }
-    };
-    let acting = card.step().filter(|_| phase == Phase::Act).map(|(step, _)| step);
-    let hint = acting.filter(|step| help.hints < step.hints.len());
-    let solution = acting.filter(|step| step.solution.is_some());
+    let hands = Hands { session, body: body.clone(), unfolded: unfolded.clone() };
+    let has_to_run = card.step().is_some_and(|(step, _)| step.to_run().is_some()) && !marks.begun;
+    let is_reading = phase == Phase::Predict || (phase == Phase::Act && has_to_run);
+    let class = classes!(
+        "lesson",
+        (narrow && !unfolded.card).then_some("folded"),
+        is_reading.then_some("reading")
+    );
     html! {
-        <section
-            class={classes!("lesson", is_folded.then_some("folded"), (phase == Phase::Predict).then_some("predicting"))}
-            aria-label="Lesson"
-        >
-            <div class="bar">
-                { heading(card) }
-                if !is_folded { { icon_button(Icon::Back, "Previous step", back) } }
-                if narrow {
-                    <span class="fold">
-                        { icon_button(Icon::Chevron, if is_folded { "Unfold the lesson" } else { "Fold the lesson" }, Some(fold)) }
-                    </span>
-                }
-                { icon_button(Icon::Cross, "Close the lesson", Some(close)) }
-            </div>
+        <section {class} aria-label="Lesson">
+            { controls::bar(card, narrow, &hands) }
             { origin(&card.attempt.source) }
             <div class="lesson-body" ref={body} tabindex="0" role="group" aria-label="This step">
                 if card.step().is_some() {
-                    { step::draw(card, *help, *runs > runs_before, &hands) }
+                    { step::draw(card, *runs > runs_before, &hands) }
                 } else {
                     <step::Finish card={card.clone()} />
                 }
             </div>
-            <div class="lesson-actions">
-                if *restarting {
-                    <span class="muted">{ "Restart" }</span>
-                    if index > 0 && card.step().is_some() {
-                        <button onclick={hands.on(move |s| s.restart_lesson(index))}>{ "This step" }</button>
-                    }
-                    <button onclick={hands.on(|s| s.restart_lesson(0))}>{ "The lesson" }</button>
-                    <button class="quiet" onclick={set_restarting(false)}>{ "Cancel" }</button>
-                } else {
-                    { offer("Hint", hint.map(|_| Help { hints: help.hints + 1, ..*help })) }
-                    { offer("Solution", solution.map(|_| Help { solution: true, ..*help })) }
-                    <button class="quiet" onclick={set_restarting(true)}>{ "Restart" }</button>
-                    { main_button(card, &hands) }
-                }
-            </div>
+            { controls::actions(card, &hands) }
             <p class="hidden" aria-live="polite">
-                if phase == Phase::Explain && card.step().is_some_and(|(_, marks)| marks.begun || marks.met) {
+                if phase == Phase::Explain && (marks.begun || marks.met) {
                     { format!("Step {} is done.", index + 1) }
                 }
             </p>
@@ -167,13 +123,30 @@ fn Face(FaceProps { card, account, runs }: &FaceProps) -> Html {
     }
 }
 
-/// Makes the handlers of buttons that go away when pressed. They leave the focus on the step.
+/// What the learner has opened on the card. It lasts until the card moves on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Unfolded {
+    card: bool,
+    hints: usize,
+    solution: bool,
+    restart: bool,
+}
+
+impl Default for Unfolded {
+    fn default() -> Self {
+        Self { card: true, hints: 0, solution: false, restart: false }
+    }
+}
+
+/// What the card's buttons act on.
 struct Hands {
     session: Session,
     body: NodeRef,
+    unfolded: UseStateHandle<Unfolded>,
 }
 
 impl Hands {
+    /// For a button that may go away when it is pressed, and so leaves the focus on the step.
     fn on(&self, act: impl Fn(&Session) + 'static) -> Callback<MouseEvent> {
         let body = self.body.clone();
         self.session.on(move |session| {
@@ -181,20 +154,10 @@ impl Hands {
             act(session);
         })
     }
-}
 
-fn heading(card: &Card) -> Html {
-    let (title, place) = match card.step() {
-        Some((step, _)) => {
-            (&*step.title, format!("{} of {}", card.attempt.step + 1, card.lesson.steps.len()))
-        }
-        None => ("Finished", String::new()),
-    };
-    html! {
-        <hgroup>
-            <p><span>{ &card.lesson.title }</span><span>{ place }</span></p>
-            <h2 title={title.to_owned()}>{ title }</h2>
-        </hgroup>
+    fn unfold(&self, unfolded: Unfolded) -> impl Fn() + use<> {
+        let setter = self.unfolded.setter();
+        move || setter.set(unfolded)
     }
 }
 
@@ -210,23 +173,4 @@ fn origin(source: &Source) -> Html {
             { "From " }<strong>{ from }</strong>{ ", not part of Lagline." }
         </p>
     }
-}
-
-fn main_button(card: &Card, hands: &Hands) -> Html {
-    let Some((step, marks)) = card.step() else { return Html::default() };
-    let next = card.attempt.step + 1;
-    let (label, is_primary, onclick) = match (card.phase(), &step.task, marks.begun) {
-        (Phase::Predict, ..) | (Phase::Act, None, _) => return Html::default(),
-        (Phase::Explain, ..) => {
-            let label = if next < card.lesson.steps.len() { "Next" } else { "Finish" };
-            (label, true, hands.on(move |session| session.turn_to_step(next)))
-        }
-        (_, Some(Task::Run(_)), false) => ("Run it", true, hands.on(Session::begin_step)),
-        (_, Some(Task::Run(_)), true) => ("Run it again", false, hands.on(Session::begin_step)),
-        (_, Some(Task::Write(_)), false) => ("Write it", true, hands.on(Session::begin_step)),
-        (_, Some(Task::Write(_)), true) => {
-            ("Run my SQL", true, hands.session.on(Session::run_statement))
-        }
-    };
-    html! { <button class={classes!("onward", is_primary.then_some("primary"))} {onclick}>{ label }</button> }
 }

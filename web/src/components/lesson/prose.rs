@@ -32,7 +32,9 @@ pub fn inlines(text: &[Inline], session: &Session) -> Html {
         Inline::Strong(inner) => html! { <strong>{ inlines(inner, session) }</strong> },
         Inline::Link(Target::Web(address), words) => html! {
             <>
-                <a href={address.clone()} target="_blank" rel="noopener noreferrer">{ inlines(words, session) }</a>
+                <a href={address.clone()} target="_blank" rel="noopener noreferrer">
+                    { inlines(words, session) }
+                </a>
                 <small class="muted">{ format!(" ({})", fetch::host(address)) }</small>
             </>
         },

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lagline_lesson::{Goal, Prediction, Step};
+use lagline_lesson::{Goal, Prediction, Step, plain};
 use yew::prelude::{Html, Properties, classes, component, html};
 
 use super::Hands;
@@ -14,15 +14,11 @@ use crate::hooks::use_session;
 use crate::lesson::{Card, Marks, Phase, Source};
 use crate::session::Session;
 
-/// How much help the learner has asked for.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Help {
-    pub hints: usize,
-    pub solution: bool,
-}
+/// Choices stand side by side if none has more characters than this.
+const SHORT_CHOICE: usize = 10;
 
 /// `has_tried` is whether the learner has run something of their own in this step.
-pub fn draw(card: &Card, help: Help, has_tried: bool, hands: &Hands) -> Html {
+pub fn draw(card: &Card, has_tried: bool, hands: &Hands) -> Html {
     let Some((step, marks)) = card.step() else { return Html::default() };
     let (session, index, phase) = (&hands.session, card.attempt.step, card.phase());
     if phase == Phase::Explain && !step.explanation.is_empty() {
@@ -33,14 +29,14 @@ pub fn draw(card: &Card, help: Help, has_tried: bool, hands: &Hands) -> Html {
             if index == 0 { { blocks(&card.lesson.introduction, session) } }
             { blocks(&step.text, session) }
             if let Some(sql) = step.to_run().filter(|_| !marks.begun) { { code(&sql.text) } }
-            if let Some(prediction) = &step.prediction { { question(prediction, index, marks, hands) } }
+            if let Some(it) = &step.prediction { { question(it, index, marks, hands) } }
             if let Some(it) = step.goal.as_ref().filter(|_| phase != Phase::Predict) {
                 { goal(it, marks.met, has_tried, session) }
             }
-            for hint in step.hints.iter().take(help.hints) {
+            for hint in step.hints.iter().take(hands.unfolded.hints) {
                 <div class="aside"><strong>{ "Hint" }</strong>{ blocks(hint, session) }</div>
             }
-            if let Some(solution) = step.solution.as_ref().filter(|_| help.solution) {
+            if let Some(solution) = step.solution.as_ref().filter(|_| hands.unfolded.solution) {
                 <div class="aside">
                     <strong>{ "Solution" }</strong>
                     { code(&solution.text) }
@@ -54,18 +50,26 @@ pub fn draw(card: &Card, help: Help, has_tried: bool, hands: &Hands) -> Html {
 fn question(prediction: &Prediction, step: usize, marks: Marks, hands: &Hands) -> Html {
     let session = &hands.session;
     let answer = |answer| hands.on(move |session| session.predict(step, answer));
+    let is_short = prediction.choices.iter().all(|it| plain(it).chars().count() <= SHORT_CHOICE);
     html! {
         <div class="question" role="group" aria-label="Prediction">
             { blocks(&prediction.question, session) }
             if let Some(chosen) = marks.answer.and_then(|index| prediction.choices.get(index)) {
                 <p class="chosen">
-                    <span><span class="muted">{ "You predict " }</span>{ inlines(chosen, session) }</span>
-                    if !marks.begun { <button class="link" onclick={answer(None)}>{ "Change" }</button> }
+                    <span>
+                        <span class="muted">{ "You predict " }</span>
+                        { inlines(chosen, session) }
+                    </span>
+                    if !marks.begun {
+                        <button class="link" onclick={answer(None)}>{ "Change" }</button>
+                    }
                 </p>
             } else {
-                <div class="answers">
+                <div class={classes!("answers", is_short.then_some("short"))}>
                     for (index, choice) in prediction.choices.iter().enumerate() {
-                        <button onclick={answer(Some(index))}><span>{ inlines(choice, session) }</span></button>
+                        <button onclick={answer(Some(index))}>
+                            <span>{ inlines(choice, session) }</span>
+                        </button>
                     }
                 </div>
             }
@@ -103,7 +107,8 @@ fn goal(goal: &Goal, is_met: bool, has_tried: bool, session: &Session) -> Html {
         (false, true) => ("late", Icon::DashedRing, "Not yet"),
         (false, false) => ("accent", Icon::DashedRing, "Goal"),
     };
-    html! { <div class="goal">{ finding(colour, icon, word, inlines(&goal.sentence, session)) }</div> }
+    let sentence = inlines(&goal.sentence, session);
+    html! { <div class="goal">{ finding(colour, icon, word, sentence) }</div> }
 }
 
 fn finding(colour: &'static str, icon: Icon, word: &'static str, what: Html) -> Html {
@@ -128,12 +133,11 @@ pub fn Finish(Props { card }: &Props) -> Html {
     let course = use_course(slug.is_some()).and_then(Result::ok).unwrap_or_default();
     let next = course.iter().skip_while(|listing| Some(&listing.slug) != slug).nth(1).cloned();
     let (right, all) = card.score();
+    let predictions = format::count(all as u64, "prediction");
     html! {
         <>
             <p>
-                if all > 0 {
-                    { format!("You got {right} of {} right. ", format::count(all as u64, "prediction")) }
-                }
+                if all > 0 { { format!("You got {right} of {predictions} right. ") } }
                 { "The account is yours now: change something, and see what follows." }
             </p>
             if let Some(next) = next {
