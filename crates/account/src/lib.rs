@@ -41,9 +41,13 @@
 
 mod access;
 mod account;
+mod assist;
 mod catalog;
+mod check;
 mod clock;
+mod ddl;
 mod engine;
+mod export;
 mod forecast;
 mod monitoring;
 mod objects;

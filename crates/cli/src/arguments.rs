@@ -22,6 +22,12 @@ pub struct Arguments {
 pub enum Command {
     /// Run a script in a fresh account
     Run(Run),
+    /// Find what would go wrong in scripts, without data. Exits with 1 if anything is found
+    Check(crate::check::Check),
+    /// Print or run the statements that dbt would send for a model or a project
+    Dbt(crate::dbt::Dbt),
+    /// Write out the account that a script makes, for Snowflake or for dbt
+    Export(crate::export::Export),
     /// Say what a change would rebuild, break or lose
     Preview(forecast::Preview),
     /// Weigh credits against staleness under other lags and warehouses
