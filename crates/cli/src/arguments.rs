@@ -22,6 +22,8 @@ pub struct Arguments {
 pub enum Command {
     /// Run a script in a fresh account
     Run(Run),
+    /// Run a script, then say why one of its dynamic tables is stale
+    Why(crate::why::Why),
     /// Find what would go wrong in scripts, without data. Exits with 1 if anything is found
     Check(crate::check::Check),
     /// Print or run the statements that dbt would send for a model or a project

@@ -14,6 +14,7 @@ mod script;
 mod stage;
 mod subject;
 mod table;
+mod why;
 
 use std::{
     fmt,
@@ -43,6 +44,7 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
+        Some(Command::Why(why)) => why.run(),
         Some(Command::Check(check)) => check.run(),
         Some(Command::Dbt(dbt)) => dbt.run(),
         Some(Command::Export(export)) => export.run(),

@@ -8,6 +8,7 @@ use crate::{
 };
 use crate::{Export, ExportFormat, Inventory};
 use crate::{Impact, Tuning, TuningPlan};
+use crate::{Lanes, LanesRequest, Staleness};
 
 /// How a fresh account starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,6 +122,10 @@ pub enum Request {
     WriteSql(crate::WriteRequest),
     /// Gives `Refreshes`: a table's latest, newest first.
     Refreshes { table_id: ObjectId, limit: u32, hide_no_data: bool },
+    /// Gives `Lanes`.
+    Lanes(LanesRequest),
+    /// Gives `Staleness`, for the dynamic table of that name, now or `at` a past moment.
+    WhyStale { table: String, at: Option<Millis> },
     /// Gives `Timeline`, with each lane cut to its latest `limit` refreshes and commits.
     Timeline { from: Millis, to: Millis, limit: u32 },
     /// Gives `Impact`. With `changed_only`, statements that have run before are left out.
@@ -161,6 +166,8 @@ pub enum Response {
     Csv(crate::CsvPart),
     Sql(crate::WrittenSql),
     Refreshes(Vec<Refresh>),
+    Lanes(Lanes),
+    Staleness(Staleness),
     Timeline(Timeline),
     Impact(Impact),
     Tuning(Tuning),
