@@ -41,12 +41,15 @@
 
 mod access;
 mod account;
+mod assist;
 mod catalog;
+mod check;
 mod clock;
 mod ddl;
 mod engine;
 mod export;
 mod forecast;
+mod import;
 mod monitoring;
 mod objects;
 mod page;

@@ -20,6 +20,7 @@ mod csv;
 mod encoding;
 mod format;
 mod history;
+pub mod import;
 mod json;
 mod load;
 mod load_options;
@@ -29,6 +30,7 @@ mod scan;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod text;
 mod unload;
 
 pub use format::{FileFormat, Property};
@@ -39,4 +41,5 @@ pub use option::{FileOption, OptionValue};
 pub use record::Fault;
 pub use scan::{METADATA_COLUMNS, Scan};
 pub use stage::{File, Files, MAX_FILE_BYTES, Selection};
+pub use text::{Text, decode};
 pub use unload::{Unload, UnloadOptions, Unloaded};

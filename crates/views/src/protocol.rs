@@ -8,6 +8,7 @@ use crate::{
 };
 use crate::{Export, ExportFormat, Inventory};
 use crate::{Impact, Tuning, TuningPlan};
+use crate::{Lanes, LanesRequest, Staleness};
 
 /// How a fresh account starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +44,8 @@ pub struct LimitOptions {
 pub enum Request {
     /// Replaces the account with a fresh one. Gives `Done`.
     Create(Options),
+    /// Replaces the account with a fresh one that has the files added to this one. Gives `Done`.
+    StartOver,
     /// Replaces the account with a saved one. Gives `Opened`.
     Open { saved: String },
     /// Gives `Saved`.
@@ -78,6 +81,10 @@ pub enum Request {
     Peek { script: String },
     /// Puts a file in a stage, which need not exist yet. Gives `Done`.
     AddFile { stage: String, path: String, base64: String },
+    /// Makes a table of a data file, by `AddFile` and `Run`. Gives `Import`.
+    Import { request: crate::ImportRequest, base64: String },
+    /// Gives `Import`: what that would do, and `with_files` the files and the SQL that do it.
+    PlanImport { request: crate::ImportRequest, base64: String, with_files: bool },
     /// Moves the clock towards `to`, but stops early after about `max_events` events, so that the
     /// caller can stay responsive. How a move is sliced never alters the run. Gives `Moved`.
     AdvanceTo { to: Millis, max_events: Option<u32> },
@@ -89,6 +96,18 @@ pub enum Request {
     Watch { on: bool },
     /// Gives `Refreshes`: those that finished since the last call, in that order.
     TakeFinished,
+    /// Gives `Statement`: the one that a cursor, a UTF-16 offset, stands for.
+    StatementAt { script: String, cursor: u32 },
+    /// Gives `Completions`.
+    Complete { script: String, cursor: u32 },
+    /// Gives `Checked`.
+    Check {
+        script: String,
+        #[serde(default)]
+        mode: crate::CheckMode,
+    },
+    /// Reads a script's file, in whichever encoding it was saved. Gives `Decoded`.
+    Decode { base64: String },
     /// Gives `Overview`.
     Overview,
     /// Gives `Objects`.
@@ -107,6 +126,10 @@ pub enum Request {
     WriteSql(crate::WriteRequest),
     /// Gives `Refreshes`: a table's latest, newest first.
     Refreshes { table_id: ObjectId, limit: u32, hide_no_data: bool },
+    /// Gives `Lanes`.
+    Lanes(LanesRequest),
+    /// Gives `Staleness`, for the dynamic table of that name, now or `at` a past moment.
+    WhyStale { table: String, at: Option<Millis> },
     /// Gives `Timeline`, with each lane cut to its latest `limit` refreshes and commits.
     Timeline { from: Millis, to: Millis, limit: u32 },
     /// Gives `Impact`. With `changed_only`, statements that have run before are left out.
@@ -134,6 +157,10 @@ pub enum Response {
     Freshness(Freshness),
     Ran(Vec<Outcome>),
     Moved(Progress),
+    Statement(Option<crate::Range>),
+    Completions(crate::Completions),
+    Checked(crate::Report),
+    Decoded(crate::Decoded),
     Overview(Overview),
     Objects(Vec<CatalogEntry>),
     Outbox(Vec<Message>),
@@ -141,8 +168,11 @@ pub enum Response {
     Inventory(Inventory),
     Rows(TableRows),
     Csv(crate::CsvPart),
+    Import(crate::ImportPlan),
     Sql(crate::WrittenSql),
     Refreshes(Vec<Refresh>),
+    Lanes(Lanes),
+    Staleness(Staleness),
     Timeline(Timeline),
     Impact(Impact),
     Tuning(Tuning),

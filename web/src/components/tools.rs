@@ -7,9 +7,11 @@ use super::dbt::DbtTool;
 use super::dialog::Dialog;
 use super::embed::Embed;
 use super::export::ExportTool;
+use super::import::AddData;
 use super::keys;
 use super::preview::Preview;
 use super::rows::{AddRow, Feed};
+use super::staleness::WhyStale;
 use super::tune::Tune;
 use super::workspaces::Workspaces;
 use crate::state::{State, Tool};
@@ -24,9 +26,11 @@ pub fn open_tool(state: &State) -> Html {
         Some(Tool::Workspaces) => {
             html! { <Workspaces status={state.workspace.clone()} banner={state.banner.clone()} /> }
         }
+        Some(Tool::WhyStale { table, at }) => html! { <WhyStale table={table.clone()} at={*at} /> },
         Some(Tool::Dbt) => html! { <DbtTool /> },
         Some(Tool::Export) => html! { <ExportTool /> },
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
+        Some(Tool::AddData(files)) => html! { <AddData files={files.clone()} /> },
         Some(Tool::Preview) => html! { <Preview /> },
         Some(Tool::Tune) => html! { <Tune /> },
         Some(Tool::WhyRow(row)) => html! { <super::why_row::WhyRow row={row.clone()} /> },

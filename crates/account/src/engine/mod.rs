@@ -13,7 +13,7 @@ mod wait;
 use std::{collections::BTreeMap, rc::Rc};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use lagline_diagnostic::{Diagnostic, Fix, Kind, Limits, Notice, Result, Span};
+use lagline_diagnostic::{Fix, Kind, Limits, Notice, Result, Span};
 use lagline_query::Rows;
 use lagline_views::{self as views, LimitOptions, Options, Outcome, Progress, Request, Response};
 
@@ -27,11 +27,13 @@ use self::{
 };
 use crate::{
     account::Account,
+    assist,
     catalog::ObjectId,
+    check,
     clock::{self, DAY, DEFAULT_START, Millis},
     export,
     forecast::{self, Study},
-    page,
+    import, page,
     refresh::history,
 };
 
@@ -43,7 +45,7 @@ const FIXES_PER_STATEMENT: u32 = 20;
 /// A simulated Snowflake account that runs SQL and keeps its dynamic tables fresh.
 #[derive(Debug)]
 pub struct Engine {
-    account: Account,
+    pub(crate) account: Account,
     journal: Journal,
     checkpoints: Checkpoints,
     /// Set while `account` is a past one.
@@ -83,6 +85,7 @@ impl Engine {
                 self.begin(views::Job::Open { saved })?;
                 Response::Opened { divergences: self.go_on(None)?.divergences }
             }
+            Request::StartOver => self.start_over().map(|()| Response::Done)?,
             Request::Save => Response::Saved(self.journal.write()?),
             Request::SavePieces => Response::Pieces(self.journal.take_pieces()?),
             Request::Begin(job) => {
@@ -128,6 +131,16 @@ impl Engine {
                 Response::Done
             }
             Request::TakeFinished => Response::Refreshes(self.take_finished()),
+            Request::StatementAt { script, cursor } => {
+                Response::Statement(assist::statement_at(&script, cursor))
+            }
+            Request::Complete { script, cursor } => {
+                Response::Completions(assist::complete(account, &script, cursor))
+            }
+            Request::Check { script, mode } => {
+                Response::Checked(check::check(account, &[&script], mode)?.remove(0))
+            }
+            Request::Decode { base64 } => Response::Decoded(assist::decode_base64(&base64)?),
             Request::Overview => Response::Overview(self.overview()),
             Request::Peek { script } => crate::peek::peek(account, script),
             Request::Objects => Response::Objects(page::objects(account)),
@@ -140,12 +153,23 @@ impl Engine {
                 self.record_file(stage, path, base64)?;
                 Response::Done
             }
+            Request::Import { request, base64 } => self
+                .import(&request, &import::decode(&base64)?)
+                .map_or_else(Response::Failed, Response::Import),
+            Request::PlanImport { request, base64, with_files } => {
+                let bytes = import::decode(&base64)?;
+                Response::Import(import::plan(account, &request, &bytes, with_files))
+            }
             Request::Rows(request) => Response::Rows(page::rows(account, &request)?),
             Request::Csv { source, offset } => Response::Csv(page::csv(account, &source, offset)?),
             Request::WriteSql(request) => Response::Sql(page::write_sql(account, &request)?),
             Request::Refreshes { table_id, limit, hide_no_data } => Response::Refreshes(
                 page::refreshes(account, ObjectId(table_id), limit, hide_no_data),
             ),
+            Request::Lanes(request) => Response::Lanes(page::lanes(account, &request)),
+            Request::WhyStale { table, at } => {
+                Response::Staleness(page::staleness(account, &table, at)?)
+            }
             Request::Timeline { from, to, limit } => {
                 Response::Timeline(page::timeline(account, from, to, limit))
             }
@@ -180,10 +204,31 @@ impl Engine {
         self.fixing = fixing;
     }
 
+    /// Checks scripts that would run one after another, and gives a report for each.
+    pub fn check(
+        &self,
+        scripts: &[&str],
+        mode: views::CheckMode,
+    ) -> Result<Vec<views::Report>, views::Error> {
+        check::check(&self.account, scripts, mode).map_err(|error| unplaced(&error))
+    }
+
     /// Puts a file in a stage, as PUT does. If there is no such stage yet, the file waits for one.
     pub fn add_file(&mut self, stage: &str, path: &str, bytes: &[u8]) -> Result<(), views::Error> {
         self.record_file(stage.into(), path.into(), BASE64_STANDARD.encode(bytes))
             .map_err(|error| unplaced(&error))
+    }
+
+    fn start_over(&mut self) -> Result<()> {
+        let Account { seed, start, limits, .. } = self.account;
+        let mut fresh = Self::on(Account::new(seed, start, limits)?);
+        for entry in &self.journal.entries {
+            if let Command::AddFile { stage, path, base64 } = &entry.command {
+                fresh.record_file(stage.clone(), path.clone(), base64.clone())?;
+            }
+        }
+        self.switch_to(fresh);
+        Ok(())
     }
 
     fn record_file(&mut self, stage: String, path: String, base64: String) -> Result<()> {
@@ -379,9 +424,7 @@ fn move_clock(account: &mut Account, to: Millis, max_events: Option<u32>) -> Res
 }
 
 fn add_file(account: &mut Account, stage: &str, path: &str, base64: &str) -> Result<()> {
-    let bytes = BASE64_STANDARD.decode(base64);
-    let bytes = bytes.map_err(|_| Diagnostic::rejected("The file's content is not Base64."))?;
-    account.add_file(stage, path, &bytes)
+    account.add_file(stage, path, &import::decode(base64)?)
 }
 
 fn limits(options: &LimitOptions) -> Limits {

@@ -1,14 +1,19 @@
 //! Tests of the engine through its protocol. They are one binary, because linking is slow.
 
 mod access;
+mod assist;
+mod check;
 mod clock;
 mod files;
 mod fresh;
+mod import;
 mod jobs;
 mod journal;
+mod lanes;
 mod page;
 mod rewind;
 mod rows;
+mod staleness;
 mod statements;
 mod streams_and_policies;
 mod tasks;

@@ -22,6 +22,7 @@ use lagline_syntax::{
 use sqlparser::ast::Expr;
 
 pub use self::{
+    alter::is_lag_conflict,
     create::created,
     mode::RefreshMode,
     show::show,
