@@ -271,6 +271,7 @@ fn a_pasted_ref_finds_the_account_s_table_or_gets_the_offer_to_draft_it() {
     run(&mut account, &project(&[("1 first-draft.sql", "select 1 as n")]));
     assert_eq!(cells(&mut account, "SELECT n FROM _1_first_draft"), "1");
     let missing = plan(&mut account, &project(&[("m.sql", "select price from {{ ref('menu') }}")]));
+    assert_eq!(missing.missing_sources, ["PLAYGROUND.PUBLIC.menu"]);
     let error = account.try_run(&missing.script).unwrap_err();
     assert_eq!(error.fixes.last().unwrap().title, "Draft table PLAYGROUND.PUBLIC.menu");
 }

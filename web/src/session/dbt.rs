@@ -5,7 +5,7 @@ use lagline_views::{DbtPlan, DbtRun, Request, Response};
 use super::{Failure, Session, payload};
 use crate::browser::dbt as compiler;
 use crate::dbt::{Project, summary};
-use crate::state::{Action, Activity, Banner, Tool};
+use crate::state::{Action, Activity, Banner, Pane, Tool};
 
 impl Session {
     /// What a run would do to the account as it stands.
@@ -56,11 +56,12 @@ impl Session {
             self.write_and_run(&plan.script);
         }
         self.command(async move |session| {
+            let has_failed = is_sent && !session.ran_clean();
             let sentence = match plan.findings.iter().find(|finding| finding.is_error) {
                 Some(it) => {
                     Banner::Trouble(format!("dbt: {}, line {}: {}", it.file, it.line, it.message))
                 }
-                None if is_sent && !session.ran_clean() => return Ok(()),
+                None if has_failed => return Ok(()),
                 None => Banner::Done(summary(&plan)),
             };
             session.dispatch(Action::Tell(sentence));
@@ -68,7 +69,12 @@ impl Session {
         });
     }
 
+    /// If not, a phone is turned to the results.
     fn ran_clean(&self) -> bool {
-        self.state().run.as_ref().is_some_and(|run| run.failures() == 0)
+        let is_clean = self.state().run.as_ref().is_some_and(|run| run.failures() == 0);
+        if !is_clean {
+            self.dispatch(Action::ShowPane(Pane::Sql));
+        }
+        is_clean
     }
 }

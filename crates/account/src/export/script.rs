@@ -22,7 +22,7 @@ use crate::{
     },
 };
 
-const COMMENT_WIDTH: usize = 96;
+const COMMENT_WIDTH: usize = 80;
 
 pub struct Script<'a> {
     account: &'a Account,

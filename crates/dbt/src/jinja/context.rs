@@ -39,6 +39,7 @@ pub struct Scope {
 pub struct Calls {
     pub configs: Vec<(String, Value)>,
     pub refs: Vec<String>,
+    /// With the refs that mean a table of the account.
     pub sources: Vec<Name>,
     pub warnings: Vec<String>,
     /// Set by `return()`, which then fails so as to leave the macro.
@@ -150,10 +151,12 @@ impl Context {
 
     fn reference(&self, model: &str) -> Result<Value, Error> {
         lock(&self.calls).refs.push(model.into());
-        match &self.scope.names {
-            Some(names) => names.model(model),
-            None => Ok(self.placeholder()),
+        let Some(names) = &self.scope.names else { return Ok(self.placeholder()) };
+        let relation = names.model(model)?;
+        if !names.models.contains_key(model) {
+            lock(&self.calls).sources.extend(relation.downcast_object_ref::<Name>().cloned());
         }
+        Ok(relation)
     }
 
     fn source(&self, source: &str, table: &str) -> Result<Value, Error> {

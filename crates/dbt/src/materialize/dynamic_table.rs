@@ -41,7 +41,7 @@ pub fn build(job: &Job) -> Result<Build> {
         (Some(_), DbtAction::Keep | DbtAction::Alter) => {
             build.reason += " Snowflake's scheduler refreshes it, and dbt does not wait for that.";
         }
-        _ => {}
+        (Some(_), _) => build.reason += " From then on, Snowflake's scheduler refreshes it.",
     }
     Ok(build)
 }

@@ -1,4 +1,4 @@
-{# With the scheduler disabled, only dbt run refreshes it. #}
+{# No scheduler: only dbt run refreshes it. #}
 {{ config(scheduler='DISABLE') }}
 
 select island, count(*) as trips,

@@ -1,4 +1,4 @@
-{# With a target lag, Snowflake keeps it fresh between runs. #}
+{# Snowflake keeps it fresh between runs. #}
 {{ config(target_lag='1 minute') }}
 
 select island, count(*) as trips,

@@ -25,7 +25,9 @@ const TYPING_PAUSE: u32 = 250;
 pub fn run_button(session: &Session) -> Html {
     html! {
         if !session.dbt_project().is_empty() {
-            <button onclick={session.on(|session| session.run_dbt(false))}>{ "dbt run" }</button>
+            <button class="dbt-run" onclick={session.on(|session| session.run_dbt(false))}>
+                { "dbt run" }
+            </button>
         }
     }
 }

@@ -70,7 +70,9 @@ fn step(step: &DbtStep) -> Html {
             <strong class={colour}>{ step.action.word() }</strong>
             <div>
                 <code>{ &step.name }</code>{ " " }
-                <span class="muted">{ step.materialized.replace('_', " ") }</span>
+                if step.action != DbtAction::Error {
+                    <span class="muted">{ step.materialized.replace('_', " ") }</span>
+                }
                 <p>{ &step.reason }</p>
                 if !step.statements.is_empty() {
                     <details>
