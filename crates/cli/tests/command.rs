@@ -299,6 +299,7 @@ fn what_copying_has_made_unsure_is_named() {
         ("SELECT 2 &gt;= 1 AS a; SELECT 1", "how HTML writes '>'"),
         ("1 SELECT 1\n2 FROM t", "line numbers"),
         ("SELECT â€˜aâ€™", "read as Windows-1252"),
+        ("\u{1b}[32mSELECT 1", "colour code"),
         ("SELECT 1, … FROM t", "left out"),
         ("{\\rtf1 SELECT 1}", "rich text"),
     ] {

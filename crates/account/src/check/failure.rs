@@ -1,7 +1,11 @@
 //! Decides whether a statement failed by its own fault, or by the check's assumptions and limits.
 
 use lagline_diagnostic::{Diagnostic, Kind};
-use lagline_syntax::{Name, Parsed, ast::Statement, mentions};
+use lagline_syntax::{
+    Name, Parsed,
+    ast::{AlterAction, Key, ObjectKind, Statement},
+    mentions,
+};
 use lagline_views::CheckMode;
 
 use super::{
@@ -66,6 +70,13 @@ impl<'a> Pass<'a> {
         if let Some((_, name)) = missing_object(error) {
             return self.is_fault_to_miss(&name);
         }
+        // Whether a warehouse is running depends on real time, and on others' work.
+        if let Statement::Alter(alter) = &*statement.ast
+            && alter.object.kind == ObjectKind::Warehouse
+            && matches!(alter.action, AlterAction::Suspend | AlterAction::Resume { .. })
+        {
+            return false;
+        }
         let blamed = error.span.map_or("", |span| statement.source.slice(span));
         if error.code == Some(UNKNOWN_FUNCTION) {
             // A name without a schema is taken for a misspelling, unless it is known to be more.
@@ -99,10 +110,9 @@ impl<'a> Pass<'a> {
 
 /// Whether the error is about a new object's name or schedule, which no source's columns affect.
 fn is_in_header(statement: &Parsed<Statement>, error: &Diagnostic) -> bool {
-    use lagline_syntax::ast::Key::{RefreshMode, Schedule, Scheduler, TargetLag};
     let Statement::Create(create) = &*statement.ast else { return false };
-    let properties =
-        [TargetLag, Scheduler, RefreshMode, Schedule].map(|it| create.properties.get(it));
+    let properties = [Key::TargetLag, Key::Scheduler, Key::RefreshMode, Key::Schedule]
+        .map(|it| create.properties.get(it));
     let mut spans = properties.into_iter().flatten().map(|it| it.span).chain([create.name.span()]);
     error.span.is_some_and(|blamed| spans.any(|span| span.to(blamed) == span))
 }

@@ -53,11 +53,7 @@ impl<'a> Pass<'a> {
             let is_grant = !fix.title.starts_with("Create ");
             let is_fault = match missing.as_ref().filter(|_| !is_grant) {
                 Some((_, name)) => self.is_fault_to_miss(name),
-                // A role that the script makes has only what the script grants it.
-                None => {
-                    self.mode == CheckMode::Standalone
-                        || self.history.contains_key(&self.account.session.identity.role)
-                }
+                None => self.is_fault_to_lack(fix),
             };
             if set_up(&mut self.account, fix, FIX_DEPTH).is_err() {
                 return false;
@@ -86,6 +82,23 @@ impl<'a> Pass<'a> {
                     CheckMode::Standalone => true,
                     CheckMode::Editor => !is_in_original(),
                 }
+    }
+
+    /// Whether the script is wrong to lack what `grant` gives. Between a role and an object that it
+    /// has made itself there is no grant but its own.
+    fn is_fault_to_lack(&self, grant: &Fix) -> bool {
+        let is_own_role = self.history.contains_key(&self.account.session.identity.role);
+        let is_own = |name: &Name| {
+            let mut made = self.history.keys().map(|&id| self.account.catalog.name_of(id));
+            name.last() == "ACCOUNT" || made.any(|made| made == name.last())
+        };
+        let words: Vec<_> = grant.edits.iter().flat_map(|edit| mentions(&edit.text)).collect();
+        let mut objects = words.windows(2).filter(|pair| pair[1].last() == "TO");
+        match self.mode {
+            CheckMode::Deployment => is_own_role && objects.any(|pair| is_own(&pair[0])),
+            CheckMode::Standalone => true,
+            CheckMode::Editor => is_own_role,
+        }
     }
 
     fn assume(&mut self, step: Step<'a>, kind: &str, name: &Name) {
@@ -161,12 +174,23 @@ impl<'a> Pass<'a> {
 
         let mut without = self.account.fork();
         open.iter().for_each(|(_, object, _)| _ = without.catalog.unpublish(object.id));
-        let mut learned = vec![];
-        for (name, object, assumed) in open {
-            let has = |column: &Column| object.table().and_then(|t| t.position(&column.name));
-            let is_news = |it: &Column| object.id == assumed.id || has(it).is_none();
-            let wanted = without.columns_used(name, statement).into_iter().filter(is_news);
-            learned.extend(wanted.map(|column| (catalog.path(assumed), column)));
+        let has = |object: &Object, column: &Column| {
+            object.table().is_some_and(|table| table.position(&column.name).is_some())
+        };
+        let mut learned: Vec<(Path, Column)> = vec![];
+        for &(name, object, assumed) in &open {
+            for column in without.columns_used(name, statement) {
+                // A bare name in two tables would be ambiguous.
+                let is_bare =
+                    !names.iter().any(|it| it.parts.len() > 1 && it.last() == column.name);
+                let is_taken = learned.iter().any(|(_, it)| it.name == column.name)
+                    || open.iter().any(|(_, other, _)| has(other, &column));
+                let is_news = match has(object, &column) {
+                    true => object.id == assumed.id,
+                    false => !(is_bare && is_taken),
+                };
+                learned.extend(is_news.then(|| (catalog.path(assumed), column)));
+            }
         }
         for (path, Column { name, ty, .. }) in learned {
             let known = self.guesses.entry(path).or_default();

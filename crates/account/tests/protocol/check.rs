@@ -259,6 +259,7 @@ fn a_statement_fails_only_by_its_own_fault() {
         "CREATE DT d $t AS SELECT id FORM a; CREATE DT e $t AS SELECT id FROM d",
         "CREATE DT d $t REFRESH_MODE = INCREMENTAL AS SELECT id FROM a LIMIT 1",
         "CREATE ROLE r; GRANT ROLE r TO ROLE sysadmin; USE ROLE r; CREATE DATABASE x",
+        "CREATE TABLE a (id INT); CREATE ROLE r; GRANT ROLE r TO ROLE sysadmin; USE ROLE r; SELECT id FROM a",
     ];
     for script in failing.map(expand) {
         let findings = check(&script);
@@ -284,6 +285,24 @@ fn what_a_script_never_creates_is_assumed_and_named() {
 
     let alone = report(&mut lab, "USE WAREHOUSE etl; SELECT id FROM a", CheckMode::Standalone);
     assert_eq!(rules(&alone.findings), ["statement_fails"; 2]);
+}
+
+#[test]
+fn what_only_the_real_account_could_tell_is_no_finding() {
+    assert_clean("ALTER WAREHOUSE etl RESUME; ALTER TASK elsewhere RESUME");
+    assert_clean(
+        "CREATE TABLE a (id INT); CREATE ROLE r; GRANT ROLE r TO ROLE sysadmin;
+         GRANT SELECT ON TABLE a TO ROLE r; USE ROLE r; SELECT id FROM a",
+    );
+}
+
+#[test]
+fn a_bare_column_is_assumed_of_one_table_only() {
+    let script = expand(
+        "SELECT a.id, b.id FROM a, b;
+         CREATE DT d TARGET_LAG = DOWNSTREAM $w AS SELECT city FROM a JOIN b ON a.id = b.id",
+    );
+    assert_eq!(rules(&check(&script)), ["downstream_without_consumer"]);
 }
 
 #[test]
