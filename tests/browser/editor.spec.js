@@ -1,4 +1,5 @@
 // The editor: completion, findings between its lines, fixes, and what Ctrl+Enter runs.
+import { readFile } from "node:fs/promises";
 import { expect, test } from "./playground.js";
 
 test("completion follows the catalog, and Enter takes only what was chosen", async ({
@@ -67,4 +68,12 @@ test("Ctrl+Enter runs a whole block, also out of a pasted article", async ({ lab
   await page.keyboard.press("ControlOrMeta+Enter");
   await expect(lab.results).toContainText("1 statement ran");
   await expect(lab.results.getByRole("cell")).toHaveText("42");
+});
+
+test("a result downloads whole, though only its start is shown", async ({ lab, page }) => {
+  await lab.runAll("SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 300)) ORDER BY n");
+  const saving = page.waitForEvent("download");
+  await lab.results.getByRole("button", { name: "Download CSV" }).click();
+  const lines = (await readFile(await (await saving).path(), "utf8")).trim().split(/\r?\n/);
+  expect([lines.length, lines.at(-1)]).toEqual([301, "299"]);
 });

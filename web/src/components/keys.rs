@@ -12,6 +12,7 @@ use crate::state::{Action, Tool};
 const KEYS: &[(&str, &str)] = &[
     ("Ctrl/⌘ Enter", "Run the statement or selection"),
     ("Ctrl/⌘ Shift Enter", "Run the whole script"),
+    ("Ctrl Space", "Complete a name; Tab takes the first"),
     ("Ctrl/⌘ .", "Apply the statement’s fix"),
     ("Esc, Tab", "Leave the editor"),
     ("Space", "In the graph or timeline: play or pause"),

@@ -9,7 +9,9 @@ import { Lagline } from "../../../../dist/pkg/lagline.js";
 const DOCS = new URL("../../../../docs/", import.meta.url);
 
 // The SQL in lessons.md is part of a lesson, which tests/tests/engine/lessons.rs solves.
-const pages = readdirSync(DOCS).filter((name) => name.endsWith(".md") && name !== "lessons.md");
+// That in check.md is wrong on purpose, and crates/account/tests/protocol/check.rs checks it.
+const ELSEWHERE = ["lessons.md", "check.md"];
+const pages = readdirSync(DOCS).filter((name) => name.endsWith(".md") && !ELSEWHERE.includes(name));
 
 for (const page of pages) {
   const markdown = readFileSync(new URL(page, DOCS), "utf8");
