@@ -1,5 +1,6 @@
 // The editor: completion, findings between its lines, fixes, and what Ctrl+Enter runs.
 import { readFile } from "node:fs/promises";
+import { test as embedded } from "./docs-site.js";
 import { expect, test } from "./playground.js";
 
 test("completion follows the catalog, and Enter takes only what was chosen", async ({
@@ -76,4 +77,18 @@ test("a result downloads whole, though only its start is shown", async ({ lab, p
   await lab.results.getByRole("button", { name: "Download CSV" }).click();
   const lines = (await readFile(await (await saving).path(), "utf8")).trim().split(/\r?\n/);
   expect([lines.length, lines.at(-1)]).toEqual([301, "299"]);
+});
+
+embedded("each widget completes and checks against its own account", async ({ docs, page }) => {
+  const widget = (/** @type {string} */ attributes) =>
+    `<lagline-widget ${attributes}><pre>SELECT total FROM revenue;</pre></lagline-widget>`;
+  await docs.open(docs.script + widget('setup="setup.sql"') + widget(""));
+  const [full, bare] = [docs.widget(0), docs.widget(1)];
+  await bare.see();
+  await expect(bare.editor.getByRole("group", { name: "Error" })).toContainText("REVENUE");
+  await full.see();
+  await full.editor.press("ControlOrMeta+End");
+  await page.keyboard.type(" SELECT * FROM ord");
+  await full.element.getByRole("option", { name: /^orders/ }).click();
+  await expect(full.editor).toHaveText("SELECT total FROM revenue; SELECT * FROM orders");
 });

@@ -101,10 +101,14 @@ impl<'a> Pass<'a> {
             };
             return doubtful().all(|name| is_lent(name) && !blamed.contains('$'));
         }
-        let needs_no_rows = error.message.starts_with("SQL compilation error")
-            && error.code != Some(NOT_INITIALIZED)
-            && !names.iter().any(|name| matches!(name.last(), "AT" | "BEFORE"));
-        doubtful().next().is_none() && (needs_no_rows || !self.is_adrift)
+        let needs_time = error.code == Some(NOT_INITIALIZED)
+            || names.iter().any(|name| matches!(name.last(), "AT" | "BEFORE"));
+        let is_unsure = match needs_time {
+            // The page's buttons move the clock without leaving a statement.
+            true => self.is_adrift || self.mode == CheckMode::Editor,
+            false => self.is_adrift && !error.message.starts_with("SQL compilation error"),
+        };
+        !is_unsure && doubtful().next().is_none()
     }
 }
 

@@ -352,6 +352,16 @@ fn a_check_sees_the_account_and_leaves_it_as_it_was() {
 }
 
 #[test]
+fn the_editor_allows_for_a_clock_that_is_moved_by_hand() {
+    let script = expand(
+        "CREATE TABLE a (id INT); CREATE DT d $t INITIALIZE = ON_SCHEDULE AS SELECT id FROM a;
+         SELECT id FROM d",
+    );
+    let count = |mode| report(&mut Lab::with("SELECT 1"), &script, mode).findings.len();
+    assert_eq!([CheckMode::Editor, CheckMode::Deployment].map(count), [0, 1]);
+}
+
+#[test]
 fn the_gallery_is_clean_but_for_its_deliberate_faults() {
     let mut found = vec![];
     for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples")).unwrap() {
