@@ -67,7 +67,9 @@ fn draft<T>(
     {
         // Several tables may be missing. The column belongs to the first that it is found in.
         let missing = drafts.tables.borrow().len();
-        let found = (0..missing).find_map(|index| {
+        let lacks_it =
+            |&index: &usize| drafts.tables.borrow()[index].1.iter().all(|c| c.name != name);
+        let found = (0..missing).filter(lacks_it).find_map(|index| {
             drafts.tables.borrow_mut()[index].1.push(Column::new(&name, Type::Null));
             let outcome = Some(bind()).filter(|outcome| unknown_name(outcome) != Some(span));
             if outcome.is_none() {

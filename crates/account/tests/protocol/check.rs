@@ -364,8 +364,8 @@ fn the_editor_allows_for_a_clock_that_is_moved_by_hand() {
 #[test]
 fn the_gallery_is_clean_but_for_its_deliberate_faults() {
     let mut found = vec![];
-    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples")).unwrap() {
-        let path = entry.unwrap().path();
+    let entries = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples")).unwrap();
+    for path in entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
         let script = fs::read_to_string(&path).unwrap();
         let findings = report(&mut Lab::with("SELECT 1"), &script, CheckMode::Standalone).findings;
         let name = path.file_stem().unwrap().display();
