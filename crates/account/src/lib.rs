@@ -49,6 +49,7 @@ mod ddl;
 mod engine;
 mod export;
 mod forecast;
+mod import;
 mod monitoring;
 mod objects;
 mod page;

@@ -11,6 +11,7 @@ mod dbt;
 mod export;
 mod forecast;
 mod graph;
+mod import;
 mod lanes;
 mod outcome;
 mod protocol;
@@ -32,6 +33,8 @@ pub use dbt::{
 pub use export::{Export, ExportFormat, TextFile};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
 pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
+pub use import::{ImportChoice, ImportColumn, ImportPlan, ImportRequest, ImportSetting};
+pub use import::{MAX_IMPORT_BYTES, Question, StagedFile};
 pub use lanes::{Chart, LaneMark, Lanes, LanesRequest, MarkKind, Spell, Target, Teeth};
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};
 pub use protocol::{LimitOptions, Options, Progress, Request, Response};

@@ -18,6 +18,7 @@ mod grid;
 mod guide;
 mod header;
 mod icon;
+mod import;
 mod inspector;
 mod keys;
 mod lens;

@@ -6,6 +6,7 @@ mod check;
 mod clock;
 mod files;
 mod fresh;
+mod import;
 mod jobs;
 mod journal;
 mod lanes;
