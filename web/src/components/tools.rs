@@ -30,7 +30,7 @@ pub fn open_tool(state: &State) -> Html {
         Some(Tool::Dbt) => html! { <DbtTool /> },
         Some(Tool::Export) => html! { <ExportTool /> },
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
-        Some(Tool::AddData(files)) => html! { <AddData files={files.clone()} /> },
+        Some(Tool::AddData(files)) => html! { <AddData files={files.clone()} runs={state.runs} /> },
         Some(Tool::Preview) => html! { <Preview /> },
         Some(Tool::Tune) => html! { <Tune /> },
         Some(Tool::WhyRow(row)) => html! { <super::why_row::WhyRow row={row.clone()} /> },

@@ -30,10 +30,12 @@ type SetOption = Callback<(String, Option<String>)>;
 pub struct Props {
     /// Those still to be added, in order.
     pub files: Vec<File>,
+    /// Counts the runs. The one that loads the file before may make this file's table.
+    pub runs: u32,
 }
 
 #[component]
-pub fn AddData(Props { files }: &Props) -> Html {
+pub fn AddData(Props { files, runs }: &Props) -> Html {
     let session = use_session();
     let Some((file, later)) = files.split_first() else {
         let onchange = move |event: Event| {
@@ -55,20 +57,21 @@ pub fn AddData(Props { files }: &Props) -> Html {
         };
     };
     let key = format!("{} {} {}", file.name(), file.last_modified(), later.len());
-    html! { <Import {key} file={file.clone()} later={later.to_vec()} /> }
+    html! { <Import {key} file={file.clone()} later={later.to_vec()} runs={*runs} /> }
 }
 
 #[derive(PartialEq, Properties)]
 struct ImportProps {
     file: File,
     later: Vec<File>,
+    runs: u32,
 }
 
 /// A plan, and the request that it answers.
 type Planned = Rc<(ImportRequest, Result<ImportPlan, String>)>;
 
 #[component]
-fn Import(ImportProps { file, later }: &ImportProps) -> Html {
+fn Import(ImportProps { file, later, runs }: &ImportProps) -> Html {
     let session = use_session();
     let body = use_node_ref();
     let table = use_state(|| None::<String>);
@@ -79,9 +82,9 @@ fn Import(ImportProps { file, later }: &ImportProps) -> Html {
         file_name: file.name(),
         options: (*options).clone().into_iter().collect(),
     };
-    use_effect_with(request.clone(), {
+    use_effect_with((request.clone(), *runs), {
         let (session, file, planned) = (session.clone(), file.clone(), planned.setter());
-        move |request| {
+        move |(request, _)| {
             let request = request.clone();
             spawn_local(async move {
                 let plan = session.preview_import(&file, &request).await;
