@@ -52,7 +52,7 @@ fn question(prediction: &Prediction, step: usize, marks: Marks, hands: &Hands) -
     let answer = |answer| hands.on(move |session| session.predict(step, answer));
     let is_short = prediction.choices.iter().all(|it| plain(it).chars().count() <= SHORT_CHOICE);
     html! {
-        <div class="question" role="group" aria-label="Prediction">
+        <div class="prediction" role="group" aria-label="Prediction">
             { blocks(&prediction.question, session) }
             if let Some(chosen) = marks.answer.and_then(|index| prediction.choices.get(index)) {
                 <p class="chosen">
@@ -113,7 +113,7 @@ fn goal(goal: &Goal, is_met: bool, has_tried: bool, session: &Session) -> Html {
 
 fn finding(colour: &'static str, icon: Icon, word: &'static str, what: Html) -> Html {
     html! {
-        <p class="verdict">
+        <p class="lesson-line">
             <strong class={classes!("status", colour)}>{ icon.draw() }{ word }</strong>
             { " " }
             <span>{ what }</span>
