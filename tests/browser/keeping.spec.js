@@ -226,7 +226,7 @@ test("a link opens as unsaved work, and leaves the visitor's own alone", async (
   await expect(other.messages).toContainText("unsaved");
   await other.button("Back to my work").click();
   await expect(other.node("loans")).toContainText("2 rows");
-  await expect(other.messages).toBeEmpty();
+  await expect(other.messages).toHaveText(/^What you had changed is saved/);
 });
 
 test("work in the first format still opens", async ({ lab, page, site }) => {

@@ -34,6 +34,8 @@ pub struct Open {
     /// What there would be no loss in leaving unsaved: a link or an example as it opened.
     pub original: RefCell<Option<Work>>,
     lock: RefCell<Option<Lock>>,
+    /// What should be stored. `None` once the workspace is deleted.
+    latest: RefCell<Option<Work>>,
     stored: RefCell<Option<Workspace>>,
     /// The save in hand, which may or may not end before the page does.
     writing: RefCell<Option<Workspace>>,
@@ -124,6 +126,7 @@ impl Shelf {
         if open.stored.borrow().is_some() {
             database::delete(&open.id()).await?;
         }
+        open.latest.take();
         open.stored.take();
         storage::forget_rescue(&open.id());
         self.stranded.borrow_mut().remove(&open.id());
@@ -162,6 +165,7 @@ impl Open {
             fault: Cell::new(None),
             original: RefCell::default(),
             lock: RefCell::default(),
+            latest: RefCell::default(),
             stored: RefCell::default(),
             writing: RefCell::default(),
             rescues: Cell::new(0),
@@ -208,9 +212,12 @@ impl Open {
         self.original.borrow().as_ref() != Some(work)
     }
 
-    /// Writes what differs from the last save, if anything does.
+    /// Writes what differs from the last save, if anything does. Saves that wait their turn all
+    /// write the latest work, so their order does not matter.
     pub async fn save(&self, work: Work) -> Result<(), Fault> {
+        self.latest.replace(Some(work));
         let _turn = self.turn.lock().await;
+        let Some(work) = self.latest.borrow().clone() else { return Ok(()) };
         if self.standing.get() == Standing::Elsewhere {
             return Err(Fault::Overtaken);
         }

@@ -68,6 +68,10 @@ impl Session {
     pub fn back_to_own_work(&self) {
         self.switch(None, async |session, left| {
             let id = if let Some(Left::Stored(id)) = left { Some(id) } else { None };
+            if id.is_some() {
+                let sentence = "What you had changed is saved as a workspace of its own.".into();
+                session.dispatch(Action::Tell(Banner::Done(sentence)));
+            }
             session.enter_latest(id).await
         });
     }

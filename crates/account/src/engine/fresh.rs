@@ -117,15 +117,17 @@ fn stale_among(account: &Account, roots: impl Iterator<Item = ObjectId>) -> Vec<
     stale
 }
 
-/// Whether a table that it reads directly has changed since its last refresh.
+/// Whether a table that it reads directly has changed, or been replaced, since its last refresh.
 fn lacks_changes(account: &Account, id: ObjectId) -> bool {
     let Some(track) = account.scheduler.track(id) else { return false };
     track.frontier.as_ref().is_none_or(|frontier| {
         frontier.inputs.iter().filter(|input| input.object != id).any(|input| {
             let latest = account.stored(input.object).map(|table| table.latest());
-            latest.is_ok_and(|latest| {
-                latest.total_inserted > input.totals.0 || latest.total_deleted > input.totals.1
-            })
+            let is_replaced = account.catalog.live(input.object).is_none();
+            is_replaced
+                || latest.is_ok_and(|latest| {
+                    latest.total_inserted > input.totals.0 || latest.total_deleted > input.totals.1
+                })
         })
     })
 }

@@ -64,6 +64,21 @@ fn a_refresh_under_way_may_be_enough() {
 }
 
 #[test]
+fn a_replaced_source_is_a_change() {
+    let mut lab = Lab::with(PIPELINE);
+    lab.run("CREATE OR REPLACE TABLE orders AS SELECT * FROM orders UNION ALL SELECT 2, 50");
+    lab.assert_just_enough(QUERY, "350");
+}
+
+#[test]
+fn a_clone_of_a_fresh_pipeline_is_fresh() {
+    let mut lab =
+        Lab::with(&format!("CREATE SCHEMA a; {PIPELINE}; {ORDER}; SELECT SYSTEM$WAIT(60)"));
+    lab.run("CREATE SCHEMA b CLONE a; USE SCHEMA b");
+    assert_eq!(lab.notices_of(QUERY), []);
+}
+
+#[test]
 fn when_no_wait_would_do_it_says_why() {
     let causes = [
         ("ALTER DYNAMIC TABLE clean SUSPEND", "clean is suspended"),
