@@ -200,7 +200,9 @@ pub enum Banner {
 /// What covers the page while it is in use.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Tool {
+    Embed,
     Keys,
+    WhyRow(lagline_views::RowChoice),
     Branch,
     Workspaces,
     AddRow(Rc<Node>),

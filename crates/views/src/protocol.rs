@@ -73,6 +73,8 @@ pub enum Request {
         #[serde(default)]
         fix: bool,
     },
+    /// Runs a script on a copy of the account, up to its first failure. Gives `Ran`.
+    Peek { script: String },
     /// Puts a file in a stage, which need not exist yet. Gives `Done`.
     AddFile { stage: String, path: String, base64: String },
     /// Moves the clock towards `to`, but stops early after about `max_events` events, so that the
@@ -108,6 +110,8 @@ pub enum Request {
     Tune { plan: Option<TuningPlan>, max_events: Option<u32> },
     /// Gives `Steps`.
     Steps { table_id: ObjectId, data_timestamp: Millis },
+    /// Gives `RowLineage`, with at most `limit` rows in each grid.
+    WhyRow { row: crate::RowChoice, limit: u32 },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -136,6 +140,7 @@ pub enum Response {
     Impact(Impact),
     Tuning(Tuning),
     Steps(StepThrough),
+    RowLineage(crate::RowLineage),
     /// The request could not be met. A statement's failure is in its `Outcome` instead.
     Failed(Error),
 }
