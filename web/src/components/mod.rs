@@ -30,8 +30,8 @@ mod splitter;
 mod steps;
 mod timeline;
 mod tools;
-mod why_row;
 mod update;
+mod why_row;
 mod widget;
 mod workspaces;
 

@@ -13,7 +13,7 @@ use crate::{
     account::Account,
     catalog::{ObjectId, spoken},
     clock::{self, Millis},
-    refresh::graph,
+    refresh::{graph, track::Input},
     scope::Scope,
 };
 
@@ -93,10 +93,8 @@ fn tables_read(account: &Account, text: &str) -> Vec<(ObjectId, Span)> {
 /// Those of `roots` and of the tables behind them that are stale, inputs first.
 fn stale_among(account: &Account, roots: impl Iterator<Item = ObjectId>) -> Vec<Stale> {
     let inputs_of = |id| {
-        let frontier = account.scheduler.track(id).and_then(|track| track.frontier.as_ref());
-        let read = frontier.into_iter().flat_map(|frontier| &frontier.inputs);
         let dynamic = |id: &ObjectId| account.catalog.dynamic_table(*id).is_some();
-        read.map(|input| input.object).filter(dynamic).collect::<Vec<_>>()
+        last_read(account, id).map(|input| input.object).filter(dynamic).collect::<Vec<_>>()
     };
     let (mut stale, mut seen) = (Vec::<Stale>::new(), BTreeSet::new());
     let mut stale_ids = BTreeSet::new();
@@ -119,17 +117,29 @@ fn stale_among(account: &Account, roots: impl Iterator<Item = ObjectId>) -> Vec<
 
 /// Whether a table that it reads directly has changed, or been replaced, since its last refresh.
 fn lacks_changes(account: &Account, id: ObjectId) -> bool {
-    let Some(track) = account.scheduler.track(id) else { return false };
-    track.frontier.as_ref().is_none_or(|frontier| {
-        frontier.inputs.iter().filter(|input| input.object != id).any(|input| {
-            let latest = account.stored(input.object).map(|table| table.latest());
-            let is_replaced = account.catalog.live(input.object).is_none();
-            is_replaced
-                || latest.is_ok_and(|latest| {
-                    latest.total_inserted > input.totals.0 || latest.total_deleted > input.totals.1
-                })
-        })
-    })
+    let has_changed = |input: &Input| {
+        let latest = account.stored(input.object).map(|table| table.latest());
+        account.catalog.live(input.object).is_none()
+            || latest.is_ok_and(|latest| {
+                latest.total_inserted > input.totals.0 || latest.total_deleted > input.totals.1
+            })
+    };
+    account.scheduler.track(id).is_some_and(|track| track.frontier.is_none())
+        || last_read(account, id).any(has_changed)
+}
+
+/// The versions of other tables that its rows were computed from.
+fn last_read(account: &Account, id: ObjectId) -> impl Iterator<Item = &Input> {
+    let track = account.scheduler.track(id);
+    // Until it first refreshes, a clone remembers its original's inputs, which may not be its own.
+    let is_own = move |input: &&Input| {
+        let mut reads = account.catalog.get(id).into_iter().flat_map(|o| account.catalog.inputs(o));
+        track.is_some_and(|track| track.history.count > 0)
+            || reads.any(|(_, read)| read.id == input.object)
+    };
+    let inputs =
+        track.and_then(|track| track.frontier.as_ref()).into_iter().flat_map(|f| &f.inputs);
+    inputs.filter(move |input| input.object != id).filter(is_own)
 }
 
 /// The next moment at which the table could catch up.

@@ -71,10 +71,10 @@ fn a_replaced_source_is_a_change() {
 }
 
 #[test]
-fn a_clone_of_a_fresh_pipeline_is_fresh() {
+fn a_cloned_pipeline_is_not_made_stale_by_its_original() {
     let mut lab =
         Lab::with(&format!("CREATE SCHEMA a; {PIPELINE}; {ORDER}; SELECT SYSTEM$WAIT(60)"));
-    lab.run("CREATE SCHEMA b CLONE a; USE SCHEMA b");
+    lab.run(&format!("CREATE SCHEMA b CLONE a; USE SCHEMA a; {ORDER}; USE SCHEMA b"));
     assert_eq!(lab.notices_of(QUERY), []);
 }
 
