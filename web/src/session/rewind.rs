@@ -77,14 +77,12 @@ impl Session {
 
     /// Makes sure that the account is at its present, asking how if it is not.
     pub(super) async fn leave_the_past(&self) -> Outcome {
-        let clock = self.state().clock.clone();
-        let Some(present) = clock.present else { return Ok(()) };
-        let (moment, original) = (format::time(clock.now), self.in_hand());
+        let Some(present) = self.state().clock.present else { return Ok(()) };
+        let original = self.in_hand();
         match (self.ask_about_the_future().await?, original) {
             (Choice::Branch, Some(original)) => {
                 self.leave(true).await;
-                self.ask(&Request::Branch).await?;
-                self.look().await?;
+                let moment = self.branch().await?;
                 self.settle(original.offshoot(&format!("from {moment}"))).await?;
                 let sentence =
                     format!("Branched at {moment}. “{}” is kept whole.", original.name());
@@ -92,13 +90,19 @@ impl Session {
             }
             (Choice::Discard, _) => {
                 self.remember_for_undo();
-                self.ask(&Request::Branch).await?;
-                let sentence = format!("Discarded everything after {moment}.");
+                let sentence = format!("Discarded everything after {}.", self.branch().await?);
                 self.dispatch(Action::Tell(Banner::Replaced(sentence)));
             }
             _ => drop(self.ask(&Request::Seek { to: present, max_events: None }).await?),
         }
         self.look().await
+    }
+
+    /// Gives the time of day at which it branched: a statement that was running first ends.
+    async fn branch(&self) -> Outcome<String> {
+        self.ask(&Request::Branch).await?;
+        self.look().await?;
+        Ok(format::time(self.state().clock.now))
     }
 
     /// A session without workspaces has nowhere to branch to, and no dialog to ask in.

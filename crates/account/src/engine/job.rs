@@ -105,8 +105,12 @@ impl Engine {
     fn go_on_opening(&mut self, mut opening: Box<Opening>, budget: Budget) -> Slice {
         let Opening { journal, moment, checkpoints } = &mut *opening;
         let mut divergences = vec![];
-        let mut replay =
-            Replay { entries: &journal.entries, checkpoints, divergences: &mut divergences };
+        let mut replay = Replay {
+            entries: &journal.entries,
+            checkpoints,
+            divergences: &mut divergences,
+            overshot: None,
+        };
         let finished = replay.play(moment, Millis::MAX, budget);
         let until = journal.entries.get(moment.place.entry).and_then(|entry| entry.until());
         let until = moment.place.wait.as_ref().map(|wait| wait.until).or(until);

@@ -9,6 +9,7 @@ pub mod position;
 mod replay;
 mod rewind;
 mod wait;
+pub mod within;
 
 use std::{collections::BTreeMap, rc::Rc};
 

@@ -1,7 +1,7 @@
 //! Plays the journal on an account, to any moment and in slices of any size.
 //!
 //! Opening and rewinding are both this. A move of the clock or a plain wait can be left partway;
-//! any other statement is one step, so it has either not begun or ended.
+//! any other statement is one step, so it has either not begun or ended. But see `within`.
 
 use std::rc::Rc;
 
@@ -65,6 +65,8 @@ pub struct Replay<'a> {
     pub checkpoints: &'a mut Checkpoints,
     /// Gets a sentence for each entry whose outcome differs from the recorded one.
     pub divergences: &'a mut Vec<String>,
+    /// The moment before the step, if any, that carried the clock past where it was to stop.
+    pub overshot: Option<Moment>,
 }
 
 enum Step {
@@ -83,7 +85,9 @@ impl Replay<'_> {
                 return false;
             }
             let effort = moment.account.scheduler.effort();
+            let before = moment.clone();
             let step = moment.step(&entry.command, to, budget.0);
+            self.overshot = self.overshot.take().or((moment.account.now > to).then_some(before));
             budget.spend(&moment.account, effort);
             if let Step::Ended { digest, error } = &step {
                 moment.place = Place::before(moment.place.entry + 1, moment.account.now);

@@ -10,6 +10,7 @@ use super::{
     Engine,
     journal::Command,
     replay::{self, Budget, Moment, Place, Replay},
+    within::Within,
 };
 use crate::{account::Account, clock::Millis, page};
 
@@ -17,6 +18,8 @@ use crate::{account::Account, clock::Millis, page};
 pub struct Viewing {
     present: Account,
     place: Place,
+    /// Set if the account is only a glimpse, taken while a statement ran.
+    within: Option<Within>,
 }
 
 impl Engine {
@@ -37,30 +40,56 @@ impl Engine {
 
     fn view(&mut self, to: Millis, budget: Budget) -> bool {
         let to = to.max(self.account.start);
-        let nearest = self.checkpoints.latest_by(to);
-        let mut moment = match &self.viewing {
-            Some(Viewing { place, .. })
-                if (nearest.account.now..=to).contains(&self.account.now) =>
-            {
-                Moment { account: self.account.clone(), place: place.clone() }
+        let spanning = self.viewing.as_ref().and_then(|viewing| viewing.within.clone());
+        let (arrived, mut moment, within) = match spanning.filter(|within| within.spans(to)) {
+            Some(within) => (true, within.after.clone(), Some(within)),
+            None => {
+                let mut moment = self.nearest_before(to);
+                let (entries, checkpoints) = (&self.journal.entries, &mut self.checkpoints);
+                let divergences = &mut vec![];
+                let mut replay = Replay { entries, checkpoints, divergences, overshot: None };
+                let arrived = replay.play(&mut moment, to, budget);
+                let within = replay.overshot.map(|before| Within { before, after: moment.clone() });
+                (arrived, moment, within.filter(|within| within.spans(to)))
             }
-            // Operator state of its own, so that the present's is still there on return.
-            _ => Moment { account: nearest.account.fork(), place: nearest.place.clone() },
         };
-        let (entries, checkpoints) = (&self.journal.entries, &mut self.checkpoints);
-        let mut replay = Replay { entries, checkpoints, divergences: &mut vec![] };
-        let arrived = replay.play(&mut moment, to, budget);
+        let within = within.and_then(|within| {
+            let place = within.before.place.clone();
+            let Command::Sql(text) = &self.journal.entries.get(place.entry)?.command else {
+                return None;
+            };
+            moment = Moment { account: within.glimpse(text, to)?, place };
+            Some(within)
+        });
         let left = std::mem::replace(&mut self.account, moment.account);
         let present = self.viewing.take().map_or(left, |viewing| viewing.present);
-        self.viewing = Some(Viewing { present, place: moment.place });
+        self.viewing = Some(Viewing { present, place: moment.place, within });
         arrived
+    }
+
+    /// The latest moment from which a replay can reach `to`: a checkpoint, or the one being viewed.
+    fn nearest_before(&self, to: Millis) -> Moment {
+        let kept = self.checkpoints.latest_by(to);
+        let viewed = self.viewing.as_ref().map(|viewing| match &viewing.within {
+            Some(within) => within.after.clone(),
+            None => Moment { account: self.account.clone(), place: viewing.place.clone() },
+        });
+        // A checkpoint gets operator state of its own, so the present's is still there on return.
+        viewed
+            .filter(|viewed| (kept.account.now..=to).contains(&viewed.account.now))
+            .unwrap_or_else(|| Moment { account: kept.account.fork(), place: kept.place.clone() })
     }
 
     /// Makes the moment being viewed the present. Everything that changes the account begins so.
     pub(super) fn branch(&mut self) {
         self.stop();
-        if let Some(Viewing { place, .. }) = self.viewing.take() {
-            self.cut_journal(&place);
+        match self.viewing.take() {
+            Some(Viewing { within: Some(Within { after, .. }), .. }) => {
+                self.account = after.account;
+                self.cut_journal(&after.place);
+            }
+            Some(Viewing { place, .. }) => self.cut_journal(&place),
+            None => {}
         }
     }
 
@@ -101,10 +130,11 @@ impl Engine {
 
     /// In the past, the next statement is an event too, as is reaching the present.
     fn next_recorded(&self) -> Option<NextEvent> {
-        let Viewing { present, place } = self.viewing.as_ref()?;
-        let (mut at, rest) = match &place.wait {
-            Some(wait) => (wait.until, place.entry + 1),
-            None => (self.account.now, place.entry),
+        let Viewing { present, place, within } = self.viewing.as_ref()?;
+        let (mut at, rest) = match (within, &place.wait) {
+            (Some(Within { after, .. }), _) => (after.account.now, after.place.entry),
+            (_, Some(wait)) => (wait.until, place.entry + 1),
+            _ => (self.account.now, place.entry),
         };
         for entry in self.journal.entries.iter().skip(rest) {
             match &entry.command {

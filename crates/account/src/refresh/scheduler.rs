@@ -21,6 +21,7 @@ use crate::{
     account::Account,
     catalog::ObjectId,
     clock::{self, DAY, END_OF_TIME, Millis},
+    engine::within::Lookout,
     refresh::{
         graph::{self, BASE_PERIOD, Graph},
         history::{Detail, Record, Revision},
@@ -53,6 +54,8 @@ pub struct Scheduler {
     pub task_effort: u64,
     /// The data timestamp of the latest refresh that a statement asked for.
     last_requested: Millis,
+    /// Only on a fork that is run to see a moment within a statement.
+    pub lookout: Option<Rc<Lookout>>,
 }
 
 /// A refresh that has yet to end.
@@ -175,6 +178,9 @@ impl Account {
         if to > self.now && (to - self.now).unsigned_abs() > days.saturating_mul(DAY as u64) {
             return Err(Diagnostic::limit(format!("One wait is limited to {days} days.")));
         }
+        if self.look_out(to) {
+            return Err(Diagnostic::limit("The moment being viewed has been reached."));
+        }
         let (effort, events) = (self.scheduler.effort(), self.events_stepped());
         let mut steps = 0;
         loop {
@@ -244,7 +250,12 @@ impl Account {
     }
 
     fn wait_for_jobs(&mut self, id: ObjectId, up_to: Millis) {
-        while self.scheduler.is_pending(id, up_to) && self.step(Millis::MAX) {}
+        while self.scheduler.is_pending(id, up_to)
+            && let Some(next) = self.next_appointment().or_else(|| self.next_slot())
+        {
+            self.look_out(next);
+            self.step(Millis::MAX);
+        }
     }
 
     /// Ends the table's refreshes now, and those that were waiting for them.

@@ -1,7 +1,7 @@
 //! A saved, rewound or branched account equals the original, however its clock was played.
 
 use lagline_value::Fingerprint;
-use lagline_views::{Job, Millis, Request, Response};
+use lagline_views::{Job, Millis, NodeState, Request, Response};
 use serde_json::{from_value, json};
 
 use crate::{Lab, PIPELINE, SECOND, START, ask};
@@ -223,6 +223,42 @@ fn the_clock_walks_through_the_recorded_future_and_on_past_it() {
     assert_eq!((lab.node("t").rows, lab.save()), (1, saved));
     lab.at(30 * SECOND);
     assert_eq!((lab.overview().present, lab.now()), (None, START + 30 * SECOND));
+}
+
+#[test]
+fn a_block_can_be_viewed_partway_and_a_branch_there_lets_it_end() {
+    let mut lab = Lab::with(PIPELINE);
+    lab.run(
+        "BEGIN FOR i IN 1 TO 10 DO
+           SELECT SYSTEM$WAIT(1, 'MINUTES'); INSERT INTO orders VALUES (2, 1);
+         END FOR; END",
+    );
+    let mut ended = Lab(lab.0.fork());
+    lab.run("DROP TABLE orders");
+    for minutes in [7, 2, 3, 9] {
+        let time = START + (minutes * 60 + 30) * SECOND;
+        lab.seek(time);
+        assert_eq!((lab.now(), lab.node("orders").rows), (time, 2 + minutes as u64));
+        assert!(lab.refreshes("revenue")[0].data_timestamp > time - 48 * SECOND);
+    }
+    assert_eq!(lab.0.handle(Request::Branch), Response::Done);
+    lab.assert_equals(&mut ended, "branched");
+    lab.reopened().assert_equals(&mut ended, "reopened");
+}
+
+#[test]
+fn a_long_refresh_that_a_statement_waits_for_can_be_viewed_running() {
+    let mut lab = Lab::with(&format!(
+        "{PIPELINE}; ALTER ACCOUNT SET LAGLINE_DATA_SCALE = 1000000000;
+        INSERT INTO orders VALUES (2, 1); ALTER DYNAMIC TABLE clean SUSPEND;
+        INSERT INTO orders VALUES (2, 2)"
+    ));
+    let began = lab.now();
+    lab.run("ALTER DYNAMIC TABLE clean REFRESH");
+    let middle = began.midpoint(lab.now());
+    lab.seek(middle);
+    assert_eq!(lab.now(), middle);
+    assert_eq!(lab.node("clean").dynamic.unwrap().state, NodeState::Refreshing);
 }
 
 #[test]
