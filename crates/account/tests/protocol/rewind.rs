@@ -227,7 +227,7 @@ fn the_clock_walks_through_the_recorded_future_and_on_past_it() {
 
 #[test]
 fn a_block_can_be_viewed_partway_and_a_branch_there_lets_it_end() {
-    let mut lab = Lab::with(PIPELINE);
+    let mut lab = Lab::fed();
     lab.run(
         "BEGIN FOR i IN 1 TO 10 DO
            SELECT SYSTEM$WAIT(1, 'MINUTES'); INSERT INTO orders VALUES (2, 1);
