@@ -202,6 +202,8 @@ pub enum Banner {
 pub enum Tool {
     Embed,
     Keys,
+    Preview,
+    Tune,
     WhyRow(lagline_views::RowChoice),
     Branch,
     Workspaces,

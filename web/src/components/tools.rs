@@ -6,7 +6,9 @@ use super::branch::Branch;
 use super::dialog::Dialog;
 use super::embed::Embed;
 use super::keys;
+use super::preview::Preview;
 use super::rows::{AddRow, Feed};
+use super::tune::Tune;
 use super::workspaces::Workspaces;
 use crate::state::{State, Tool};
 
@@ -21,6 +23,8 @@ pub fn open_tool(state: &State) -> Html {
             html! { <Workspaces status={state.workspace.clone()} banner={state.banner.clone()} /> }
         }
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
+        Some(Tool::Preview) => html! { <Preview /> },
+        Some(Tool::Tune) => html! { <Tune /> },
         Some(Tool::WhyRow(row)) => html! { <super::why_row::WhyRow row={row.clone()} /> },
         Some(Tool::AddRow(node)) => html! { <AddRow node={node.clone()} /> },
         Some(Tool::Feed(node)) => html! { <Feed node={node.clone()} /> },
