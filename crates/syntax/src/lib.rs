@@ -14,6 +14,7 @@
 //! text as the user wrote it. Nothing here knows which objects exist.
 
 pub mod ast;
+pub mod completion;
 mod cursor;
 mod depth;
 mod dialect;
@@ -22,6 +23,8 @@ mod keywords;
 mod lexer;
 mod location;
 mod name;
+mod pasted;
+mod portable;
 mod privileges;
 mod properties;
 mod scanner;
@@ -39,8 +42,8 @@ use crate::cursor::Cursor;
 pub use crate::{
     ast::{Deleting, Dml, FunctionBody, Statement, TravelPoint},
     location::parse_location,
-    name::{Name, fold, parse_name, quote},
-    script::{Piece, is_complete, split},
+    name::{Name, fold, mentions, parse_name, quote},
+    script::{Piece, comments, is_complete, split, statement_at},
     source::{Parsed, Source, span_of, token_span},
     types::resolve_type,
 };
@@ -50,6 +53,16 @@ pub use crate::{
 /// `notices` gains what is worth saying about the text, whether or not it parses.
 pub fn parse(text: &str, notices: &mut Vec<Notice>) -> Result<Vec<Parsed<Statement>>> {
     Cursor::read(text, notices, |c| c.pipe())
+}
+
+/// The statement that `literal` spells, if it is a string that spells one.
+pub fn parse_in_string(literal: &str) -> Vec<Parsed<Statement>> {
+    let text = parse_expr(literal).ok().and_then(|expr| match &*expr.ast {
+        Expr::Value(value) => value.clone().into_string(),
+        _ => None,
+    });
+    let text = text.unwrap_or_default();
+    split(&text).flat_map(|piece| parse(piece.text, &mut Vec::new()).unwrap_or_default()).collect()
 }
 
 pub fn parse_query(text: &str) -> Result<Parsed<Query>> {

@@ -5,26 +5,40 @@
 //! which is how JavaScript and the editor count.
 
 mod account;
+mod assist;
 pub mod csv;
+mod dbt;
+mod export;
 mod forecast;
 mod graph;
+mod lanes;
 mod outcome;
 mod protocol;
 mod refresh;
 mod rows;
+mod staleness;
 mod steps;
 mod why_row;
 mod work;
 mod writing;
 
 pub use account::{CatalogEntry, Context, Message};
+pub use assist::{
+    Caveat, CheckMode, Completion, CompletionKind, Completions, Decoded, Finding, Report, Severity,
+};
+pub use dbt::{
+    DbtAction, DbtFinding, DbtPlan, DbtRun, DbtStep, DynamicSettings, Inventory, Relation,
+};
+pub use export::{Export, ExportFormat, TextFile};
 pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, TuningPlan};
 pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
+pub use lanes::{Chart, LaneMark, Lanes, LanesRequest, MarkKind, Spell, Target, Teeth};
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};
 pub use protocol::{LimitOptions, Options, Progress, Request, Response};
 pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTrigger, Timeline};
 pub use rows::{CsvPart, CsvSource, Grid, GridRow, Mark, RowsRequest, Sort};
 pub use rows::{TableRows, VersionInfo};
+pub use staleness::{Cause, CauseKind, Cure, Staleness};
 pub use steps::{Effort, NamedRefresh, Price, Step, StepKind, StepThrough};
 pub use why_row::{LineageTable, Operation, RowChoice, RowGroup, RowLineage, RowRole};
 pub use work::{Freshness, Job, Pieces, STALE_READ, Slice, Waiting};

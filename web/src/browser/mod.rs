@@ -2,8 +2,10 @@
 
 pub mod address;
 pub mod database;
+pub mod dbt;
 pub mod download;
 pub mod editor;
+pub mod fetch;
 pub mod host;
 pub mod lock;
 pub mod storage;

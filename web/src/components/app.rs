@@ -93,8 +93,10 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                 stalled={state.stalled > 0}
             />
             <main aria-busy={(state.activity != Activity::Idle || clock.seeking.is_some()).to_string()}>
+                if narrow { { super::lesson::card(state) } }
                 <div class="script-column">
-                    <Script selected={state.sql_selected} />
+                    if !narrow { { super::lesson::card(state) } }
+                    <Script selected={state.sql_selected} more={super::dbt::run_button(&session)} />
                     <div class="results-pane">
                         <Splitter pane={Resizable::Results} size={results} />
                         <Results
