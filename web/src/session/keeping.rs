@@ -73,12 +73,10 @@ impl Session {
         undo.into_iter().for_each(|undo| undo(self));
     }
 
-    #[allow(dead_code)]
     pub fn dbt_project(&self) -> Rc<str> {
         self.0.kept.borrow().dbt.as_str().into()
     }
 
-    #[allow(dead_code)]
     pub fn set_dbt_project(&self, project: &str) {
         self.0.kept.borrow_mut().dbt = project.into();
         self.store();

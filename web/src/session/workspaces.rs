@@ -50,7 +50,6 @@ impl Session {
     }
 
     /// Opens `sql`, not yet run, in a new workspace. The commands that follow run there.
-    #[allow(dead_code)]
     pub fn open_sql(&self, name: &str, sql: &str) {
         let open = Open::new(Some(name), Standing::Saved);
         self.switch(Some(sql), async |session, _| session.enter_empty(open).await);
