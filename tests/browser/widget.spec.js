@@ -283,6 +283,17 @@ test("without a worker it runs in the page's thread", async ({ docs, page }) => 
   expect(docs.faults.splice(0)).toEqual([expect.stringContaining("worker-src")]);
 });
 
+test("an engine that did not load is reported, and Reset tries again", async ({ docs, context }) => {
+  await context.route("**/engine_bg.wasm", (route) => route.abort());
+  await docs.open(`${docs.script}<div style="display: flex">${widget(insert(45))}</div>`);
+  await expect(docs.widget().element.getByRole("alert")).toContainText("then press Reset");
+  await docs.widget().settled();
+  await context.unrouteAll();
+  await docs.widget().button("Reset").click();
+  await expect(docs.widget().rows).toContainText("120.00");
+  docs.faults = docs.faults.filter((fault) => !fault.includes("ERR_FAILED"));
+});
+
 test("Embed writes a widget and an iframe in which SQL stays text", async ({ docs, page }) => {
   const text = `</pre></script><img src=x> &amp; "é" {{ 1 }} #%+`;
   const sql = `SELECT '${text}' AS text, total\n\n  FROM revenue;`;
