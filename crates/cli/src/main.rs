@@ -8,12 +8,14 @@ mod excerpt;
 mod export;
 mod forecast;
 mod lesson;
+mod load;
 mod printer;
 mod prompt;
 mod script;
 mod stage;
 mod subject;
 mod table;
+mod why;
 
 use std::{
     fmt,
@@ -43,6 +45,7 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let work = move || match arguments.command {
         Some(Command::Run(run)) => run_script(&run),
+        Some(Command::Why(why)) => why.run(),
         Some(Command::Check(check)) => check.run(),
         Some(Command::Dbt(dbt)) => dbt.run(),
         Some(Command::Export(export)) => export.run(),
@@ -69,6 +72,7 @@ fn engine(account: &Account) -> Result<Engine, BadUsage> {
     let mut engine = Engine::new(&account.options()).map_err(|error| BadUsage(error.message))?;
     engine.set_fixing(account.fix);
     account.stage.iter().try_for_each(|upload| upload.add_to(&mut engine))?;
+    account.loads.run(&mut engine)?;
     Ok(engine)
 }
 

@@ -59,6 +59,29 @@ fn a_file_runs_and_prints_tables() {
 }
 
 #[test]
+fn why_explains_a_stale_table_in_words_or_as_json() {
+    let script = "CREATE TABLE t (n INT);
+        CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' WAREHOUSE = compute_wh AS SELECT n FROM t;
+        ALTER DYNAMIC TABLE d SUSPEND; SELECT SYSTEM$WAIT(5, 'MINUTES')";
+    let why = |flags: &[&str], script| lagline(&[&["why", "-"], flags].concat(), script);
+    let words = "\
+d is 5m 1s behind its sources, past its target of 1m.
+1. d was suspended by hand at 00:00:01.
+   Resume d:
+     ALTER DYNAMIC TABLE PLAYGROUND.PUBLIC.D RESUME;
+";
+    let run = why(&["--table", "d"], script);
+    assert_eq!((run.code, &*run.out, &*run.err), (Some(0), words, ""));
+    let lines = why(&["--table", "d", "--format", "json"], script).lines();
+    assert_eq!(lines[0]["causes"][0]["kind"], "suspended");
+
+    let unknown = why(&["--table", "e"], script);
+    assert!(unknown.code == Some(2) && unknown.err.contains("does not exist"));
+    let failed = why(&["--table", "d"], "SELEC 1");
+    assert!(failed.code == Some(1) && failed.out.is_empty() && failed.err.contains("SELEC"));
+}
+
+#[test]
 fn json_is_one_line_a_statement_and_nothing_else() {
     let run = json(&["--keep-going"], "SELECT 1::INT AS id;\n  SELEC 2;\nSELECT ‘’, NULL");
     let lines = run.lines();
@@ -349,4 +372,25 @@ fn tuning_prints_the_statements_of_the_best_trade_offs() {
     let refused = lagline(&["tune", "-", "--sizes", "huge"], FED_PIPELINE);
     assert_eq!(refused.code, Some(2));
     assert!(refused.err.contains("'huge' is not recognized"), "{}", refused.err);
+}
+
+#[test]
+fn load_makes_a_table_first_and_names_the_flag_that_settles_a_doubt() {
+    let path = format!("{}/days.csv", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, b"Days\r\n\r\nwho;day\r\nZo\xeb;01/02/2024\r\n").unwrap();
+    let (a, b) = (format!("a={path}"), format!("b={path}"));
+    let open = json(&["--load", &a], "SELECT 1");
+    assert_eq!((open.code, &*open.out), (Some(2), ""));
+    assert!(open.err.contains("Line 4: '01/02/2024'"), "{}", open.err);
+    assert!(open.err.contains("--load-option dates=dmy"), "{}", open.err);
+
+    let options = ["--load-option", "dates=dmy", "--load-option", "b:dates=mdy"];
+    let flags = [&["--load", &a, "--load", &b], &options[..]].concat();
+    let run = json(&flags, "SELECT a.who, a.day, b.day FROM a, b");
+    assert_eq!(run.lines().len(), 1);
+    assert_eq!(run.lines()[0]["rows"], json!([["Zoë", "2024-02-01", "2024-01-02"]]));
+    assert!(run.err.contains("Skipped line 1, above the table: 'Days'."), "{}", run.err);
+
+    let large = json(&["--load", &a, "--max-file-size", "10"], "SELECT 1");
+    assert!(large.err.contains("[limit] A data file is limited to 10 bytes"), "{}", large.err);
 }

@@ -8,6 +8,7 @@ use crate::{
 };
 use crate::{Export, ExportFormat, Inventory};
 use crate::{Impact, Tuning, TuningPlan};
+use crate::{Lanes, LanesRequest, Staleness};
 
 /// How a fresh account starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +81,10 @@ pub enum Request {
     Peek { script: String },
     /// Puts a file in a stage, which need not exist yet. Gives `Done`.
     AddFile { stage: String, path: String, base64: String },
+    /// Makes a table of a data file, by `AddFile` and `Run`. Gives `Import`.
+    Import { request: crate::ImportRequest, base64: String },
+    /// Gives `Import`: what that would do, and `with_files` the files and the SQL that do it.
+    PlanImport { request: crate::ImportRequest, base64: String, with_files: bool },
     /// Moves the clock towards `to`, but stops early after about `max_events` events, so that the
     /// caller can stay responsive. How a move is sliced never alters the run. Gives `Moved`.
     AdvanceTo { to: Millis, max_events: Option<u32> },
@@ -121,6 +126,10 @@ pub enum Request {
     WriteSql(crate::WriteRequest),
     /// Gives `Refreshes`: a table's latest, newest first.
     Refreshes { table_id: ObjectId, limit: u32, hide_no_data: bool },
+    /// Gives `Lanes`.
+    Lanes(LanesRequest),
+    /// Gives `Staleness`, for the dynamic table of that name, now or `at` a past moment.
+    WhyStale { table: String, at: Option<Millis> },
     /// Gives `Timeline`, with each lane cut to its latest `limit` refreshes and commits.
     Timeline { from: Millis, to: Millis, limit: u32 },
     /// Gives `Impact`. With `changed_only`, statements that have run before are left out.
@@ -159,8 +168,11 @@ pub enum Response {
     Inventory(Inventory),
     Rows(TableRows),
     Csv(crate::CsvPart),
+    Import(crate::ImportPlan),
     Sql(crate::WrittenSql),
     Refreshes(Vec<Refresh>),
+    Lanes(Lanes),
+    Staleness(Staleness),
     Timeline(Timeline),
     Impact(Impact),
     Tuning(Tuning),

@@ -3,6 +3,7 @@
 /** @import { Channel } from "./channel.js" */
 /** @import { Error as Failure, Request, Response } from "./views.js" */
 import { inThisThread, inWorker } from "./channel.js";
+import { importRequest } from "./load.js";
 
 /**
  * @typedef {import("./views.js").Column} Column
@@ -13,9 +14,11 @@ import { inThisThread, inWorker } from "./channel.js";
  * @typedef {import("./views.js").Fix} Fix
  * @typedef {import("./views.js").Impact} Impact
  * @typedef {import("./views.js").LimitOptions} Limits
+ * @typedef {import("./load.js").LoadOptions} LoadOptions
  * @typedef {import("./views.js").Notice} Notice
  * @typedef {import("./views.js").Outcome} Outcome
  * @typedef {import("./views.js").Refresh} Refresh
+ * @typedef {import("./views.js").Staleness} Staleness
  * @typedef {import("./views.js").Tuning} Tuning
  */
 
@@ -176,6 +179,24 @@ export class Lagline {
   }
 
   /**
+   * Makes a typed table of a CSV, TSV, JSON or JSON Lines file. Its `notes` say what was skipped
+   * or read as something else.
+   * @param {string} table
+   * @param {string | ArrayBuffer | ArrayBufferView} data
+   * @param {LoadOptions} [options]
+   * @returns {Promise<{ columns: Column[], rowCount: number, notes: string[] }>}
+   * @throws {LaglineError} If the file is bad, or leaves something open that no option settles.
+   */
+  async load(table, data, options = {}) {
+    expect(typeof table === "string", "the table's name must be a string");
+    expect(typeof options === "object" && options !== null, "options must be an object");
+    const request = importRequest(table, data, options);
+    if ("kind" in request) throw new LaglineError(request);
+    const { columns, total_rows, notes } = payload(await this.#change(request), "import");
+    return { columns: columns.map(({ name, type }) => ({ name, type })), rowCount: total_rows, notes };
+  }
+
+  /**
    * Moves the clock, runs everything that falls due on the way, and gives the clock's new reading.
    * @param {string} duration Such as "5 minutes".
    * @returns {Promise<Date>}
@@ -183,6 +204,17 @@ export class Lagline {
   async advance(duration) {
     expect(typeof duration === "string", 'the duration must be a string such as "5 minutes"');
     return new Date(payload(await this.#change({ advance_by: { duration } }), "moved").now);
+  }
+
+  /**
+   * Says how far behind a dynamic table is, and what holds it back, down to the root cause.
+   * @param {string} table Its name, as SQL would have it.
+   * @returns {Promise<Staleness>}
+   * @throws {LaglineError} If there is no such dynamic table.
+   */
+  async whyStale(table) {
+    expect(typeof table === "string", "the table's name must be a string");
+    return payload(await this.#ask({ why_stale: { table, at: null } }), "staleness");
   }
 
   /**

@@ -1,10 +1,13 @@
 //! Answers the page's questions, as the plain data of `lagline_views`. Nothing here changes
 //! anything.
 
+mod lanes;
 mod objects;
 mod overview;
 mod phrases;
+mod prose;
 mod rows;
+mod staleness;
 mod steps;
 mod tasks;
 mod timeline;
@@ -17,9 +20,11 @@ use lagline_value::Value;
 use lagline_views::{self as views, Cell};
 
 pub use self::{
+    lanes::lanes,
     objects::objects,
     overview::overview,
     rows::{Shown, csv, rows, write_sql},
+    staleness::staleness,
     steps::steps,
     timeline::{refreshes, timeline},
     why_row::why_row,

@@ -1,0 +1,54 @@
+//! `lagline why`: runs a script, then explains how one of its tables has ended up.
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use clap::Args;
+use lagline_views::{Request, Response, Staleness};
+
+use crate::{
+    BadUsage, STATEMENT_FAILED,
+    excerpt::printable,
+    stop_writing,
+    subject::{AnswerFormat, Subject, write_json},
+};
+
+#[derive(Args)]
+pub struct Why {
+    #[command(flatten)]
+    subject: Subject,
+    /// The dynamic table to explain, as SQL would name it
+    #[arg(long, value_name = "NAME")]
+    table: String,
+}
+
+impl Why {
+    pub fn run(self) -> Result<ExitCode, BadUsage> {
+        let Self { subject, table } = self;
+        let request = Request::WhyStale { table, at: None };
+        let Some(Response::Staleness(staleness)) = subject.ask(request)? else {
+            return Ok(STATEMENT_FAILED.into());
+        };
+        let written = match subject.format {
+            AnswerFormat::Json => write_json(&staleness),
+            AnswerFormat::Table => write_chain(&staleness),
+        };
+        written.unwrap_or_else(|error| stop_writing(&error, 0));
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn write_chain(staleness: &Staleness) -> io::Result<()> {
+    let mut lines = vec![staleness.summary.clone()];
+    for (number, cause) in (1..).zip(&staleness.causes) {
+        lines.push(format!("{number}. {}", cause.sentence.replace('\n', " ")));
+        for cure in &cause.cures {
+            lines.push(format!("   {}:", cure.title));
+            lines.extend(cure.sql.lines().map(|line| format!("     {line}")));
+        }
+    }
+    let mut out = io::stdout().lock();
+    lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))
+}
