@@ -309,8 +309,10 @@ test("Embed writes a widget and an iframe in which SQL stays text", async ({ doc
   const snippet = (/** @type {string} */ name) => dialog.getByRole("textbox", { name }).inputValue();
   await docs.open((await snippet("Widget")) + (await snippet("Iframe")));
 
-  await page.locator("iframe").scrollIntoViewIfNeeded();
-  for (const each of [docs.widget(), new Widget(page.frameLocator("iframe").locator("lagline-widget"))]) {
+  const framed = new Widget(page.frameLocator("iframe").locator("lagline-widget"));
+  for (const each of [docs.widget(), framed]) {
+    // A frame from another origin is not drawn while it is out of view.
+    if (each === framed) await page.locator("iframe").scrollIntoViewIfNeeded();
     await each.see();
     await each.run();
     await expect(each.results.getByRole("cell", { name: text }).first()).toBeVisible();

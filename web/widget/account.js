@@ -23,6 +23,11 @@ const pool = new Pool();
  */
 const named = new Map();
 
+/** @param {Request} request */
+export function empties(request) {
+  return request === "start_over" || (typeof request === "object" && "create" in request);
+}
+
 export class Account {
   #name;
   #engine = pool.open();
@@ -93,7 +98,7 @@ export class Account {
    */
   ask(request, control, answer) {
     this.#inTurn(async () => {
-      if (typeof request === "object" && "create" in request) {
+      if (empties(request)) {
         const reply = await this.#engine.send(request, control);
         if ("response" in reply) this.#ran.clear();
         answer((await this.#setUp(control)) ?? reply);

@@ -6,7 +6,7 @@
 /** @import { Reply } from "../../crates/wasm/js/host.js" */
 /** @import { Outcome, Request } from "../../crates/wasm/js/views.js" */
 /** @import { Setup } from "./source.js" */
-import { Account } from "./account.js";
+import { Account, empties } from "./account.js";
 import { Edits } from "./edits.js";
 import init, { Mounted } from "./lagline-web.js";
 import { Port } from "./port.js";
@@ -195,8 +195,8 @@ export class Mount {
     const { response } = reply;
     const news = this.#news;
     news.changed ||= response === "done" || "ran" in response || "moved" in response;
+    news.replaced ||= empties(request);
     if (typeof request === "string") return;
-    news.replaced ||= "create" in request;
     if ("run" in request && response !== "done" && "ran" in response) {
       const { script } = request.run;
       (news.results ??= []).push(...response.ran.map((outcome) => resultOf(outcome, script)));
