@@ -37,10 +37,13 @@ test("an order flows to revenue, where the clock pauses to show how", async ({ l
   await lab.step("Merge");
   await expect(lab.steps).toContainText("165.00");
   await lab.steps.getByRole("button", { name: "Done" }).click();
+  await expect(lab.button("Start lesson 1")).toBeVisible();
   await lab.audit();
   await lab.button("Change the target lag").click();
   await expect(page.getByRole("group", { name: "Hint" })).toContainText("teeth are taller");
   await expect(lab.node("revenue")).toContainText("of 5m");
+  await lab.button("Start lesson 1").click();
+  await expect(page.getByRole("region", { name: "Lesson" })).toBeVisible();
 });
 
 /** @type {[string, string, RegExp][]} */

@@ -45,7 +45,7 @@ pub static ALL: [Example; 10] = [
         meanwhile: "The order waits. revenue may fall up to 1 minute behind: that is its target lag.",
         speed: 10,
         follow_up: Some(Prompt {
-            sentence: "Each tooth below is revenue falling behind, then catching up.",
+            sentence: "On the timeline, each tooth is revenue falling behind and catching up.",
             button: "Change the target lag",
             sql: "ALTER DYNAMIC TABLE revenue\n  SET TARGET_LAG = '5 minutes';\n\
                   SELECT SYSTEM$WAIT(15, 'MINUTES');",

@@ -89,7 +89,7 @@ impl Visit {
 #[test]
 fn every_file_is_in_the_gallery_and_fits_the_editor() {
     let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples")).unwrap();
-    let files: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    let files: Vec<_> = folder.map(|entry| entry.unwrap().path()).filter(|p| p.is_file()).collect();
     assert_eq!(files.len(), examples::ALL.len());
     for file in files {
         let slug = file.file_stem().unwrap().to_string_lossy();

@@ -145,3 +145,46 @@ fn insert(table: &str, grid: &Grid) -> Option<String> {
     let rows: Vec<_> = grid.rows.iter().map(|row| select(&row.cells)).collect();
     (!rows.is_empty()).then(|| format!("INSERT INTO {table} VALUES {};", rows.join(", ")))
 }
+
+#[test]
+fn a_row_of_an_old_version_is_traced_to_the_versions_of_its_day() {
+    let mut lab = Simulator::default();
+    lab.run(
+        "CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2);
+         CREATE DYNAMIC TABLE doubled TARGET_LAG = DOWNSTREAM WAREHOUSE = compute_wh
+           AS SELECT 2 * n AS n FROM t;
+         CREATE DYNAMIC TABLE total TARGET_LAG = '1 minute' WAREHOUSE = compute_wh
+           AS SELECT SUM(n) AS n FROM doubled;
+         UPDATE t SET n = 10 * n; SELECT SYSTEM$WAIT(1, 'MINUTES');
+         DELETE FROM t WHERE n = 10; SELECT SYSTEM$WAIT(1, 'MINUTES')",
+    );
+    let table_id = why(&mut lab, "total", &[Some("40".into())]).tables[0].table_id;
+    let mut ask = |version, row_id| {
+        let row = RowChoice::Stored { table_id, version, row_id };
+        let Response::RowLineage(lineage) = lab.0.handle(Request::WhyRow { row, limit: 9 }) else {
+            return None;
+        };
+        let rows = lineage.tables.into_iter().flat_map(|t| t.groups).flat_map(|g| g.grid.rows);
+        Some(rows.flat_map(|row| row.cells).flatten().collect::<Vec<_>>().join(" "))
+    };
+    assert_eq!(ask(1, 0).as_deref(), Some("6 2 4 1 2"));
+    assert_eq!(ask(2, 0).as_deref(), Some("60 20 40 10 20"));
+    assert_eq!(ask(3, 0).as_deref(), Some("40 40 20"));
+    assert_eq!([ask(0, 0), ask(4, 0), ask(3, u64::MAX)], [None, None, None]);
+}
+
+#[test]
+fn a_long_chain_is_cut_short_with_its_length() {
+    let mut lab = Simulator::default();
+    lab.run("CREATE TABLE t0 AS SELECT 1 AS n");
+    for n in 1..=250 {
+        lab.run(&format!(
+            "CREATE DYNAMIC TABLE t{n} TARGET_LAG = DOWNSTREAM WAREHOUSE = compute_wh
+               INITIALIZE = ON_SCHEDULE AS SELECT n FROM t{}",
+            n - 1
+        ));
+    }
+    lab.run("ALTER DYNAMIC TABLE t250 REFRESH");
+    let RowLineage { tables, total_tables } = why(&mut lab, "t250", &[Some("1".into())]);
+    assert_eq!((tables.len(), tables[199].level, total_tables), (200, 199, 251));
+}

@@ -4,10 +4,12 @@ use yew::prelude::{Html, Properties, component, html};
 
 use super::controls::icon_button;
 use super::icon::Icon;
-use crate::examples::Prompt;
+use crate::examples::{self, Prompt};
 use crate::hooks::use_session;
 use crate::session::Session;
-use crate::state::{Action, Guide, Stage};
+use crate::state::{Action, Guide, Pane, Stage};
+
+const FIRST_LESSON: &str = "first-table";
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -21,12 +23,14 @@ pub fn GuideStrip(props: &Props) -> Html {
     let Some(Guide { example, stage }) = props.guide.filter(|_| !props.stepping) else {
         return Html::default();
     };
+    let is_first = example.slug == examples::first().slug;
     let offer = |prompt: &'static Prompt, then: fn(&Session)| {
         let onclick = session.on(move |session| session.follow_prompt(prompt, then));
         (prompt.sentence.to_owned(), Some((prompt.button, onclick)))
     };
     let (sentence, button) = match (stage, &example.follow_up) {
         (Stage::Inviting, _) => offer(&example.invitation, |session| {
+            session.dispatch(Action::Dismiss);
             session.dispatch(Action::InvitationTaken);
             session.play();
         }),
@@ -35,9 +39,16 @@ pub fn GuideStrip(props: &Props) -> Html {
             let onclick = session.send(move || Action::StepThrough(refresh));
             (format!("{} caught up.", example.watched), Some(("See how", onclick)))
         }
+        (Stage::Seen, Some(prompt)) if is_first => offer(prompt, |session| {
+            // Its effect is on the timeline, which a phone is not yet showing.
+            session.dispatch(Action::ShowPane(Pane::Time));
+            session.dispatch(Action::FollowedUp);
+        }),
         (Stage::Seen, Some(prompt)) => offer(prompt, |s| s.dispatch(Action::FollowedUp)),
         (Stage::Seen | Stage::FollowedUp, _) => (example.moral.to_owned(), None),
     };
+    let has_seen = matches!(stage, Stage::Seen | Stage::FollowedUp);
+    let lesson = (is_first && has_seen).then(|| session.on(|s| s.open_lesson(FIRST_LESSON)));
     let dismiss = move || session.dispatch(Action::EndGuide);
     html! {
         <div class="guide" role="group" aria-label="Hint">
@@ -45,6 +56,9 @@ pub fn GuideStrip(props: &Props) -> Html {
             <div class="offers">
                 if let Some((label, onclick)) = button {
                     <button class="primary" {onclick}>{ label }</button>
+                }
+                if let Some(onclick) = lesson {
+                    <button {onclick}>{ "Start lesson 1" }</button>
                 }
             </div>
             { icon_button(Icon::Cross, "Hide this hint", Some(dismiss)) }

@@ -22,13 +22,14 @@ pub fn steps(account: &Account, id: ObjectId, data_timestamp: Millis) -> Result<
     let record = find(account, id, data_timestamp)
         .ok_or_else(|| Diagnostic::rejected("That refresh is not in the history."))?;
     let pipeline = Pipeline::around(account, &record);
+    let cause = pipeline.cause(account, &record);
     let mut through = StepThrough {
         refresh: record.view(),
         definition: record.revision.table.definition.text.to_string(),
-        steps: vec![why::step(&record, &pipeline)],
+        steps: vec![why::step(&record, &pipeline, cause.as_ref())],
         previous: record.previous,
         pipeline: pipeline.records().map(named).collect(),
-        cause: pipeline.cause(account, &record).map(|cause| Box::new(named(&cause))),
+        cause: cause.map(|cause| Box::new(named(&cause))),
         effort: None,
         effort_in_full: None,
     };

@@ -5,9 +5,9 @@ use lagline_views::{RefreshAction, RefreshState, RefreshTrigger, Step, StepKind}
 use super::{Pipeline, name, plain, range};
 use crate::{catalog::spoken, clock, page::phrases::listed, refresh::history::Record};
 
-pub fn step(record: &Record, pipeline: &Pipeline) -> Step {
+pub fn step(record: &Record, pipeline: &Pipeline, cause: Option<&Record>) -> Step {
     let table = &record.revision.table;
-    let sentence = format!("{} {}", trigger(record, pipeline), action(record));
+    let sentence = format!("{} {}", trigger(record, pipeline), action(record, cause));
     let obstacle = table.mode_reason.as_ref().filter(|_| record.action == RefreshAction::Full);
     Step {
         sql: obstacle.and_then(|obstacle| range(&table.definition, obstacle.span)),
@@ -52,7 +52,7 @@ fn trigger(record: &Record, pipeline: &Pipeline) -> String {
     }
 }
 
-fn action(record: &Record) -> String {
+fn action(record: &Record, cause: Option<&Record>) -> String {
     let (table, reason) = (&record.revision.table, record.reason().unwrap_or_default());
     let scope =
         if table.region.is_some() { "every row outside the frozen region" } else { "every row" };
@@ -65,9 +65,10 @@ fn action(record: &Record) -> String {
             format!("It was skipped, and the next refresh covers the gap. {reason}")
         }
         (RefreshState::Cancelled, _) => format!("It was cancelled. {reason}"),
-        (RefreshState::UpstreamFailed, _) => {
-            format!("It did not run, and the table keeps its rows. {reason}")
-        }
+        (RefreshState::UpstreamFailed, _) => format!(
+            "It did not run, because {} failed. The table keeps its rows.",
+            cause.map_or_else(|| "a table upstream".into(), name)
+        ),
         (RefreshState::Failed, _) if record.execution().is_none() => {
             "It failed before it read a row.".into()
         }
