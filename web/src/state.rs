@@ -205,6 +205,7 @@ pub enum Banner {
 pub enum Tool {
     Embed,
     Keys,
+    WhyStale { table: String, at: Option<Millis> },
     Preview,
     Tune,
     WhyRow(lagline_views::RowChoice),
