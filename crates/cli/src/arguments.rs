@@ -22,7 +22,7 @@ pub struct Arguments {
 pub enum Command {
     /// Run a script in a fresh account
     Run(Run),
-    /// Run a script, then say why one of its dynamic tables is stale
+    /// Run a script, then say why one of its dynamic tables is stale, or why it has a row
     Why(crate::why::Why),
     /// Find what would go wrong in scripts, without data. Exits with 1 if anything is found
     Check(crate::check::Check),

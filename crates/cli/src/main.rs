@@ -15,6 +15,7 @@ mod stage;
 mod subject;
 mod table;
 mod why;
+mod why_row;
 
 use std::{
     fmt,

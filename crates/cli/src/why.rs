@@ -22,11 +22,20 @@ pub struct Why {
     /// The dynamic table to explain, as SQL would name it
     #[arg(long, value_name = "NAME")]
     table: String,
+    /// Trace the rows that match this SQL back to their sources, instead of explaining staleness
+    #[arg(long, value_name = "PREDICATE", allow_hyphen_values = true)]
+    row: Option<String>,
+    /// With --row, the most rows to show of each table
+    #[arg(long, value_name = "N", default_value_t = 50, requires = "row")]
+    limit: u32,
 }
 
 impl Why {
     pub fn run(self) -> Result<ExitCode, BadUsage> {
-        let Self { subject, table } = self;
+        let Self { subject, table, row, limit } = self;
+        if let Some(predicate) = row {
+            return crate::why_row::run(&subject, table, predicate, limit);
+        }
         let request = Request::WhyStale { table, at: None };
         let Some(Response::Staleness(staleness)) = subject.ask(request)? else {
             return Ok(STATEMENT_FAILED.into());
