@@ -43,6 +43,15 @@ UPDATE t SET note = 'seen' WHERE n = 9; DELETE FROM t WHERE n = 7;`);
   await lab.audit();
 });
 
+test("a result downloads whole, though only its start is shown", async ({ lab }) => {
+  await lab.add("SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 450));");
+  await expect(lab.results).toContainText("200 of 450 rows");
+  const numbers = Array.from({ length: 450 }, (_, n) => `${n}\n`).join("");
+  expect(await download(lab.results)).toEqual(["result.csv", `N\n${numbers}`]);
+  await lab.add("SELECT '@x' AS a, -1 AS b;");
+  expect(await download(lab.results)).toEqual(["result.csv", "A,B\n'@x,-1\n"]);
+});
+
 test("a million rows scroll and sort, with only a screenful drawn", async ({ lab, page }) => {
   test.slow();
   await lab.paste("CREATE TABLE big AS SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 1000000));");

@@ -34,6 +34,7 @@ use crate::browser::host::Host;
 use crate::browser::storage;
 use crate::browser::worker::{Ending, Worker};
 use crate::state::{Action, Activity, Banner, Sizes, State};
+pub use files::files_in;
 use keeping::Kept;
 pub use lessons::lesson_record;
 pub use rewind::Choice;
