@@ -55,7 +55,7 @@ impl Snippet<'_> {
     fn height(&self) -> usize {
         let panel = |panel: &Panel| match panel {
             Panel::Graph => 130,
-            Panel::Rows => 220,
+            Panel::Rows => 260,
             Panel::Timeline => 240,
         };
         let lines = self.sql.trim().lines().count().clamp(1, 13);
