@@ -205,9 +205,14 @@ pub enum Banner {
 pub enum Tool {
     Embed,
     Keys,
-    WhyStale { table: String, at: Option<Millis> },
+    WhyStale {
+        table: String,
+        at: Option<Millis>,
+    },
     Preview,
     Tune,
+    /// The files that wait to become tables. With none, it asks for some.
+    AddData(Vec<web_sys::File>),
     WhyRow(lagline_views::RowChoice),
     Branch,
     Workspaces,

@@ -7,6 +7,7 @@ use super::dbt::DbtTool;
 use super::dialog::Dialog;
 use super::embed::Embed;
 use super::export::ExportTool;
+use super::import::AddData;
 use super::keys;
 use super::preview::Preview;
 use super::rows::{AddRow, Feed};
@@ -29,6 +30,7 @@ pub fn open_tool(state: &State) -> Html {
         Some(Tool::Dbt) => html! { <DbtTool /> },
         Some(Tool::Export) => html! { <ExportTool /> },
         Some(Tool::Keys) => html! { <Dialog title="Keys">{ keys::list() }</Dialog> },
+        Some(Tool::AddData(files)) => html! { <AddData files={files.clone()} /> },
         Some(Tool::Preview) => html! { <Preview /> },
         Some(Tool::Tune) => html! { <Tune /> },
         Some(Tool::WhyRow(row)) => html! { <super::why_row::WhyRow row={row.clone()} /> },

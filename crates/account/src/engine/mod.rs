@@ -14,7 +14,7 @@ pub mod within;
 use std::{collections::BTreeMap, rc::Rc};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use lagline_diagnostic::{Diagnostic, Fix, Kind, Limits, Notice, Result, Span};
+use lagline_diagnostic::{Fix, Kind, Limits, Notice, Result, Span};
 use lagline_query::Rows;
 use lagline_views::{self as views, LimitOptions, Options, Outcome, Progress, Request, Response};
 
@@ -34,7 +34,7 @@ use crate::{
     clock::{self, DAY, DEFAULT_START, Millis},
     export,
     forecast::{self, Study},
-    page,
+    import, page,
     refresh::history,
 };
 
@@ -46,7 +46,7 @@ const FIXES_PER_STATEMENT: u32 = 20;
 /// A simulated Snowflake account that runs SQL and keeps its dynamic tables fresh.
 #[derive(Debug)]
 pub struct Engine {
-    account: Account,
+    pub(crate) account: Account,
     journal: Journal,
     checkpoints: Checkpoints,
     /// Set while `account` is a past one.
@@ -153,6 +153,13 @@ impl Engine {
             Request::AddFile { stage, path, base64 } => {
                 self.record_file(stage, path, base64)?;
                 Response::Done
+            }
+            Request::Import { request, base64 } => self
+                .import(&request, &import::decode(&base64)?)
+                .map_or_else(Response::Failed, Response::Import),
+            Request::PlanImport { request, base64, with_files } => {
+                let bytes = import::decode(&base64)?;
+                Response::Import(import::plan(account, &request, &bytes, with_files))
             }
             Request::Rows(request) => Response::Rows(page::rows(account, &request)?),
             Request::Csv { source, offset } => Response::Csv(page::csv(account, &source, offset)?),
@@ -418,9 +425,7 @@ fn move_clock(account: &mut Account, to: Millis, max_events: Option<u32>) -> Res
 }
 
 fn add_file(account: &mut Account, stage: &str, path: &str, base64: &str) -> Result<()> {
-    let bytes = BASE64_STANDARD.decode(base64);
-    let bytes = bytes.map_err(|_| Diagnostic::rejected("The file's content is not Base64."))?;
-    account.add_file(stage, path, &bytes)
+    account.add_file(stage, path, &import::decode(base64)?)
 }
 
 fn limits(options: &LimitOptions) -> Limits {
