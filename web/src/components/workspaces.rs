@@ -46,6 +46,7 @@ pub fn WorkspaceMenu(MenuProps { status }: &MenuProps) -> Html {
             { entry("New workspace", Session::load_blank) }
             { entry("All workspaces…", Session::show_workspaces) }
             <hr />
+            { entry("Add data…", |it| it.dispatch(Action::OpenTool(Tool::AddData(Vec::new())))) }
             <button onclick={pick}>{ "Open a workspace file…" }</button>
             { entry("Download as a file", Session::export_workspace) }
             <hr />

@@ -34,7 +34,6 @@ impl Session {
     }
 
     /// Adds a script's file to the editor, without running it.
-    #[allow(dead_code)]
     pub fn add_script(&self, name: &str, bytes: &[u8]) {
         let (name, base64) = (name.to_owned(), BASE64_STANDARD.encode(bytes));
         self.command(async move |session| {
