@@ -13,12 +13,6 @@ async function download(region) {
   return [file.suggestedFilename(), await readFile(await file.path(), "utf8")];
 }
 
-/** @param {import("./playground.js").Playground} lab */
-async function activeCell(lab) {
-  const id = await lab.rows.getByRole("grid").getAttribute("aria-activedescendant");
-  return lab.rows.locator(`#${id}`);
-}
-
 test("each version shows what it changed, sorts, and downloads as shown", async ({ lab, page }) => {
   await lab.runAll(`CREATE TABLE t (n INT, note TEXT);
 INSERT INTO t VALUES (9, NULL), (10, '=1+1'), (-2, 'Zoë, <b>'), (7, 'x');
@@ -90,7 +84,10 @@ INSERT INTO t VALUES (1, 'one'), (2, 'twin'), (2, 'twin');`);
   await lab.audit();
   await page.keyboard.press("Escape");
   await page.keyboard.press("ArrowRight");
-  await expect(await activeCell(lab)).toHaveText("one");
+  const active = lab.rows.getByRole("gridcell", { name: "one" });
+  await expect(active).toHaveId(/^cell/);
+  const id = (await active.getAttribute("id")) ?? "";
+  await expect(lab.rows.getByRole("grid")).toHaveAttribute("aria-activedescendant", id);
   await page.keyboard.type("it's");
   await page.keyboard.press("Enter");
   await expect(lab.row("changed 1 one → it's")).toBeVisible();

@@ -244,6 +244,10 @@ fn CellEditor(EditorProps { desk, editing, name }: &EditorProps) -> Html {
     let onkeydown = {
         let desk = desk.clone();
         move |event: KeyboardEvent| {
+            // It keeps the focus until the next frame, but by now the key may be the grid's.
+            if !matches!(desk.pane().mode, Mode::Editing(_)) {
+                return;
+            }
             event.stop_propagation();
             match &*event.key() {
                 _ if event.is_composing() => return,
