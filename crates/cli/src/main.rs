@@ -16,6 +16,7 @@ mod stage;
 mod subject;
 mod table;
 mod why;
+mod why_row;
 
 use std::{
     fmt,

@@ -50,7 +50,6 @@ impl Session {
     }
 
     /// Opens `sql`, not yet run, in a new workspace. The commands that follow run there.
-    #[allow(dead_code)]
     pub fn open_sql(&self, name: &str, sql: &str) {
         let open = Open::new(Some(name), Standing::Saved);
         self.switch(Some(sql), async |session, _| session.enter_empty(open).await);
@@ -68,6 +67,10 @@ impl Session {
     pub fn back_to_own_work(&self) {
         self.switch(None, async |session, left| {
             let id = if let Some(Left::Stored(id)) = left { Some(id) } else { None };
+            if id.is_some() {
+                let sentence = "What you had changed is saved as a workspace of its own.".into();
+                session.dispatch(Action::Tell(Banner::Done(sentence)));
+            }
             session.enter_latest(id).await
         });
     }
