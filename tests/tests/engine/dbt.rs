@@ -259,7 +259,7 @@ models:\r
 
     run_of.target = Some("prod".into());
     let again = self::plan(&mut account, &run_of);
-    assert_eq!(actions(&again), "keep names, keep big, replace a_count, create off");
+    assert_eq!(actions(&again), "keep names, create off, keep big, replace a_count");
 }
 
 #[test]
