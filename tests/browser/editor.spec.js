@@ -71,6 +71,17 @@ test("Ctrl+Enter runs a whole block, also out of a pasted article", async ({ lab
   await expect(lab.results.getByRole("cell")).toHaveText("42");
 });
 
+test("a script saved on Windows is added, selected, with its encoding named", async ({ lab, page }) => {
+  await lab.button(/^Workspace/).click();
+  await lab.button("Add data").click();
+  const buffer = Buffer.from("SELECT\r\n  \x91caf\xe9\x92;\r\n", "latin1");
+  const file = { name: "menu.sql", mimeType: "text/plain", buffer };
+  await page.getByLabel("Choose a file").setInputFiles(file);
+  await expect(lab.messages).toContainText(/menu.sql is in the editor.*Windows-1252/);
+  await lab.button("Run selection").click();
+  await expect(lab.results.getByRole("cell")).toHaveText("café");
+});
+
 test("a result downloads whole, though only its start is shown", async ({ lab, page }) => {
   await lab.runAll("SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 300)) ORDER BY n");
   const saving = page.waitForEvent("download");
