@@ -110,7 +110,7 @@ SELECT * FROM "<u>d</u>";
 SELECT "<b>missing</b>";`);
   const injected = page.locator("img:not(.cm-widgetBuffer), b, u");
   await expect(lab.results.getByRole("cell", { name: html })).toBeVisible();
-  await expect(lab.rows.getByRole("cell", { name: html })).toBeVisible();
+  await expect(lab.rows.getByRole("gridcell", { name: html })).toBeVisible();
   await expect(lab.graph).toContainText(html);
   await expect(lab.timeline).toContainText("<u>d</u>");
   await expect(injected).toHaveCount(0);
