@@ -130,6 +130,16 @@ fn a_trial_is_what_its_statements_then_cost_however_it_is_sliced() {
 }
 
 #[test]
+fn a_shorter_lag_is_not_blamed_for_the_staleness_that_it_inherits() {
+    let stale = "ALTER DYNAMIC TABLE revenue SET TARGET_LAG = '1 hour';
+        SELECT SYSTEM$WAIT(20, 'MINUTES')";
+    let mut simulator = with(&[PIPELINE, FEED, stale].concat());
+    let tuning = tune(&mut simulator, plan(&["1 minute"]), None);
+    assert!((1..60_000).contains(&tuning.trials[1].peak_lag), "{tuning:?}");
+    assert_eq!(tune(&mut simulator, plan(&["1 minute"]), Some(1)), tuning);
+}
+
+#[test]
 fn tuning_one_table_shortens_only_the_inputs_that_would_hold_it_back() {
     let of_revenue =
         |lag| TuningPlan { table: Some("revenue".into()), auto_suspends: vec![], ..plan(&[lag]) };

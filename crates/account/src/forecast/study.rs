@@ -2,13 +2,14 @@
 //!
 //! A study goes in slices, so that a caller can show progress and stop. Slicing alters no figure.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_views::{RefreshCounts, RefreshState, Trial, Tuning, TuningPlan};
 
 use crate::{
     account::Account,
+    catalog::ObjectId,
     clock::{self, DAY, MINUTE, Millis},
     forecast::alternatives::{Alternative, Pipeline},
     refresh::{history::RUNS_KEPT, sawtooth::Sawtooth},
@@ -36,6 +37,9 @@ struct Run {
     account: Account,
     trial: Trial,
     lag: Sawtooth,
+    /// The tables whose lag it shortened, until their first refresh. How stale they are meanwhile
+    /// is the old settings' doing, and counts only if that refresh never comes.
+    catching_up: BTreeMap<ObjectId, Sawtooth>,
 }
 
 impl Study {
@@ -65,7 +69,7 @@ impl Study {
     fn slice(&mut self, events: u64) -> Option<()> {
         let mut run = match self.running.take() {
             Some(run) => run,
-            None => Run::start(&self.origin, self.waiting.pop_front()?),
+            None => Run::start(&self.origin, &self.pipeline, self.waiting.pop_front()?),
         };
         let end = self.origin.now + self.duration;
         if run.trial.error.is_none() && !run.advance(&self.pipeline, end, events) {
@@ -113,7 +117,8 @@ impl Study {
 }
 
 impl Run {
-    fn start(origin: &Account, Alternative { settings, statements }: Alternative) -> Self {
+    fn start(origin: &Account, pipeline: &Pipeline, alternative: Alternative) -> Self {
+        let Alternative { settings, statements } = alternative;
         let mut account = origin.fork();
         let error = statements.iter().find_map(|sql| account.run(sql, &mut vec![]).err());
         let trial = Trial {
@@ -122,21 +127,33 @@ impl Run {
             error: error.map(|error| error.message.clone()),
             ..Trial::default()
         };
-        Self { account, trial, lag: Sawtooth::default() }
+        let target =
+            |account: &Account, id: ObjectId| account.catalog.dynamic_table(id)?.fixed_lag();
+        let shortened =
+            pipeline.tuned.iter().filter(|&&id| target(&account, id) < target(origin, id));
+        let catching_up = shortened.map(|&id| (id, Sawtooth::default())).collect();
+        Self { account, trial, lag: Sawtooth::default(), catching_up }
     }
 
     /// Says whether the trial is over.
     fn advance(&mut self, pipeline: &Pipeline, end: Millis, events: u64) -> bool {
         let from = self.account.now;
         let arrived = self.account.advance_to(end.max(from), Some(events));
-        let Self { account, trial, lag } = self;
+        let Self { account, trial, lag, catching_up } = self;
         for &id in &pipeline.tables {
             let Some(track) = account.scheduler.track(id) else { continue };
-            let records = track.history.records().take_while(|record| record.recorded() > from);
-            records.for_each(|record| count(&mut trial.refreshes, record.state, record.is_idle()));
+            let mut first_success = None;
+            for record in track.history.records().take_while(|record| record.recorded() > from) {
+                count(&mut trial.refreshes, record.state, record.is_idle());
+                if record.state == RefreshState::Succeeded {
+                    first_success = Some(record.recorded());
+                }
+            }
             if pipeline.tuned.contains(&id) {
-                let target = track.revision.table.fixed_lag();
-                lag.join(Sawtooth::of(track, from, account.now, target).unwrap_or_default());
+                let caught_up = first_success.filter(|_| catching_up.remove(&id).is_some());
+                let (from, target) = (caught_up.unwrap_or(from), track.revision.table.fixed_lag());
+                let stretch = Sawtooth::of(track, from, account.now, target).unwrap_or_default();
+                catching_up.get_mut(&id).unwrap_or(&mut *lag).join(stretch);
             }
         }
         arrived.unwrap_or_else(|error| {
@@ -146,7 +163,8 @@ impl Run {
     }
 
     fn finish(self, origin: &Account) -> Trial {
-        let Self { account, trial, lag } = self;
+        let Self { account, trial, mut lag, catching_up } = self;
+        catching_up.into_values().for_each(|stretch| lag.join(stretch));
         Trial {
             credits: account.compute.credits(account.now) - origin.compute.credits(origin.now),
             mean_lag: lag.mean(),
