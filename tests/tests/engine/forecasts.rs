@@ -82,6 +82,13 @@ fn a_change_of_settings_is_named_and_rebuilds_nothing() {
 }
 
 #[test]
+fn dropping_a_warehouse_fails_its_tables_though_they_are_idle() {
+    let impact = preview_changes(&mut with(PIPELINE), "DROP WAREHOUSE compute_wh");
+    assert_eq!(effects(&impact), [("clean", Effect::Fails), ("revenue", Effect::Fails)]);
+    assert!(impact.tables[0].reason.as_ref().unwrap().contains("compute_wh is gone"));
+}
+
+#[test]
 fn a_longer_lag_is_cheaper_and_staler_and_the_present_settings_are_beaten() {
     let mut simulator = with(&[PIPELINE, FEED].concat());
     let trials = tune(&mut simulator, plan(&["1 minute", "10 minutes", "1 hour"]), None).trials;

@@ -96,10 +96,14 @@ impl Comparison<'_> {
         });
         let gravest = lasting.min_by_key(|record| effect_of(record));
         let effect = gravest.map_or(of_script, |record| effect_of(record).min(of_script));
+        // A refresh that finds no change needs no warehouse, and so hides the loss of one.
+        let looming = new.dynamic_table().filter(|_| effect == Effect::NoData);
+        let looming = looming.and_then(|table| self.changed.missing_warehouse(table));
+        let effect = if looming.is_some() { Effect::Fails } else { effect };
         let placements = refreshes.iter().filter_map(|record| Some(record.execution()?.placement));
         let latest = if new.dynamic_table().is_some() { self.after } else { self.changed };
         TableImpact {
-            reason: gravest.and_then(|record| self.reason(record, old)),
+            reason: looming.or_else(|| self.reason(gravest?, old)),
             by_hand: self.settled.by_hand.contains(&new.id),
             rows_before: old.and_then(|old| row_count(self.before, old.id)),
             rows_after: row_count(latest, new.id),

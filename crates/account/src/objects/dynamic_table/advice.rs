@@ -7,7 +7,7 @@ use crate::{
     account::Account,
     catalog::{Object, ObjectId, spoken},
     clock::{self, MINUTE},
-    objects::dynamic_table::{RefreshMode, TargetLag},
+    objects::dynamic_table::{DynamicTable, RefreshMode, TargetLag},
     scope::Subject,
     statement::settings::{Setting, find},
 };
@@ -81,6 +81,14 @@ impl Account {
         let fix = Edit::replace(value_span, format!("'{lag}'"));
         let notice = Notice::new("downstream_without_consumer", message).at(span);
         Some(notice.fix(format!("Set lag to {lag}"), fix))
+    }
+
+    /// A sentence, if the table's warehouse has been dropped or renamed.
+    pub fn missing_warehouse(&self, table: &DynamicTable) -> Option<String> {
+        self.warehouse(&table.warehouse).is_none().then(|| {
+            let name = spoken(&table.warehouse);
+            format!("Its warehouse {name} is gone, which any refresh that finds work needs.")
+        })
     }
 
     pub(super) fn advise_on_rebuild(&self, id: ObjectId, reason: &str) {
