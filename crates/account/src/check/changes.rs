@@ -18,12 +18,12 @@ use crate::{
 
 /// A statement that ran.
 pub struct Change<'a, 'b> {
-    step: Step<'a>,
+    pub step: Step<'a>,
     statement: &'b Parsed<Statement>,
-    before: &'b Account,
-    after: &'b Account,
+    pub before: &'b Account,
+    pub after: &'b Account,
     /// What had the statement's name before it.
-    old: Option<&'b Object>,
+    pub old: Option<&'b Object>,
     /// What it created or altered.
     pub subject: Option<ObjectId>,
 }
@@ -74,7 +74,7 @@ impl<'a, 'b> Change<'a, 'b> {
     }
 
     /// `notices` are those that it gave.
-    pub fn findings(&self, notices: &[Notice]) -> Vec<Found<'a>> {
+    pub fn findings(&self, notices: &[Notice], uncertain: &BTreeSet<String>) -> Vec<Found<'a>> {
         let new = self.subject.and_then(|id| self.after.catalog.get(id));
         let on_subject = new.into_iter().flat_map(|new| {
             let swapped = self.old.and_then(|old| self.after.catalog.find(&catalog::Key::of(old)));
@@ -86,7 +86,8 @@ impl<'a, 'b> Change<'a, 'b> {
                 self.lag_outgrown(new),
             ]
         });
-        on_subject.chain([self.input_removed(notices), self.own_parameter()]).flatten().collect()
+        let on_readers = self.input_removed(notices).or_else(|| self.input_broken(uncertain));
+        on_subject.chain([on_readers, self.own_parameter()]).flatten().collect()
     }
 
     fn create(&self) -> Option<&'b Create> {
@@ -100,7 +101,7 @@ impl<'a, 'b> Change<'a, 'b> {
     }
 
     /// From the verb to the object's name.
-    fn head(&self) -> Span {
+    pub fn head(&self) -> Span {
         let name = match &*self.statement.ast {
             Statement::Create(create) => create.name.span(),
             Statement::Alter(alter) => alter.object.name.span(),
@@ -276,7 +277,7 @@ impl<'a, 'b> Change<'a, 'b> {
 }
 
 /// The dynamic tables that read `path`, directly or through views.
-fn consumers(catalog: &Catalog, path: Path) -> Vec<&Object> {
+pub fn consumers(catalog: &Catalog, path: Path) -> Vec<&Object> {
     let (mut found, mut seen, mut pending) = (vec![], BTreeSet::new(), vec![path]);
     while let Some(path) = pending.pop() {
         let readers: Vec<_> = catalog.readers(&path).map(|(reader, _)| reader.id).collect();

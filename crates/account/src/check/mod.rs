@@ -2,13 +2,14 @@
 //!
 //! A `pass` runs the statements with little data and short waits, and `surroundings` stands in for
 //! whatever they expect to exist. `failure` decides whether an error is the script's fault. The rules
-//! in `changes` compare the account before and after a statement, and those in `ending` and `keys`
-//! judge what the script leaves behind. Where a rule is also a notice of an ordinary run, that notice
-//! is the finding.
+//! in `changes` and `breakage` compare the account before and after a statement, and those in `ending`
+//! and `keys` judge what the script leaves behind. Where a rule is also a notice of an ordinary run,
+//! that notice is the finding.
 //!
 //! Invariant: no finding rests on a guess. What could not be checked is a caveat instead.
 
 mod allow;
+mod breakage;
 mod changes;
 mod ending;
 mod failure;

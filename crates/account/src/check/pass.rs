@@ -151,7 +151,7 @@ impl<'a> Pass<'a> {
                 let change = Change::new(step, statement, &before, &self.account);
                 // Taking a stand-in's place replaces nothing that is real.
                 if stand_in.is_none() {
-                    self.found.extend(change.findings(&notices));
+                    self.found.extend(change.findings(&notices, &self.uncertain));
                 }
                 self.gone.extend(change.name_given_up());
                 if let Some(id) = change.subject {

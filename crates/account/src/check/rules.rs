@@ -7,6 +7,7 @@ const RULES: &[(&str, Option<&str>)] = &[
     ("lag_shorter_than_input", Some("A table cannot be fresher than what it reads.")),
     ("source_replaced", Some("A new table has none of the old one's change history.")),
     ("input_removed", Some("Five failures in a row suspend a table, and its readers see old rows and no error.")),
+    ("input_broken", Some("The statement succeeds, and only the refreshes after it fail. Five in a row suspend the table.")),
     ("frozen_region_shrunk", Some("Rows that thaw are recomputed from the sources, and are lost if those no longer have them.")),
     ("rely_key_broken", Some("Snowflake trusts a RELY key without checking it, so results can be wrong with no error.")),
     ("task_never_resumed", Some("Tasks and alerts are created suspended.")),

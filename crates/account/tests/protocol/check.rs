@@ -60,7 +60,7 @@ fn assert_rule(rule: &str, cases: &[&str], near_misses: &[&str]) {
 fn the_manual_has_an_example_of_each_rule_that_its_own_fix_clears() {
     let sections: Vec<_> =
         include_str!("../../../../docs/check.md").split("\n### ").skip(1).collect();
-    assert_eq!(sections.len(), 13);
+    assert_eq!(sections.len(), 14);
     for section in sections {
         let (rule, script) =
             (section.lines().next().unwrap(), section.split("```").nth(1).unwrap());
@@ -150,6 +150,26 @@ fn source_replaced_and_input_removed() {
         "input_removed",
         &[&after("DROP DT d;")],
         &[&after("DROP DT d; DROP DT e"), &after("DROP DT d; UNDROP DT d")],
+    );
+}
+
+#[test]
+fn input_broken() {
+    let base = "CREATE TABLE a (id INT, n INT); CREATE VIEW v AS SELECT id FROM a;
+        CREATE DT d $t AS SELECT id FROM v;\n";
+    let after = |sql| format!("{base}{sql}");
+    assert_rule(
+        "input_broken",
+        &[
+            &after("ALTER TABLE a RENAME COLUMN id TO k;"),
+            &after("ALTER TABLE a SET CHANGE_TRACKING = FALSE;"),
+            &after("DROP TABLE a;"),
+            &after("DROP WAREHOUSE compute_wh;"),
+        ],
+        &[
+            &after("ALTER TABLE a DROP COLUMN n"),
+            &after("ALTER TABLE a DROP COLUMN id; CREATE OR REPLACE DT d $t AS SELECT n FROM a"),
+        ],
     );
 }
 
