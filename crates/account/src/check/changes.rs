@@ -127,7 +127,7 @@ impl<'a, 'b> Change<'a, 'b> {
         let (source, consumer) = (spoken(&new.name), spoken(&first.name));
         let message = format!("This replaces {source} under {consumer}, whose {effect}.");
         let mut notice = Notice::new("source_replaced", message).at(self.head());
-        notice.fixes.extend(self.change_in_place(new));
+        notice.fixes.extend(self.change_in_place(new).filter(|fix| self.is_accepted(fix)));
         let ids: Vec<_> = consumers.iter().map(|consumer| consumer.id).collect();
         let survive = move |last: &Account| ids.iter().any(|&id| last.catalog.live(id).is_some());
         Some(Found::new(self.step, notice).if_finally(survive))
@@ -171,6 +171,15 @@ impl<'a, 'b> Change<'a, 'b> {
             _ => return None,
         };
         Some(Fix { title: title.into(), edits, sets_up: false })
+    }
+
+    /// Whether the statement would run with a fix's first edit. Any other adds a statement.
+    fn is_accepted(&self, fix: &Fix) -> bool {
+        fix.edits.first().is_some_and(|Edit { span, text }| {
+            let mut sql = self.step.text.to_owned();
+            sql.replace_range(span.range(), text);
+            self.before.fork().run(&sql, &mut vec![]).is_ok()
+        })
     }
 
     fn input_removed(&self, notices: &[Notice]) -> Option<Found<'a>> {

@@ -137,6 +137,9 @@ fn source_replaced_and_input_removed() {
             &after("CREATE OR REPLACE DT d $t AS SELECT id FROM b"),
             &after("DROP VIEW v; CREATE VIEW v AS SELECT 1 AS id FROM b"),
             &after("ALTER TABLE b SWAP WITH a"),
+            // These cannot be made in place, so no fix may offer to.
+            &after("CREATE OR REPLACE TRANSIENT TABLE a (id INT)"),
+            &after("CREATE OR REPLACE DT d $t AS SELECT 1 AS n, id FROM b"),
         ],
         &[
             &after("CREATE OR REPLACE TABLE b (id INT)"),
