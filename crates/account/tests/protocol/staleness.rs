@@ -177,6 +177,18 @@ fn a_downstream_table_that_nothing_reads_has_no_target() {
 }
 
 #[test]
+fn a_downstream_table_leads_to_the_suspended_table_that_reads_it() {
+    let mut lab = Lab::with(&format!("{PIPELINE}; ALTER DYNAMIC TABLE revenue SUSPEND"));
+    lab.at(300 * SECOND);
+    let why = lab.why("clean");
+    assert_eq!(
+        chain(&why),
+        [("clean", CauseKind::NothingDownstream), ("revenue", CauseKind::Suspended)]
+    );
+    lab.cure(&why, 0);
+}
+
+#[test]
 fn a_table_can_keep_its_target_over_an_input_whose_scheduler_is_off() {
     let mut lab =
         Lab::with(&format!("{PIPELINE}; ALTER DYNAMIC TABLE clean SET SCHEDULER = DISABLE"));

@@ -26,7 +26,7 @@ impl Inquiry<'_> {
                 let cures = vec![subject.refresh_now(), enable];
                 Cause { cures, ..subject.cause(CauseKind::SchedulerOff, sentence) }
             }
-            (_, None) => self.nothing_downstream(subject),
+            (_, None) => return Some(self.nothing_downstream(subject)),
             _ => return None,
         };
         Some((cause, None))
@@ -67,10 +67,15 @@ impl Inquiry<'_> {
         (Cause { cures, ..subject.cause(kind, sentence) }, lead)
     }
 
-    fn nothing_downstream(&self, subject: &Subject) -> Cause {
+    fn nothing_downstream(&self, subject: &Subject) -> Link {
         let consumers = self.account.catalog.consumers(&subject.revision.path);
-        let consumers = consumers.filter(|(consumer, _)| consumer.created <= self.at);
-        let mut names: Vec<_> = consumers.map(|(consumer, _)| spoken(&consumer.name)).collect();
+        let consumers: Vec<_> =
+            consumers.filter(|(consumer, _)| consumer.created <= self.at).collect();
+        // The root is whatever keeps a reader from setting a pace.
+        let reader = consumers.iter().find(|(_, read)| !read.boundary);
+        let lead = reader.map(|(consumer, _)| Lead::Table(consumer.id));
+        let mut names: Vec<_> =
+            consumers.iter().map(|(consumer, _)| spoken(&consumer.name)).collect();
         names.dedup();
         let readers = match listed(names, "and") {
             None => "no dynamic table reads it".into(),
@@ -82,7 +87,7 @@ impl Inquiry<'_> {
         );
         let own_lag = subject.cure("Set its lag to 1 minute".into(), "SET TARGET_LAG = '1 minute'");
         let cures = vec![own_lag, subject.refresh_now()];
-        Cause { cures, ..subject.cause(CauseKind::NothingDownstream, sentence) }
+        (Cause { cures, ..subject.cause(CauseKind::NothingDownstream, sentence) }, lead)
     }
 
     /// A table can keep its target and still show old rows, if it takes an input as it stands.
