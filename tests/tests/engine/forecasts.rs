@@ -162,6 +162,13 @@ fn a_pipeline_that_nothing_feeds_gets_a_caveat() {
 }
 
 #[test]
+fn a_suspended_pipeline_is_not_said_to_lack_a_feed() {
+    let script = [PIPELINE, FEED, "ALTER DYNAMIC TABLE clean SUSPEND"].concat();
+    let caveats = tune(&mut with(&script), plan(&[]), None).caveats;
+    assert!(matches!(&caveats[..], [only] if only.starts_with("A table is suspended")));
+}
+
+#[test]
 fn a_plan_that_makes_no_sense_is_refused_and_a_lag_that_snowflake_refuses_is_a_failed_trial() {
     let mut simulator = with(PIPELINE);
     let plans = [

@@ -99,9 +99,16 @@ impl Study {
         let Some(Trial { refreshes, .. }) = self.ended.first() else { return vec![] };
         // Each table may have one change waiting for it from before.
         let is_idle = refreshes.with_work <= self.pipeline.tables.len() as u64;
+        let mut tables =
+            self.pipeline.tables.iter().filter_map(|&id| self.origin.catalog.dynamic_table(id));
+        let is_suspended = tables.any(|table| table.suspension.is_some());
         let caveats = [
             (
-                is_idle && refreshes.failed == 0,
+                is_suspended,
+                "A table is suspended, and no setting refreshes it. Resume it, and tune again.",
+            ),
+            (
+                is_idle && refreshes.failed == 0 && !is_suspended,
                 "Little or nothing feeds this pipeline, so its refreshes find no work, and its lag \
                  hardly shows in the bill. Add a task that inserts rows, and tune again.",
             ),
