@@ -13,7 +13,7 @@ use super::{
     step::{Found, Step},
 };
 use crate::{
-    catalog::{Object, spoken},
+    catalog::{Body, Object, spoken},
     clock::{self, MINUTE, Millis, SECOND},
     objects::task::graph,
 };
@@ -34,7 +34,10 @@ impl<'a> Pass<'a> {
 
     pub(super) fn dead_ends(&self) -> Vec<Found<'a>> {
         let objects = self.account.catalog.within(None);
-        let bodies = objects.iter().filter_map(|object| Some(object.task()?.body.text()));
+        let bodies = objects.iter().filter_map(|object| match &object.body {
+            Body::Procedure(procedure) => Some(procedure.body.text()),
+            _ => Some(object.task()?.body.text()),
+        });
         let refreshers = bodies.filter(|body| mentions(body).any(|name| name.last() == "REFRESH"));
         let refreshed: Vec<_> = refreshers.flat_map(mentions).collect();
         let judge = |(object, history): (&Object, &History<'a>)| {

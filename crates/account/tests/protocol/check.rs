@@ -98,6 +98,9 @@ fn downstream_without_consumer() {
             &read,
             &format!("{lone} ALTER DT d SET TARGET_LAG = '1 day'"),
             &format!("{lone} CREATE TASK k $w AS ALTER DT d REFRESH"),
+            &format!(
+                "{lone} CREATE PROCEDURE p() RETURNS INT AS $$ BEGIN ALTER DT d REFRESH; END $$"
+            ),
             &format!("{lone} CREATE DT e $t AS SELECT snowflake.cortex.sentiment(id) AS s FROM d"),
         ],
     );

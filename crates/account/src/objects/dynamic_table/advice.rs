@@ -76,7 +76,8 @@ impl Account {
         let floor = bare.filter_map(|(_, input)| input.dynamic_table()?.fixed_lag()).max();
         let (name, lag) = (spoken(&object.name), clock::describe(floor.unwrap_or(MINUTE)));
         let message = format!(
-            "{name} never refreshes on its own. Its lag is DOWNSTREAM and nothing reads it yet."
+            "{name} never refreshes on its own. Its lag is DOWNSTREAM, and no scheduled dynamic \
+             table reads it yet."
         );
         let fix = Edit::replace(value_span, format!("'{lag}'"));
         let notice = Notice::new("downstream_without_consumer", message).at(span);
