@@ -53,7 +53,9 @@ impl Loads {
             let message = error.message.replace("option max_bytes", "flag --max-file-size");
             let message = message.replace("the option ", "--load-option ");
             let message = message.replace("The option ", "--load-option ").replace('\n', " ");
-            format!("{kind}{message} {}", error.help.unwrap_or_default()).trim_end().to_owned()
+            let stop = if message.ends_with(['.', '?']) { "" } else { "." };
+            let help = error.help.map(|help| format!("{stop} {help}")).unwrap_or_default();
+            format!("{kind}{message}{help}")
         })?;
         for note in &plan.notes {
             let note = note.replace("The option ", "--load-option ");
