@@ -82,6 +82,13 @@ fn a_change_of_settings_is_named_and_rebuilds_nothing() {
 }
 
 #[test]
+fn dropping_a_warehouse_fails_its_tables_though_they_are_idle() {
+    let impact = preview_changes(&mut with(PIPELINE), "DROP WAREHOUSE compute_wh");
+    assert_eq!(effects(&impact), [("clean", Effect::Fails), ("revenue", Effect::Fails)]);
+    assert!(impact.tables[0].reason.as_ref().unwrap().contains("compute_wh is gone"));
+}
+
+#[test]
 fn a_longer_lag_is_cheaper_and_staler_and_the_present_settings_are_beaten() {
     let mut simulator = with(&[PIPELINE, FEED].concat());
     let trials = tune(&mut simulator, plan(&["1 minute", "10 minutes", "1 hour"]), None).trials;
@@ -130,6 +137,16 @@ fn a_trial_is_what_its_statements_then_cost_however_it_is_sliced() {
 }
 
 #[test]
+fn a_shorter_lag_is_not_blamed_for_the_staleness_that_it_inherits() {
+    let stale = "ALTER DYNAMIC TABLE revenue SET TARGET_LAG = '1 hour';
+        SELECT SYSTEM$WAIT(20, 'MINUTES')";
+    let mut simulator = with(&[PIPELINE, FEED, stale].concat());
+    let tuning = tune(&mut simulator, plan(&["1 minute"]), None);
+    assert!((1..60_000).contains(&tuning.trials[1].peak_lag), "{tuning:?}");
+    assert_eq!(tune(&mut simulator, plan(&["1 minute"]), Some(1)), tuning);
+}
+
+#[test]
 fn tuning_one_table_shortens_only_the_inputs_that_would_hold_it_back() {
     let of_revenue =
         |lag| TuningPlan { table: Some("revenue".into()), auto_suspends: vec![], ..plan(&[lag]) };
@@ -142,6 +159,13 @@ fn tuning_one_table_shortens_only_the_inputs_that_would_hold_it_back() {
 fn a_pipeline_that_nothing_feeds_gets_a_caveat() {
     let caveats = tune(&mut with(PIPELINE), plan(&[]), None).caveats;
     assert!(matches!(&caveats[..], [only] if only.starts_with("Little or nothing feeds")));
+}
+
+#[test]
+fn a_suspended_pipeline_is_not_said_to_lack_a_feed() {
+    let script = [PIPELINE, FEED, "ALTER DYNAMIC TABLE clean SUSPEND"].concat();
+    let caveats = tune(&mut with(&script), plan(&[]), None).caveats;
+    assert!(matches!(&caveats[..], [only] if only.starts_with("A table is suspended")));
 }
 
 #[test]
