@@ -79,7 +79,7 @@ CREATE TASK clerk WAREHOUSE = compute_wh SCHEDULE = '5 minutes' AS INSERT INTO f
 INSERT INTO inbox VALUES (7);`);
   await expect(lab.node("clerk")).toContainText("suspended");
   await lab.node("clerk").click();
-  await lab.button("Resume").click();
+  await lab.rows.getByRole("button", { name: "Resume" }).click();
   await expect(lab.node("clerk")).toContainText("started");
   await lab.jump("hour");
   await expect(lab.node("filed")).toContainText("1 row");

@@ -182,7 +182,7 @@ test("a large workspace is saved by its changes, and shared as a file", async ({
 
   const written = await page.evaluateHandle(() => {
     const [{ put }, lengths] = [IDBObjectStore.prototype, [0]];
-    IDBObjectStore.prototype.put = function (value, key) {
+    IDBObjectStore.prototype.put = function (/** @type {string} */ value, /** @type {string} */ key) {
       lengths.push(value.length);
       return put.call(this, value, key);
     };

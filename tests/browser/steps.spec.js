@@ -25,7 +25,7 @@ test("a pipeline's refresh is walked table by table, forwards and back", async (
   await expect(table(lab, "In").getByRole("row")).toHaveCount(3);
   await expect(table(lab, "Out").getByRole("row")).toHaveCount(2);
   await expect(table(lab, "Dropped")).toContainText("fails LOWER(status) = 'paid'");
-  await expect(lab.steps.getByRole("mark")).toHaveText("LOWER(status) = 'paid'");
+  await expect(lab.steps.locator("mark")).toHaveText("LOWER(status) = 'paid'");
   await expect(lab.editor.locator(".underlined")).not.toHaveCount(0);
   await lab.audit();
 
@@ -73,7 +73,7 @@ test("no data ends at the sources, and an upstream failure leads to the offendin
   await lab.row(/Upstream failed/).getByRole("button").first().click();
   await lab.button("See how parsed failed").click();
   await expect(table(lab, "Offending row")).toContainText("huge");
-  await expect(lab.steps.getByRole("mark")).toHaveText("size::INT");
+  await expect(lab.steps.locator("mark")).toHaveText("size::INT");
   await lab.audit();
 });
 
