@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use lagline_diagnostic::Limits;
 use lagline_views::{LimitOptions, Options};
 
-use crate::{forecast, stage::Upload};
+use crate::{check, dbt, export, forecast, lesson, load, stage::Upload, why};
 
 /// A flight simulator for Snowflake Dynamic Tables. With no command, opens a prompt.
 #[derive(Parser)]
@@ -23,20 +23,20 @@ pub enum Command {
     /// Run a script in a fresh account
     Run(Run),
     /// Run a script, then say why one of its dynamic tables is stale, or why it has a row
-    Why(crate::why::Why),
+    Why(why::Why),
     /// Find what would go wrong in scripts, without data. Exits with 1 if anything is found
-    Check(crate::check::Check),
+    Check(check::Check),
     /// Print or run the statements that dbt would send for a model or a project
-    Dbt(crate::dbt::Dbt),
+    Dbt(dbt::Dbt),
     /// Write out the account that a script makes, for Snowflake or for dbt
-    Export(crate::export::Export),
+    Export(export::Export),
     /// Say what a change would rebuild, break or lose
     Preview(forecast::Preview),
     /// Weigh credits against staleness under other lags and warehouses
     Tune(forecast::Tune),
     /// Work on lessons
     #[command(subcommand)]
-    Lesson(crate::lesson::Command),
+    Lesson(lesson::Command),
 }
 
 #[derive(Args)]
@@ -76,7 +76,7 @@ pub struct Account {
     #[arg(long, value_name = "NAME=DIR")]
     pub stage: Vec<Upload>,
     #[command(flatten)]
-    pub loads: crate::load::Loads,
+    pub loads: load::Loads,
     /// The largest statement, such as 8MB
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
     max_statement_size: Option<u64>,

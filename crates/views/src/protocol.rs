@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CatalogEntry, Error, Freshness, Job, Message, Millis, ObjectId, Outcome, Overview, Pieces,
-    Refresh, RowsRequest, Slice, StepThrough, TableRows, Timeline,
+    CatalogEntry, CheckMode, Completions, CsvPart, CsvSource, Decoded, Error, Export, ExportFormat,
+    Freshness, Impact, ImportPlan, ImportRequest, Inventory, Job, Lanes, LanesRequest, Message,
+    Millis, ObjectId, Outcome, Overview, Pieces, Range, Refresh, Report, RowChoice, RowLineage,
+    RowsRequest, Slice, Staleness, StepThrough, TableRows, Timeline, Tuning, TuningPlan,
+    WriteRequest, WrittenSql,
 };
-use crate::{Export, ExportFormat, Inventory};
-use crate::{Impact, Tuning, TuningPlan};
-use crate::{Lanes, LanesRequest, Staleness};
 
 /// How a fresh account starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,7 +37,8 @@ pub struct LimitOptions {
     pub dynamic_tables: Option<u64>,
 }
 
-/// Only `Create`, `Open`, `Run`, `AddFile`, jobs, `Branch` and the clock's moves change anything.
+/// Only `Create`, `Open`, `StartOver`, `Run`, `AddFile`, `Import`, jobs, `Branch` and the clock's
+/// moves change anything.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
@@ -82,9 +83,9 @@ pub enum Request {
     /// Puts a file in a stage, which need not exist yet. Gives `Done`.
     AddFile { stage: String, path: String, base64: String },
     /// Makes a table of a data file, by `AddFile` and `Run`. Gives `Import`.
-    Import { request: crate::ImportRequest, base64: String },
+    Import { request: ImportRequest, base64: String },
     /// Gives `Import`: what that would do, and `with_files` the files and the SQL that do it.
-    PlanImport { request: crate::ImportRequest, base64: String, with_files: bool },
+    PlanImport { request: ImportRequest, base64: String, with_files: bool },
     /// Moves the clock towards `to`, but stops early after about `max_events` events, so that the
     /// caller can stay responsive. How a move is sliced never alters the run. Gives `Moved`.
     AdvanceTo { to: Millis, max_events: Option<u32> },
@@ -104,7 +105,7 @@ pub enum Request {
     Check {
         script: String,
         #[serde(default)]
-        mode: crate::CheckMode,
+        mode: CheckMode,
     },
     /// Reads a script's file, in whichever encoding it was saved. Gives `Decoded`.
     Decode { base64: String },
@@ -121,9 +122,9 @@ pub enum Request {
     /// Gives `Rows`.
     Rows(RowsRequest),
     /// Gives `Csv`: the part that starts at `offset`, which is 0 or the last part's `next`.
-    Csv { source: crate::CsvSource, offset: u64 },
+    Csv { source: CsvSource, offset: u64 },
     /// Gives `Sql`, without running it.
-    WriteSql(crate::WriteRequest),
+    WriteSql(WriteRequest),
     /// Gives `Refreshes`: a table's latest, newest first.
     Refreshes { table_id: ObjectId, limit: u32, hide_no_data: bool },
     /// Gives `Lanes`.
@@ -139,7 +140,7 @@ pub enum Request {
     /// Gives `Steps`.
     Steps { table_id: ObjectId, data_timestamp: Millis },
     /// Gives `RowLineage`, with at most `limit` rows in each grid.
-    WhyRow { row: crate::RowChoice, limit: u32 },
+    WhyRow { row: RowChoice, limit: u32 },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -157,19 +158,19 @@ pub enum Response {
     Freshness(Freshness),
     Ran(Vec<Outcome>),
     Moved(Progress),
-    Statement(Option<crate::Range>),
-    Completions(crate::Completions),
-    Checked(crate::Report),
-    Decoded(crate::Decoded),
+    Statement(Option<Range>),
+    Completions(Completions),
+    Checked(Report),
+    Decoded(Decoded),
     Overview(Overview),
     Objects(Vec<CatalogEntry>),
     Outbox(Vec<Message>),
     Export(Export),
     Inventory(Inventory),
     Rows(TableRows),
-    Csv(crate::CsvPart),
-    Import(crate::ImportPlan),
-    Sql(crate::WrittenSql),
+    Csv(CsvPart),
+    Import(ImportPlan),
+    Sql(WrittenSql),
     Refreshes(Vec<Refresh>),
     Lanes(Lanes),
     Staleness(Staleness),
@@ -177,7 +178,7 @@ pub enum Response {
     Impact(Impact),
     Tuning(Tuning),
     Steps(StepThrough),
-    RowLineage(crate::RowLineage),
+    RowLineage(RowLineage),
     /// The request could not be met. A statement's failure is in its `Outcome` instead.
     Failed(Error),
 }

@@ -57,6 +57,9 @@ fn tune(simulator: &mut Simulator, plan: TuningPlan, max_events: Option<u32>) ->
 fn of_a_new_version_only_what_has_changed_is_tried() {
     let mut simulator = with(PIPELINE);
     assert_eq!(preview_changes(&mut simulator, PIPELINE).statements, []);
+    simulator.run("USE SCHEMA public");
+    let mut sent = |script| preview_changes(&mut simulator, script).statements.len();
+    assert_eq!([sent("USE SCHEMA public"), sent("USE SCHEMA public; SELECT 1")], [0, 2]);
 
     let edited = PIPELINE.replace("cents > 0", "cents > 100");
     let impact = preview_changes(&mut simulator, &edited);

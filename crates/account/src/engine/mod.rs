@@ -35,6 +35,7 @@ use crate::{
     export,
     forecast::{self, Study},
     import, page,
+    peek::peek,
     refresh::history,
 };
 
@@ -143,7 +144,7 @@ impl Engine {
             }
             Request::Decode { base64 } => Response::Decoded(assist::decode_base64(&base64)?),
             Request::Overview => Response::Overview(self.overview()),
-            Request::Peek { script } => crate::peek::peek(account, script),
+            Request::Peek { script } => peek(account, script),
             Request::Objects => Response::Objects(page::objects(account)),
             Request::Export(format) => Response::Export(export::export(account, format)),
             Request::Inventory => Response::Inventory(export::inventory(account)),

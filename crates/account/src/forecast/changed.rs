@@ -4,7 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lagline_syntax::{Parsed, Piece, ast::Statement};
 
-use crate::account::Account;
+use crate::{account::Account, catalog::Object};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// It has run, and is left out.
+    Done,
+    /// It has run, but is sent again, because the statements after it depend on it.
+    Scene,
+    New,
+}
 
 /// Tells the statements that have run from those that have not.
 pub struct Precedents<'a> {
@@ -22,27 +31,31 @@ impl<'a> Precedents<'a> {
         Self { runs, script: script.iter().map(|piece| piece.text).collect() }
     }
 
-    /// Whether `text` can be left out. `account` has run the statements before it that could not.
-    pub fn cover(&mut self, account: &Account, text: &str) -> bool {
-        let steps = lagline_syntax::parse(text, &mut vec![]);
-        steps.is_ok_and(|steps| steps.iter().all(|step| self.cover_step(account, step)))
+    /// `account` has run the statements before `text` that are sent.
+    pub fn standing(&mut self, account: &Account, text: &str) -> Standing {
+        let steps = lagline_syntax::parse(text, &mut vec![]).unwrap_or_default();
+        steps.iter().map(|step| self.standing_of(account, step)).max().unwrap_or(Standing::New)
     }
 
-    fn cover_step(&mut self, account: &Account, step: &Parsed<Statement>) -> bool {
-        let has_run =
-            self.runs.get_mut(step.text()).filter(|runs| **runs > 0).map(|runs| *runs -= 1);
-        has_run.is_some()
-            && match &*step.ast {
-                // A definition that has been replaced since by another is news again.
-                Statement::Create(create) => account
-                    .require_named(create.kind, &create.name)
-                    .map_or(true, |object| self.script.contains(&*object.text)),
-                statement => !sets_the_scene(statement),
+    fn standing_of(&mut self, account: &Account, step: &Parsed<Statement>) -> Standing {
+        match self.runs.get_mut(step.text()) {
+            Some(runs @ 1..) => *runs -= 1,
+            _ => return Standing::New,
+        }
+        let is_superseded = |object: &Object| !self.script.contains(&*object.text);
+        match &*step.ast {
+            // A definition that has been replaced since by another is news again.
+            Statement::Create(create)
+                if account.require_named(create.kind, &create.name).is_ok_and(is_superseded) =>
+            {
+                Standing::New
             }
+            statement if sets_the_scene(statement) => Standing::Scene,
+            _ => Standing::Done,
+        }
     }
 }
 
-/// The statements after such a one depend on it, so it is sent every time.
 fn sets_the_scene(statement: &Statement) -> bool {
     matches!(
         statement,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_diagnostic::{Result, Span};
 use lagline_value::{Fingerprint, Row};
 use lagline_views::{Effect, Impact, NodeKind, RefreshAction, RefreshState, TableImpact};
 
@@ -10,7 +10,10 @@ use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId, spoken},
     engine::position::Locator,
-    forecast::{changed::Precedents, settle::Settled},
+    forecast::{
+        changed::{Precedents, Standing},
+        settle::Settled,
+    },
     objects::dynamic_table::DynamicTable,
     refresh::{graph, history::Record},
 };
@@ -22,14 +25,20 @@ pub fn impact(before: &Account, script: &str, changed_only: bool) -> Result<Impa
     let pieces: Vec<_> = lagline_syntax::split(script).collect();
     let mut precedents = changed_only.then(|| Precedents::new(before, &pieces));
     let mut locator = Locator::new(script);
+    let mut has_news = false;
     for piece in &pieces {
-        if precedents.as_mut().is_some_and(|precedents| precedents.cover(&after, piece.text)) {
-            continue;
+        match precedents.as_mut().map(|precedents| precedents.standing(&after, piece.text)) {
+            Some(Standing::Done) => continue,
+            Some(Standing::Scene) => {}
+            Some(Standing::New) | None => has_news = true,
         }
         locator.enter(Span::new(piece.offset, piece.offset + piece.text.len()));
         impact.statements.push(locator.position(None).range);
-        let error: Option<Diagnostic> = after.run(piece.text, &mut vec![]).err();
+        let error = after.run(piece.text, &mut vec![]).err();
         impact.errors.extend(error.map(|error| locator.error(&error)));
+    }
+    if !has_news {
+        return Ok(Impact::default());
     }
 
     // What tasks write while the change settles is no part of it.
