@@ -56,6 +56,19 @@ test("a reload keeps the text, the account and the clock", async ({ lab, page })
   expect((await lab.time.innerText()) >= seen).toBe(true);
 });
 
+test("a dbt model that has yet to run is the visitor's own work", async ({ lab, page }) => {
+  const model = page.getByRole("textbox", { name: "Model", exact: true });
+  await pick(lab, "Open dbt");
+  await model.fill("select 1 as n");
+  await lab.button("Close").click();
+  await lab.example("Incremental or full");
+  await list(lab);
+  await page.getByRole("dialog").getByRole("button", { name: /^A first pipeline/ }).click();
+  await expect(lab.button("Workspace: A first pipeline")).toBeVisible();
+  await pick(lab, "Open dbt");
+  await expect(model).toHaveValue("select 1 as n");
+});
+
 test("workspaces are opened, renamed, duplicated, deleted and brought back", async ({
   lab,
   page,

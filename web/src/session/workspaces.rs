@@ -146,7 +146,7 @@ impl Session {
             Some(example) => work.example.is_some() && work.text == example.script,
             None => work.text.trim().is_empty() && graph.nodes.is_empty(),
         };
-        if open.standing.get() == Standing::Untouched && !is_untouched {
+        if open.standing.get() == Standing::Untouched && !(is_untouched && work.dbt.is_empty()) {
             open.standing.set(Standing::Saved);
         }
         if self.state().clock.present.is_some() {
