@@ -234,7 +234,9 @@ test("a link opens as unsaved work, and leaves the visitor's own alone", async (
   await other.open(link);
   await expect(other.editor).toContainText("CREATE DATABASE library");
   await other.add("INSERT INTO loans VALUES ('west', '2025-03-02');");
+  const warning = other.page.waitForEvent("dialog").then((dialog) => dialog.accept());
   await other.page.reload();
+  await warning;
   await expect(other.node("loans")).toContainText("3 rows");
   await expect(other.messages).toContainText("unsaved");
   await other.button("Back to my work").click();

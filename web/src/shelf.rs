@@ -134,10 +134,11 @@ impl Shelf {
     }
 
     /// Writes down at once what has yet to be saved. False if closing the tab now would lose work.
-    pub fn rescue(&self, work: Work) -> bool {
+    /// `is_linked` says that the link in the address bar holds all of `work`.
+    pub fn rescue(&self, work: Work, is_linked: bool) -> bool {
         let stranded = self.stranded.borrow();
         let lost = stranded.values().filter(|(open, workspace)| !open.rescue(workspace)).count();
-        self.open().is_none_or(|open| open.rescue_tab(work)) && lost == 0
+        self.open().is_none_or(|open| open.rescue_tab(work, is_linked)) && lost == 0
     }
 
     /// A sentence on the work that should be in storage and is not.
@@ -267,8 +268,8 @@ impl Open {
         storage::write_rescue(&workspace.change_from(&bases))
     }
 
-    /// Sees to it that a reload of this tab opens `work`.
-    fn rescue_tab(&self, work: Work) -> bool {
+    /// Sees to it that a reload of this tab opens `work`. False if closing it would lose that work.
+    fn rescue_tab(&self, work: Work, is_linked: bool) -> bool {
         let (standing, has_changed) = (self.standing.get(), self.has_changed(&work));
         if standing == Standing::Saved || (standing == Standing::Elsewhere && !has_changed) {
             storage::write_tab(&Tab::Workspace(self.id()));
@@ -277,7 +278,8 @@ impl Open {
         let unsaved = standing != Standing::Untouched;
         let written =
             work.encode().is_ok_and(|encoded| storage::write_tab(&Tab::Work { encoded, unsaved }));
-        written || !has_changed || !unsaved
+        // The tab's storage goes with the tab, and a page cannot tell a reload from a close.
+        (written && is_linked) || !has_changed || !unsaved
     }
 }
 

@@ -135,7 +135,10 @@ impl Session {
     pub(super) fn rescue(&self) -> bool {
         let work = self.work();
         self.in_hand().inspect(|open| self.describe(open, &work));
-        self.keeper().is_none_or(|keeper| keeper.shelf.rescue(work))
+        self.keeper().is_none_or(|keeper| {
+            let is_linked = keeper.linked.borrow().as_ref() == Some(&work);
+            keeper.shelf.rescue(work, is_linked)
+        })
     }
 
     /// Brings the record up to date, and notices when an example has become the visitor's own.
