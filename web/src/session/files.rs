@@ -30,8 +30,8 @@ impl Session {
                 session.checkpoint().await?;
                 session.look().await?;
             }
-            // A warning that the work no longer fits in storage matters more.
-            if !matches!(session.state().banner, Some(Banner::Trouble(_))) {
+            // A warning matters more, and so does the way back to a discarded future.
+            if !matches!(session.state().banner, Some(Banner::Trouble(_) | Banner::Replaced(_))) {
                 let added = format::count(files.len() as u64, "file");
                 let sentence = format!("Added {added} to @{stage}. Load with COPY INTO.");
                 session.dispatch(Action::Tell(Banner::Done(sentence)));
@@ -100,19 +100,24 @@ impl Session {
             {
                 return Ok(());
             }
+            session.dispatch(Action::Dismiss);
             for StagedFile { stage, path, base64 } in plan.files {
                 session.ask(&Request::AddFile { stage, path, base64 }).await?;
                 session.0.kept.borrow_mut().example = None;
             }
             session.write_and_run(&plan.sql);
-            session.select_when_made(plan.table);
+            session.select_when_made(plan.table, session.state().banner.clone());
             Ok(())
         });
     }
 
-    /// Its turn comes after that of the SQL that makes the table.
-    fn select_when_made(&self, table: String) {
+    /// Its turn comes after that of the SQL that makes the table. That run dismisses what was
+    /// `told` of the future on leaving the past, so it is told again.
+    fn select_when_made(&self, table: String, told: Option<Banner>) {
         self.command(async move |session| {
+            if let Some(banner) = told.filter(|_| session.state().banner.is_none()) {
+                session.dispatch(Action::Tell(banner));
+            }
             let graph = session.state().graph.clone();
             let is_it = |name: &str| table == name || table.ends_with(&format!(".{name}"));
             if let Some(node) = graph.nodes.iter().rfind(|node| is_it(&node.name)) {

@@ -37,12 +37,14 @@ impl Session {
     pub fn run_ranges(&self, ranges: Vec<Range>) {
         let script: Rc<str> = self.editor().text().into();
         self.run(async move |session| {
+            session.leave_the_past().await?;
+            let told = session.state().banner.clone();
             session.editor().track(&script);
             let mut run = Run::new(script);
             for range in ranges {
                 session.carry_on(&mut run, range).await?;
                 // The visitor has pressed Stop, and has been told where.
-                if session.state().banner.is_some() {
+                if session.state().banner.as_ref().is_some_and(|it| Some(it) != told.as_ref()) {
                     break;
                 }
             }
