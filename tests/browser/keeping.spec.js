@@ -84,6 +84,9 @@ test("workspaces are opened, renamed, duplicated, deleted and brought back", asy
   await lab.button("Rename daily").click();
   await page.getByRole("textbox", { name: "Name" }).fill("<b>Loans</b>");
   await page.keyboard.press("Enter");
+  const download = page.waitForEvent("download");
+  await lab.button("Download <b>Loans</b>").click();
+  expect((await download).suggestedFilename()).toBe("b-loans-b.lagline");
   await lab.button("Duplicate <b>Loans</b>").click();
   await lab.button(/^Delete <b>Loans<.b>$/).click();
   await expect(entries).toHaveText([/^Incremental/, /^<b>Loans<.b> \(copy\)/]);
@@ -132,6 +135,9 @@ test("a full disk is named, and loses nothing while the tab is open", async ({ l
   await expect(page.getByRole("alert")).toContainText("no room");
   await lab.audit();
   await lab.example("Incremental or full");
+  const download = page.waitForEvent("download");
+  await lab.messages.getByRole("button", { name: "Download as a file" }).click();
+  expect((await download).suggestedFilename()).toBe("daily.lagline");
   await lab.button("Undo").click();
   await expect(lab.node("loans")).toContainText("3 rows");
 

@@ -141,6 +141,16 @@ impl Shelf {
         self.open().is_none_or(|open| open.rescue_tab(work, is_linked)) && lost == 0
     }
 
+    /// The name and work of the workspace that [`Self::trouble`] is about, unless that is the open one.
+    pub fn troubled(&self) -> Option<(String, Work)> {
+        if self.open().is_some_and(|open| open.fault.get().is_some()) {
+            return None;
+        }
+        let stranded = self.stranded.borrow();
+        let (open, workspace) = stranded.values().find(|(open, _)| open.fault.get().is_some())?;
+        Some((open.name(), workspace.work().ok()?))
+    }
+
     /// A sentence on the work that should be in storage and is not.
     pub fn trouble(&self) -> Option<String> {
         let stranded = self.stranded.borrow();

@@ -45,7 +45,9 @@ pub fn Banners(props: &Props) -> Html {
                     <p class="remove" role="alert">
                         { trouble }{ " Closing this tab may lose it." }
                     </p>
-                    { download(&session) }
+                    <button onclick={session.on(Session::export_troubled)}>
+                        { "Download as a file" }
+                    </button>
                 </div>
             }
             if let Some(banner) = &props.banner { { draw(banner, &session) } }

@@ -198,6 +198,7 @@ fn Row(RowProps { record, open }: &RowProps) -> Html {
                 { "Rename" }
             </button>
             { action("Duplicate", on(Session::duplicate_workspace)) }
+            { action("Download", on(Session::download_workspace)) }
             { action("Delete", on(Session::delete_workspace)) }
         </li>
     }

@@ -1,4 +1,4 @@
-//! Lists, renames, duplicates and deletes workspaces, whether or not they are open.
+//! Lists, renames, duplicates, downloads and deletes workspaces, whether or not they are open.
 
 use std::rc::Rc;
 
@@ -36,6 +36,13 @@ impl Session {
     pub fn duplicate_workspace(&self, id: String) {
         self.tend(id, "duplicated", async |_, keeper, open, work| {
             keeper.shelf.put_away(open.copy(), work).await;
+            Ok(())
+        });
+    }
+
+    pub fn download_workspace(&self, id: String) {
+        self.tend(id, "downloaded", async |session, _, open, work| {
+            session.download_work(open.name(), work);
             Ok(())
         });
     }

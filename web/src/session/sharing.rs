@@ -39,8 +39,19 @@ impl Session {
 
     /// It needs neither the engine nor storage, so it works when they do not.
     pub fn export_workspace(&self) {
-        let name = self.state().workspace.name.clone();
-        let (file_name, bytes) = (work::file_name(&name), self.work().into_file(name));
+        self.download_work(self.state().workspace.name.clone(), self.work());
+    }
+
+    /// Downloads the workspace that is not being saved, which need not be the open one.
+    pub fn export_troubled(&self) {
+        match self.keeper().and_then(|keeper| keeper.shelf.troubled()) {
+            Some((name, work)) => self.download_work(name, work),
+            None => self.export_workspace(),
+        }
+    }
+
+    pub(super) fn download_work(&self, name: String, work: Work) {
+        let (file_name, bytes) = (work::file_name(&name), work.into_file(name));
         if download(&file_name, "application/octet-stream", &bytes).is_err() {
             self.trouble("This browser would not download the file.".into());
         }
