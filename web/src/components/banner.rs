@@ -95,7 +95,7 @@ pub fn Viewing(&ViewingProps { present }: &ViewingProps) -> Html {
                 <strong aria-live="off">{ format::time(now) }</strong>
                 { "." }
                 <span class="muted wide" aria-live="off">
-                    { format!(" Every pane is as it was {} ago.", format::countdown(present - now)) }
+                    { format!(" The account is as it was {} ago.", format::countdown(present - now)) }
                 </span>
             </p>
             <button class="primary" onclick={session.on(Session::back_to_now)}>

@@ -37,6 +37,8 @@ pub fn ExportTool() -> Html {
             </label>
         }
     };
+    let clock = session.state().clock.clone();
+    let viewed = clock.present.map(|_| crate::format::time(clock.now));
     let onclick = export.ok().cloned().map(|export| {
         Callback::from(move |_| {
             if save(&export).is_none() {
@@ -54,9 +56,12 @@ pub fn ExportTool() -> Html {
             <div class="export workbench">
                 <div>
                     <div class="export-formats" role="radiogroup" aria-label="Format">
-                        { choice(ExportFormat::Sql, "Snowflake script", "Every object as it is now, in the order that it needs.") }
+                        { choice(ExportFormat::Sql, "Snowflake script", "Every object, each after those that it needs.") }
                         { choice(ExportFormat::Dbt, "dbt project", "A model for each view and dynamic table, and scripts for the rest.") }
                     </div>
+                    if let Some(viewed) = viewed {
+                        <p class="late">{ format!("This is the account at {viewed}, the moment that you are viewing.") }</p>
+                    }
                     if let Ok(export) = export { { notes(&export.notes) } }
                 </div>
                 <div>

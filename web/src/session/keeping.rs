@@ -46,6 +46,7 @@ impl Session {
         }
         let text = self.editor().text();
         let example = examples::ALL.iter().find(|example| text.starts_with(example.script));
+        let has_more = example.is_some_and(|example| text.trim() != example.script.trim());
         self.interrupt();
         self.remember_for_undo();
         if let Some(example) = example {
@@ -55,7 +56,10 @@ impl Session {
             session.dispatch(Action::Doing(Activity::Running));
             let sentence = if let Some(example) = example {
                 session.start_example(example).await?;
-                "The example starts over."
+                match has_more {
+                    true => "The example starts over, without the SQL that was added to it.",
+                    false => "The example starts over.",
+                }
             } else {
                 session.open(None).await?;
                 session.0.kept.borrow_mut().example = None;
