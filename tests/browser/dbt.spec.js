@@ -81,6 +81,8 @@ test("a pasted model reads the account, and a folder's errors lead to their line
   await expect(contents).toHaveValue(/^select 'é',\n/);
   await expect(contents).toHaveJSProperty("selectionStart", 12);
   await lab.audit();
+  await dialog.getByRole("button", { name: "Undo" }).click();
+  await expect(dialog.getByRole("textbox", { name: "Model", exact: true })).toHaveValue(model);
 });
 
 test("both exports are previewed and downloaded", async ({ lab, page }) => {

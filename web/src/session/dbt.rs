@@ -34,15 +34,20 @@ impl Session {
             let unreadable = || Failure::Refused("The stored dbt project cannot be read.".into());
             let project = Project::read(&session.dbt_project()).ok_or_else(unreadable)?;
             let run = project.run(full_refresh);
+            // The plan must be of the account in which it will run.
+            session.dispatch(Action::Dismiss);
+            session.leave_the_past().await?;
+            let told = session.state().banner.clone();
             let plan = session.plan_dbt(&run).await.map_err(Failure::Refused)?;
             let Some(setup) = project.setup_for(&plan) else {
-                session.carry_out(plan);
+                session.carry_out(plan, told);
                 return Ok(());
             };
             session.write_and_run(setup);
             session.command(async move |session| {
                 if session.ran_clean() {
-                    session.carry_out(session.plan_dbt(&run).await.map_err(Failure::Refused)?);
+                    let plan = session.plan_dbt(&run).await.map_err(Failure::Refused)?;
+                    session.carry_out(plan, told);
                 }
                 Ok(())
             });
@@ -50,7 +55,8 @@ impl Session {
         });
     }
 
-    fn carry_out(&self, plan: DbtPlan) {
+    /// `told` is what was said on leaving the past. Its offer to undo that must outlast the run.
+    fn carry_out(&self, plan: DbtPlan, told: Option<Banner>) {
         let is_sent = !plan.script.is_empty();
         if is_sent {
             self.write_and_run(&plan.script);
@@ -60,8 +66,11 @@ impl Session {
                 Some(it) => {
                     Banner::Trouble(format!("dbt: {}, line {}: {}", it.file, it.line, it.message))
                 }
-                None if is_sent && !session.ran_clean() => return Ok(()),
-                None => Banner::Done(summary(&plan)),
+                None => match told {
+                    Some(told @ Banner::Replaced(_)) => told,
+                    _ if is_sent && !session.ran_clean() => return Ok(()),
+                    _ => Banner::Done(summary(&plan)),
+                },
             };
             session.dispatch(Action::Tell(sentence));
             Ok(())

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{HtmlInputElement, HtmlTextAreaElement};
 use yew::prelude::{Callback, Event, Html, InputEvent, Properties, TargetCast, component, html};
-use yew::prelude::{use_effect_with, use_node_ref, use_state};
+use yew::prelude::{MouseEvent, use_effect_with, use_node_ref, use_state};
 
 use crate::browser::dbt::read_folder;
 use crate::components::controls::select;
@@ -36,6 +36,7 @@ pub struct Props {
 pub fn Files(Props { project, spot, change, show }: &Props) -> Html {
     let session = use_session();
     let trouble = use_state(|| None::<String>);
+    let former = use_state(|| None::<Rc<Project>>);
     let area = use_node_ref();
     use_effect_with(spot.clone(), {
         let area = area.clone();
@@ -46,8 +47,9 @@ pub fn Files(Props { project, spot, change, show }: &Props) -> Html {
 
     let index = project.files.iter().position(|file| file.path == spot.path).unwrap_or_default();
     let edit = |apply: fn(&mut Project, usize, String)| {
-        let (project, change) = (project.clone(), change.clone());
+        let (project, change, former) = (project.clone(), change.clone(), former.setter());
         move |value: String| {
+            former.set(None);
             let mut project = Project::clone(&project);
             apply(&mut project, index, value);
             change.emit(project);
@@ -61,8 +63,23 @@ pub fn Files(Props { project, spot, change, show }: &Props) -> Html {
     let rename = typed(Box::new(edit(|project, _, name| project.files[0].path = name + ".sql")));
     let set_vars = typed(Box::new(edit(|project, _, vars| project.vars = vars)));
 
+    // Puts another project in this one's place, and keeps this one for Undo.
+    let replace = {
+        let (project, change, former) = (project.clone(), change.clone(), former.setter());
+        Callback::from(move |next: Project| {
+            former.set((!project.is_blank()).then(|| project.clone()));
+            change.emit(next);
+        })
+    };
+    let undo = (*former).clone().map(|project| {
+        let (change, former) = (change.clone(), former.setter());
+        Callback::from(move |_: MouseEvent| {
+            former.set(None);
+            change.emit(Project::clone(&project));
+        })
+    });
     let pick = {
-        let (change, trouble) = (change.clone(), trouble.setter());
+        let (change, trouble) = (replace.clone(), trouble.setter());
         move |event: Event| {
             let input: HtmlInputElement = event.target_unchecked_into();
             let list = input.files();
@@ -91,8 +108,9 @@ pub fn Files(Props { project, spot, change, show }: &Props) -> Html {
                 </label>
                 <button onclick={sample}>{ "Open the sample" }</button>
                 if !project.is_blank() {
-                    <button class="quiet" onclick={change.reform(|_| Project::default())}>{ "Clear" }</button>
+                    <button class="quiet" onclick={replace.reform(|_| Project::default())}>{ "Clear" }</button>
                 }
+                if let Some(onclick) = undo { <button class="quiet" {onclick}>{ "Undo" }</button> }
             </div>
             if let Some(trouble) = &*trouble { <p class="remove" role="alert">{ trouble }</p> }
             if let Some(name) = project.lone_model() {
