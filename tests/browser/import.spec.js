@@ -70,3 +70,18 @@ test("dropped files are taken in turn, and a bad one says where", async ({ lab, 
   await drop(lab.graph, { "torn.lagline": "{" });
   await expect(lab.messages).toContainText("torn.lagline");
 });
+
+test("files added in the past wait for the question, whose answer can be undone", async ({ lab, page }) => {
+  const present = await lab.time.innerText();
+  await page.getByRole("slider", { name: "Playhead" }).press("Home");
+  await expect(lab.button("Back to now")).toBeVisible();
+  await lab.jump("minute");
+  await drop(lab.graph, { "first.csv": "id,n\n1,2", "second.csv": "id,n\n3,4" });
+  await expect(page.getByRole("dialog")).toContainText("1 row, 2 columns");
+  await lab.button("Create table").click();
+  await lab.button("Discard the future").click();
+  await page.getByRole("dialog", { name: "Add second.csv" }).getByRole("button", { name: "Close" }).click();
+  await expect(lab.node("first")).toBeVisible();
+  await lab.button("Undo").click();
+  await expect(lab.time).toHaveText(present);
+});

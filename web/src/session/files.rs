@@ -101,6 +101,16 @@ impl Session {
                 return Ok(());
             }
             session.dispatch(Action::Dismiss);
+            // The question about the future takes the dialog's place, so later files wait for it.
+            let state = session.state();
+            let waiting = state.tool.clone().filter(|tool| {
+                state.clock.present.is_some()
+                    && matches!(tool, Tool::AddData(files) if files.first() != Some(&file))
+            });
+            session.leave_the_past().await?;
+            if let Some(tool) = waiting {
+                session.dispatch(Action::OpenTool(tool));
+            }
             for StagedFile { stage, path, base64 } in plan.files {
                 session.ask(&Request::AddFile { stage, path, base64 }).await?;
                 session.0.kept.borrow_mut().example = None;
