@@ -5,7 +5,7 @@ use lagline_views::{DbtPlan, DbtRun, Request, Response};
 use super::{Failure, Session, payload};
 use crate::browser::dbt as compiler;
 use crate::dbt::{Project, summary};
-use crate::state::{Action, Activity, Banner, Tool};
+use crate::state::{Action, Activity, Banner, Pane, Tool};
 
 impl Session {
     /// What a run would do to the account as it stands.
@@ -62,13 +62,14 @@ impl Session {
             self.write_and_run(&plan.script);
         }
         self.command(async move |session| {
+            let has_failed = is_sent && !session.ran_clean();
             let sentence = match plan.findings.iter().find(|finding| finding.is_error) {
                 Some(it) => {
                     Banner::Trouble(format!("dbt: {}, line {}: {}", it.file, it.line, it.message))
                 }
                 None => match told {
                     Some(told @ Banner::Replaced(_)) => told,
-                    _ if is_sent && !session.ran_clean() => return Ok(()),
+                    _ if has_failed => return Ok(()),
                     _ => Banner::Done(summary(&plan)),
                 },
             };
@@ -77,7 +78,12 @@ impl Session {
         });
     }
 
+    /// If not, a phone is turned to the results.
     fn ran_clean(&self) -> bool {
-        self.state().run.as_ref().is_some_and(|run| run.failures() == 0)
+        let is_clean = self.state().run.as_ref().is_some_and(|run| run.failures() == 0);
+        if !is_clean {
+            self.dispatch(Action::ShowPane(Pane::Sql));
+        }
+        is_clean
     }
 }

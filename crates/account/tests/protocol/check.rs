@@ -60,7 +60,7 @@ fn assert_rule(rule: &str, cases: &[&str], near_misses: &[&str]) {
 fn the_manual_has_an_example_of_each_rule_that_its_own_fix_clears() {
     let sections: Vec<_> =
         include_str!("../../../../docs/check.md").split("\n### ").skip(1).collect();
-    assert_eq!(sections.len(), 13);
+    assert_eq!(sections.len(), 14);
     for section in sections {
         let (rule, script) =
             (section.lines().next().unwrap(), section.split("```").nth(1).unwrap());
@@ -98,6 +98,9 @@ fn downstream_without_consumer() {
             &read,
             &format!("{lone} ALTER DT d SET TARGET_LAG = '1 day'"),
             &format!("{lone} CREATE TASK k $w AS ALTER DT d REFRESH"),
+            &format!(
+                "{lone} CREATE PROCEDURE p() RETURNS INT AS $$ BEGIN ALTER DT d REFRESH; END $$"
+            ),
             &format!("{lone} CREATE DT e $t AS SELECT snowflake.cortex.sentiment(id) AS s FROM d"),
         ],
     );
@@ -137,6 +140,9 @@ fn source_replaced_and_input_removed() {
             &after("CREATE OR REPLACE DT d $t AS SELECT id FROM b"),
             &after("DROP VIEW v; CREATE VIEW v AS SELECT 1 AS id FROM b"),
             &after("ALTER TABLE b SWAP WITH a"),
+            // These cannot be made in place, so no fix may offer to.
+            &after("CREATE OR REPLACE TRANSIENT TABLE a (id INT)"),
+            &after("CREATE OR REPLACE DT d $t AS SELECT 1 AS n, id FROM b"),
         ],
         &[
             &after("CREATE OR REPLACE TABLE b (id INT)"),
@@ -150,6 +156,26 @@ fn source_replaced_and_input_removed() {
         "input_removed",
         &[&after("DROP DT d;")],
         &[&after("DROP DT d; DROP DT e"), &after("DROP DT d; UNDROP DT d")],
+    );
+}
+
+#[test]
+fn input_broken() {
+    let base = "CREATE TABLE a (id INT, n INT); CREATE VIEW v AS SELECT id FROM a;
+        CREATE DT d $t AS SELECT id FROM v;\n";
+    let after = |sql| format!("{base}{sql}");
+    assert_rule(
+        "input_broken",
+        &[
+            &after("ALTER TABLE a RENAME COLUMN id TO k;"),
+            &after("ALTER TABLE a SET CHANGE_TRACKING = FALSE;"),
+            &after("DROP TABLE a;"),
+            &after("DROP WAREHOUSE compute_wh;"),
+        ],
+        &[
+            &after("ALTER TABLE a DROP COLUMN n"),
+            &after("ALTER TABLE a DROP COLUMN id; CREATE OR REPLACE DT d $t AS SELECT n FROM a"),
+        ],
     );
 }
 
@@ -259,6 +285,7 @@ fn a_statement_fails_only_by_its_own_fault() {
         "CREATE DT d $t AS SELECT id FORM a; CREATE DT e $t AS SELECT id FROM d",
         "CREATE DT d $t REFRESH_MODE = INCREMENTAL AS SELECT id FROM a LIMIT 1",
         "CREATE ROLE r; GRANT ROLE r TO ROLE sysadmin; USE ROLE r; CREATE DATABASE x",
+        "CREATE TABLE a (id INT); CREATE ROLE r; GRANT ROLE r TO ROLE sysadmin; USE ROLE r; SELECT id FROM a",
     ];
     for script in failing.map(expand) {
         let findings = check(&script);
@@ -284,6 +311,24 @@ fn what_a_script_never_creates_is_assumed_and_named() {
 
     let alone = report(&mut lab, "USE WAREHOUSE etl; SELECT id FROM a", CheckMode::Standalone);
     assert_eq!(rules(&alone.findings), ["statement_fails"; 2]);
+}
+
+#[test]
+fn what_only_the_real_account_could_tell_is_no_finding() {
+    assert_clean("ALTER WAREHOUSE etl RESUME; ALTER TASK elsewhere RESUME");
+    assert_clean(
+        "CREATE TABLE a (id INT); CREATE ROLE r; GRANT ROLE r TO ROLE sysadmin;
+         GRANT SELECT ON TABLE a TO ROLE r; USE ROLE r; SELECT id FROM a",
+    );
+}
+
+#[test]
+fn a_bare_column_is_assumed_of_one_table_only() {
+    let script = expand(
+        "SELECT a.id, b.id FROM a, b;
+         CREATE DT d TARGET_LAG = DOWNSTREAM $w AS SELECT city FROM a JOIN b ON a.id = b.id",
+    );
+    assert_eq!(rules(&check(&script)), ["downstream_without_consumer"]);
 }
 
 #[test]
@@ -333,10 +378,20 @@ fn a_check_sees_the_account_and_leaves_it_as_it_was() {
 }
 
 #[test]
+fn the_editor_allows_for_a_clock_that_is_moved_by_hand() {
+    let script = expand(
+        "CREATE TABLE a (id INT); CREATE DT d $t INITIALIZE = ON_SCHEDULE AS SELECT id FROM a;
+         SELECT id FROM d",
+    );
+    let count = |mode| report(&mut Lab::with("SELECT 1"), &script, mode).findings.len();
+    assert_eq!([CheckMode::Editor, CheckMode::Deployment].map(count), [0, 1]);
+}
+
+#[test]
 fn the_gallery_is_clean_but_for_its_deliberate_faults() {
     let mut found = vec![];
-    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples")).unwrap() {
-        let path = entry.unwrap().path();
+    let entries = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples")).unwrap();
+    for path in entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
         let script = fs::read_to_string(&path).unwrap();
         let findings = report(&mut Lab::with("SELECT 1"), &script, CheckMode::Standalone).findings;
         let name = path.file_stem().unwrap().display();
