@@ -56,6 +56,19 @@ test("a reload keeps the text, the account and the clock", async ({ lab, page })
   expect((await lab.time.innerText()) >= seen).toBe(true);
 });
 
+test("a dbt model that has yet to run is the visitor's own work", async ({ lab, page }) => {
+  const model = page.getByRole("textbox", { name: "Model", exact: true });
+  await pick(lab, "Open dbt");
+  await model.fill("select 1 as n");
+  await lab.button("Close").click();
+  await lab.example("Incremental or full");
+  await list(lab);
+  await page.getByRole("dialog").getByRole("button", { name: /^A first pipeline/ }).click();
+  await expect(lab.button("Workspace: A first pipeline")).toBeVisible();
+  await pick(lab, "Open dbt");
+  await expect(model).toHaveValue("select 1 as n");
+});
+
 test("workspaces are opened, renamed, duplicated, deleted and brought back", async ({
   lab,
   page,
@@ -71,6 +84,9 @@ test("workspaces are opened, renamed, duplicated, deleted and brought back", asy
   await lab.button("Rename daily").click();
   await page.getByRole("textbox", { name: "Name" }).fill("<b>Loans</b>");
   await page.keyboard.press("Enter");
+  const download = page.waitForEvent("download");
+  await lab.button("Download <b>Loans</b>").click();
+  expect((await download).suggestedFilename()).toBe("b-loans-b.lagline");
   await lab.button("Duplicate <b>Loans</b>").click();
   await lab.button(/^Delete <b>Loans<.b>$/).click();
   await expect(entries).toHaveText([/^Incremental/, /^<b>Loans<.b> \(copy\)/]);
@@ -119,6 +135,9 @@ test("a full disk is named, and loses nothing while the tab is open", async ({ l
   await expect(page.getByRole("alert")).toContainText("no room");
   await lab.audit();
   await lab.example("Incremental or full");
+  const download = page.waitForEvent("download");
+  await lab.messages.getByRole("button", { name: "Download as a file" }).click();
+  expect((await download).suggestedFilename()).toBe("daily.lagline");
   await lab.button("Undo").click();
   await expect(lab.node("loans")).toContainText("3 rows");
 
@@ -221,7 +240,9 @@ test("a link opens as unsaved work, and leaves the visitor's own alone", async (
   await other.open(link);
   await expect(other.editor).toContainText("CREATE DATABASE library");
   await other.add("INSERT INTO loans VALUES ('west', '2025-03-02');");
+  const warning = other.page.waitForEvent("dialog").then((dialog) => dialog.accept());
   await other.page.reload();
+  await warning;
   await expect(other.node("loans")).toContainText("3 rows");
   await expect(other.messages).toContainText("unsaved");
   await other.button("Back to my work").click();

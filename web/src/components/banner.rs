@@ -45,7 +45,9 @@ pub fn Banners(props: &Props) -> Html {
                     <p class="remove" role="alert">
                         { trouble }{ " Closing this tab may lose it." }
                     </p>
-                    { download(&session) }
+                    <button onclick={session.on(Session::export_troubled)}>
+                        { "Download as a file" }
+                    </button>
                 </div>
             }
             if let Some(banner) = &props.banner { { draw(banner, &session) } }
@@ -93,7 +95,7 @@ pub fn Viewing(&ViewingProps { present }: &ViewingProps) -> Html {
                 <strong aria-live="off">{ format::time(now) }</strong>
                 { "." }
                 <span class="muted wide" aria-live="off">
-                    { format!(" Every pane is as it was {} ago.", format::countdown(present - now)) }
+                    { format!(" The account is as it was {} ago.", format::countdown(present - now)) }
                 </span>
             </p>
             <button class="primary" onclick={session.on(Session::back_to_now)}>
