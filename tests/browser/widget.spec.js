@@ -305,6 +305,8 @@ test("Embed writes a widget and an iframe in which SQL stays text", async ({ doc
   await expect(dialog.getByLabel("Setup")).toHaveValue(/CREATE OR REPLACE DYNAMIC TABLE revenue/);
   await dialog.getByLabel("Shown SQL").fill(sql);
   await dialog.getByLabel("Timeline").check();
+  const trial = dialog.getByRole("link", { name: "Try it" });
+  await expect(trial).toHaveAttribute("href", /embed\.html#panels=graph\+rows\+timeline&setup=/);
   await lab.audit();
   const snippet = (/** @type {string} */ name) => dialog.getByRole("textbox", { name }).inputValue();
   await docs.open((await snippet("Widget")) + (await snippet("Iframe")));

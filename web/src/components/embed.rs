@@ -38,12 +38,13 @@ pub fn Embed() -> Html {
                         { choice(Panel::Graph, "Graph") }
                         { choice(Panel::Rows, "Rows") }
                         { choice(Panel::Timeline, "Timeline") }
+                        <a href={snippet.address()} target="_blank" rel="noopener">{ "Try it" }</a>
                     </div>
                 </div>
                 <div>
                     <Output
                         name="Widget"
-                        hint="For HTML or Markdown. On another site, this one must allow CORS."
+                        hint="For HTML or Markdown. Other origins need CORS."
                         html={snippet.widget()}
                     />
                     <Output

@@ -32,18 +32,23 @@ impl Snippet<'_> {
         html + "</lagline-widget></div>"
     }
 
-    pub fn iframe(&self) -> String {
+    /// A page that holds nothing but the widget.
+    pub fn address(&self) -> String {
         let mut address = format!("{}embed.html#panels={}", self.site, encode(&self.panel_names()));
         for (name, sql) in [("setup", self.setup.trim()), ("sql", self.sql.trim())] {
             if !sql.is_empty() {
                 _ = write!(address, "&{name}={}", encode(sql));
             }
         }
+        address
+    }
+
+    pub fn iframe(&self) -> String {
         format!(
             "<iframe title=\"A Lagline example\" width=\"100%\" height=\"{}\" loading=\"lazy\" \
              style=\"border: 0\"\n  src=\"{}\"></iframe>",
             self.height(),
-            escape(&address)
+            escape(&self.address())
         )
     }
 
@@ -51,15 +56,15 @@ impl Snippet<'_> {
         self.panels.iter().map(|panel| panel.name()).collect::<Vec<_>>().join(" ")
     }
 
-    /// In pixels, with room for a line of results. What does not fit scrolls.
+    /// In pixels, with room for a few rows of results. What does not fit scrolls.
     fn height(&self) -> usize {
         let panel = |panel: &Panel| match panel {
-            Panel::Graph => 130,
-            Panel::Rows => 260,
+            Panel::Graph => 120,
+            Panel::Rows => 160,
             Panel::Timeline => 240,
         };
         let lines = self.sql.trim().lines().count().clamp(1, 13);
-        100 + 20 * lines + self.panels.iter().map(panel).sum::<usize>()
+        230 + 20 * lines + self.panels.iter().map(panel).sum::<usize>()
     }
 }
 

@@ -39,6 +39,7 @@ pub fn Panels(Props { state, settings }: &Props) -> Html {
     });
 
     let next_event = clock.next_event.as_ref().map(|event| event.at);
+    let sawteeth = graph.nodes.iter().filter(|node| node.dynamic.is_some()).count();
     let draw = |panel| match panel {
         Panel::Graph => html! {
             <div key="graph" class="widget-graph" style={format!("--drawing:{}px", layout.height)}>
@@ -65,7 +66,7 @@ pub fn Panels(Props { state, settings }: &Props) -> Html {
             </div>
         },
         Panel::Timeline => html! {
-            <div key="timeline" class="widget-timeline">
+            <div key="timeline" class="widget-timeline" style={format!("--sawteeth:{sawteeth}")}>
                 <TimelinePane
                     key={*account}
                     graph={graph.clone()}
