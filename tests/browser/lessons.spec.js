@@ -57,12 +57,15 @@ test("a lesson is taken with mistakes, resumed, restarted and finished", async (
   await expect(lab.messages).toContainText("The step starts over.");
   await expect(lab.node("sold")).toBeVisible();
   await expect(lab.node("popular")).toBeHidden();
+  await press("Write it");
+  await expect(lab.editor).toContainText("SELECT ...;");
   await press("Hint");
   await press("Hint");
   await expect(card).toContainText("Ten itself counts");
   await press("Solution");
   await lab.audit();
   await press("Run the solution");
+  await expect(lab.editor).not.toContainText("SELECT ...;");
   await press("Finish");
   await expect(card).toContainText("You got 1 of 2 predictions right.");
 

@@ -83,6 +83,14 @@ impl Session {
     pub fn solve_step(&self) {
         let Some(card) = self.state().card() else { return };
         let Some((step, marks)) = card.step() else { return };
+        // A starter that was never filled in would stay in the script as an error.
+        let text = self.editor().text();
+        if let Some(Task::Write(starter)) = &step.task
+            && starter.text.contains(BLANK)
+            && let Some(before) = text.trim_end().strip_suffix(starter.text.trim_end())
+        {
+            self.editor().set_text(before.trim_end());
+        }
         let blocks = step.to_run().filter(|_| !marks.begun).into_iter().chain(&step.solution);
         self.run_for_step(card.attempt.step, &lagline_lesson::script(blocks));
     }
