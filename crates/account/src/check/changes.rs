@@ -18,12 +18,12 @@ use crate::{
 
 /// A statement that ran.
 pub struct Change<'a, 'b> {
-    step: Step<'a>,
+    pub step: Step<'a>,
     statement: &'b Parsed<Statement>,
-    before: &'b Account,
-    after: &'b Account,
+    pub before: &'b Account,
+    pub after: &'b Account,
     /// What had the statement's name before it.
-    old: Option<&'b Object>,
+    pub old: Option<&'b Object>,
     /// What it created or altered.
     pub subject: Option<ObjectId>,
 }
@@ -74,7 +74,7 @@ impl<'a, 'b> Change<'a, 'b> {
     }
 
     /// `notices` are those that it gave.
-    pub fn findings(&self, notices: &[Notice]) -> Vec<Found<'a>> {
+    pub fn findings(&self, notices: &[Notice], uncertain: &BTreeSet<String>) -> Vec<Found<'a>> {
         let new = self.subject.and_then(|id| self.after.catalog.get(id));
         let on_subject = new.into_iter().flat_map(|new| {
             let swapped = self.old.and_then(|old| self.after.catalog.find(&catalog::Key::of(old)));
@@ -86,7 +86,8 @@ impl<'a, 'b> Change<'a, 'b> {
                 self.lag_outgrown(new),
             ]
         });
-        on_subject.chain([self.input_removed(notices), self.own_parameter()]).flatten().collect()
+        let on_readers = self.input_removed(notices).or_else(|| self.input_broken(uncertain));
+        on_subject.chain([on_readers, self.own_parameter()]).flatten().collect()
     }
 
     fn create(&self) -> Option<&'b Create> {
@@ -100,7 +101,7 @@ impl<'a, 'b> Change<'a, 'b> {
     }
 
     /// From the verb to the object's name.
-    fn head(&self) -> Span {
+    pub fn head(&self) -> Span {
         let name = match &*self.statement.ast {
             Statement::Create(create) => create.name.span(),
             Statement::Alter(alter) => alter.object.name.span(),
@@ -126,7 +127,7 @@ impl<'a, 'b> Change<'a, 'b> {
         let (source, consumer) = (spoken(&new.name), spoken(&first.name));
         let message = format!("This replaces {source} under {consumer}, whose {effect}.");
         let mut notice = Notice::new("source_replaced", message).at(self.head());
-        notice.fixes.extend(self.change_in_place(new));
+        notice.fixes.extend(self.change_in_place(new).filter(|fix| self.is_accepted(fix)));
         let ids: Vec<_> = consumers.iter().map(|consumer| consumer.id).collect();
         let survive = move |last: &Account| ids.iter().any(|&id| last.catalog.live(id).is_some());
         Some(Found::new(self.step, notice).if_finally(survive))
@@ -170,6 +171,15 @@ impl<'a, 'b> Change<'a, 'b> {
             _ => return None,
         };
         Some(Fix { title: title.into(), edits, sets_up: false })
+    }
+
+    /// Whether the statement would run with a fix's first edit. Any other adds a statement.
+    fn is_accepted(&self, fix: &Fix) -> bool {
+        fix.edits.first().is_some_and(|Edit { span, text }| {
+            let mut sql = self.step.text.to_owned();
+            sql.replace_range(span.range(), text);
+            self.before.fork().run(&sql, &mut vec![]).is_ok()
+        })
     }
 
     fn input_removed(&self, notices: &[Notice]) -> Option<Found<'a>> {
@@ -276,7 +286,7 @@ impl<'a, 'b> Change<'a, 'b> {
 }
 
 /// The dynamic tables that read `path`, directly or through views.
-fn consumers(catalog: &Catalog, path: Path) -> Vec<&Object> {
+pub fn consumers(catalog: &Catalog, path: Path) -> Vec<&Object> {
     let (mut found, mut seen, mut pending) = (vec![], BTreeSet::new(), vec![path]);
     while let Some(path) = pending.pop() {
         let readers: Vec<_> = catalog.readers(&path).map(|(reader, _)| reader.id).collect();
