@@ -55,6 +55,8 @@ test("ten widgets on a hostile page work, stay apart, and fetch the engine once"
   for (const file of ["engine_bg.wasm", "lagline-web_bg.wasm"]) expect(docs.fetches(file)).toBe(1);
   expect(docs.page.workers()).toHaveLength(1);
   await expect(docs.page.locator("head style")).toHaveCount(0);
+  // 360 px, and a line of results.
+  expect((await docs.widget(4).element.boundingBox())?.height).toBeLessThan(400);
 
   await docs.page.mouse.move(0, 0);
   const besieged = await looks(docs.widget(4));
@@ -305,6 +307,8 @@ test("Embed writes a widget and an iframe in which SQL stays text", async ({ doc
   await expect(dialog.getByLabel("Setup")).toHaveValue(/CREATE OR REPLACE DYNAMIC TABLE revenue/);
   await dialog.getByLabel("Shown SQL").fill(sql);
   await dialog.getByLabel("Timeline").check();
+  const trial = dialog.getByRole("link", { name: "Try it" });
+  await expect(trial).toHaveAttribute("href", /embed\.html#panels=graph\+rows\+timeline&setup=/);
   await lab.audit();
   const snippet = (/** @type {string} */ name) => dialog.getByRole("textbox", { name }).inputValue();
   await docs.open((await snippet("Widget")) + (await snippet("Iframe")));
