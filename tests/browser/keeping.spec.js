@@ -282,8 +282,9 @@ test("a crashed engine is replaced, with the account as it was", async ({ lab, p
   await lab.runAll(LIBRARY);
   await page.workers()[0].evaluate(() => {
     const post = self.postMessage.bind(self);
-    self.postMessage = (/** @type {{ id: number }} */ { id }) =>
-      post({ id, crashed: "unreachable" });
+    // Only the run brings it down. The editor's check of the pasted text may come first.
+    self.postMessage = (/** @type {{ id: number, response: object }} */ { id, response }) =>
+      post(Object.hasOwn(response, "slice") ? { id, crashed: "unreachable" } : { id, response });
   });
   await lab.paste("DELETE FROM loans;");
   await lab.button("Run all").click();
@@ -295,8 +296,10 @@ test("a crashed engine is replaced, with the account as it was", async ({ lab, p
 test("a runaway engine can be stopped, with the account as it was", async ({ lab, page }) => {
   await lab.runAll(LIBRARY);
   await page.workers()[0].evaluate(() => {
-    self.postMessage = () => {
-      for (;;);
+    const post = self.postMessage.bind(self);
+    self.postMessage = (/** @type {{ response: object }} */ message) => {
+      while (Object.hasOwn(message.response, "slice"));
+      post(message);
     };
   });
   await lab.paste("DELETE FROM loans;");

@@ -42,7 +42,7 @@ AS SELECT id, CURRENT_TIMESTAMP() AS seen FROM orders;`);
     };
   });
   await lab.button("Jump 1 day").click();
-  await expect(page.getByRole("progressbar", { name: "Jump" })).toBeVisible();
+  await expect(page.getByRole("progressbar", { name: "Progress" })).toBeVisible();
   await lab.button(/^Stop$/).click();
   await release.evaluate((release) => release());
   await expect(lab.time).not.toHaveText(/^00:04/);
@@ -99,7 +99,7 @@ test.describe("on a phone", () => {
       await page.getByRole("navigation").getByRole("tab", { name }).click();
       await expect(pane).toBeInViewport({ ratio: 1 });
       await expect(page.getByRole("region")).toHaveCount(1);
-      await expect(lab.button("Theme")).toBeInViewport({ ratio: 1 });
+      await expect(lab.button("Menu")).toBeInViewport({ ratio: 1 });
       expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
     }
   });
