@@ -54,11 +54,15 @@ pub fn use_viewport(scroller: &NodeRef, layout: &Layout, focus: Option<Point>) -
         View { scroller: scroller.clone(), camera, drawn, size: Point { x: width, y: height } };
 
     let drawn_for = pending.clone();
+    let last_size = use_mut_ref(Point::default);
+    let is_unzoomed = *chosen == Zoom::Legible;
     use_effect_with((view.clone(), focus), move |(view, focus)| {
         let anchor = *drawn_for.borrow();
+        // A new drawing opens around the focus, rather than with it at an edge.
+        let is_new = last_size.replace(view.drawn) != view.drawn && is_unzoomed;
         match (anchor, *focus) {
             (Some(anchor), _) => view.put(anchor.point, anchor.place),
-            (None, Some(focus)) if !view.shows(focus) => view.put(focus, view.middle()),
+            (None, Some(focus)) if is_new || !view.shows(focus) => view.put(focus, view.middle()),
             _ => {}
         }
         drawn_for.replace(anchor.filter(|anchor| anchor.zoom != zoom));
