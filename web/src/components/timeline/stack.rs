@@ -7,7 +7,7 @@ use lagline_views::{Node, NodeKind, ObjectId};
 use crate::state::Graph;
 
 /// The least and the most that a dynamic table gets.
-const SAWTOOTH: (f64, f64) = (48.0, 132.0);
+const SAWTOOTH: (f64, f64) = (42.0, 132.0);
 const MOST_PINNED: usize = 2;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -61,10 +61,10 @@ pub fn stack(graph: &Graph, warehouses: &[(ObjectId, String)], room: f64, thin: 
     // Warehouses stay in view, to be read against any table, if they leave room for two.
     let mut pinned = warehouses.len() as f64 * thin;
     let pins = warehouses.len() <= MOST_PINNED && room - pinned >= 2.0 * SAWTOOTH.0;
+    let tall = share.floor().clamp(SAWTOOTH.0, SAWTOOTH.1).max(thin);
     let mut top = 0.0;
     let row = |subject: Subject| {
-        let height =
-            if subject.has_lag() { share.floor().clamp(SAWTOOTH.0, SAWTOOTH.1) } else { thin };
+        let height = if subject.has_lag() { tall } else { thin };
         top += height;
         let pinned = (pins && matches!(subject, Subject::Warehouse(..))).then(|| {
             pinned -= thin;
