@@ -16,6 +16,8 @@ use crate::{format, text, words};
 
 /// How many of the statements are quoted.
 const QUOTED: usize = 4;
+const NOTHING_NEW: &str = "Nothing here is waiting to run. Change a table’s query or add a \
+    statement, and Preview shows what that would rebuild, break or lose before you run it.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Scope {
@@ -54,10 +56,9 @@ pub fn Preview() -> Html {
     let view = use_view(request, *scope).filter(|view| view.stamp == *scope);
 
     let (body, footer) = match view.as_ref().map(|view| &view.answer) {
-        Some(Ok(Response::Impact(impact))) if impact.statements.is_empty() => (
-            empty("Nothing here is waiting to run. Edit or add a statement, and preview it."),
-            None,
-        ),
+        Some(Ok(Response::Impact(impact))) if impact.statements.is_empty() => {
+            (empty(NOTHING_NEW), None)
+        }
         Some(Ok(Response::Impact(impact))) => {
             (report(impact, sql), Some(run_button(&impact.statements, range.start, &session)))
         }

@@ -13,12 +13,15 @@ type Measure = fn(&Trial, Millis) -> String;
 
 const MEASURES: [(&str, Measure); 8] = [
     ("Credits", |trial, _| format!("{:.2}", trial.credits)),
-    ("At that rate, a month", |trial, length| {
+    ("A month at that rate", |trial, length| {
         format::number((trial.credits * (30 * DAY) as f64 / length as f64).round() as u64)
     }),
     ("Mean lag", |trial, _| format::duration(trial.mean_lag)),
     ("Peak lag", |trial, _| format::duration(trial.peak_lag)),
-    ("Time within target", |trial, _| format!("{:.1}%", trial.within_target * 100.0)),
+    // Rounded down, so that 100% is never said of a trial that was late.
+    ("Time within target", |trial, _| {
+        format!("{:.1}%", (trial.within_target * 1000.0).floor() / 10.0)
+    }),
     ("Refreshes with work", |trial, _| format::number(trial.refreshes.with_work)),
     ("With no data", |trial, _| format::number(trial.refreshes.no_data)),
     ("Skipped or failed", |trial, _| {
@@ -36,7 +39,7 @@ pub fn side_by_side(
         return Html::default();
     };
     let names: Vec<_> =
-        tuning.trials.iter().zip(1..).map(|(trial, n)| format!("{n} {}", trial.label)).collect();
+        tuning.trials.iter().zip(1..).map(|(trial, n)| format!("{n}: {}", trial.label)).collect();
     let options: Vec<_> = names.iter().map(String::as_str).enumerate().collect();
     let heading = |side: usize, label| {
         let choose = choose[side].clone();
