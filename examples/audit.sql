@@ -14,7 +14,7 @@ CREATE OR REPLACE DYNAMIC TABLE audit_log (
     INSERT INTO SELF
     SELECT login, level,
       IFF(METADATA$ACTION = 'INSERT',
-        'granted', 'revoked')
+        'granted', 'revoked') AS event
     FROM members CHANGES(INFORMATION => DEFAULT));
 
 SELECT SYSTEM$WAIT(2, 'MINUTES');
