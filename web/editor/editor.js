@@ -26,11 +26,15 @@ const setUnderline = StateEffect.define();
 const stepMark = Decoration.mark({ class: "underlined" });
 const underline = StateField.define({
   create: () => Decoration.none,
-  update(marks, { effects, changes }) {
+  update(marks, { effects, changes, newDoc }) {
     for (const effect of effects) {
       if (!effect.is(setUnderline)) continue;
-      const range = effect.value;
-      return Decoration.set(range ? [stepMark.range(range.start, range.end)] : []);
+      const { start, end } = effect.value ?? { start: 0, end: 0 };
+      // Line by line, to leave out the indentation.
+      const lines = [...newDoc.sliceString(start, end).matchAll(/\S.*/g)];
+      return Decoration.set(
+        lines.map(({ 0: sql, index }) => stepMark.range(start + index, start + index + sql.length)),
+      );
     }
     return marks.map(changes);
   },
