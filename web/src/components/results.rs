@@ -43,7 +43,7 @@ pub fn Results(Props { run, activity }: &Props) -> Html {
         _ => run.as_ref().map(|run| run.summary()),
     };
     let body = match run {
-        Some(run) if run.statements.is_empty() => empty("There was no statement to run."),
+        Some(run) if run.statements.is_empty() => empty("No statement ran."),
         Some(run) => statements(run),
         None if *activity == Activity::Starting => Html::default(),
         None => empty("Press Run all, or Ctrl/⌘ Enter for the statement at the cursor."),
@@ -146,6 +146,11 @@ fn Outcome(OutcomeProps { statement, script, open }: &OutcomeProps) -> Html {
         },
         Answer::Failed => Html::default(),
     };
+    // Under rows, a notice that they are stale would be out of sight.
+    let (above, below) = match statement.answer {
+        Answer::Rows { .. } => (Html::default(), answer),
+        _ => (answer, Html::default()),
+    };
     html! {
         <li class={classes!("outcome", statement.failed().then_some("failed"))}>
             <div class="statement">
@@ -155,8 +160,9 @@ fn Outcome(OutcomeProps { statement, script, open }: &OutcomeProps) -> Html {
                     { format!("Line {}", statement.line) }
                 </button>
             </div>
-            { answer }
+            { above }
             for finding in &statement.findings { { draw_finding(finding, script) } }
+            { below }
         </li>
     }
 }
