@@ -61,6 +61,12 @@ SELECT total FROM`);
   await expect(card("Notice")).toHaveCount(0);
 });
 
+test("a finding on the last line in view is scrolled into sight", async ({ lab, page }) => {
+  await lab.editor.press("ControlOrMeta+End");
+  await page.keyboard.insertText("\nSELECT nope FROM orders;");
+  await expect(lab.editor.getByRole("group", { name: "Error" })).toBeInViewport({ ratio: 0.9 });
+});
+
 test("Ctrl+Enter runs a whole block, also out of a pasted article", async ({ lab, page }) => {
   await lab.paste(`Here’s a block:\r\n\`\`\`sql\r\nSELECT 1 / 0;\r\nBEGIN\r\n  LET n := 6;\r
   RETURN n *\u{a0}7;\r\nEND;\r\n\`\`\``);

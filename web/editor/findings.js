@@ -233,9 +233,29 @@ const check = ViewPlugin.define((view) => {
   };
 });
 
+/** A card under the line being written would be out of sight when that is the last line in view. */
+const revealCards = EditorView.updateListener.of(({ view, transactions }) => {
+  const isNews = transactions.some(({ effects }) => effects.some((it) => it.is(setFindings)));
+  if (!isNews || !view.hasFocus) return;
+  const scroller = view.scrollDOM;
+  view.requestMeasure({
+    read() {
+      const { top, bottom } = view.lineBlockAt(view.state.selection.main.head);
+      const offset = view.documentPadding.top - scroller.scrollTop;
+      const [above, hidden] = [top + offset, bottom + offset - scroller.clientHeight];
+      // The line itself stays in view, and one that was scrolled away is left there.
+      return above <= scroller.clientHeight ? Math.min(above, hidden) : 0;
+    },
+    write(by) {
+      if (by > 0) scroller.scrollTop += by;
+    },
+  });
+});
+
 export const findings = [
   field,
   check,
+  revealCards,
   EditorView.decorations.compute([field, "selection"], decorate),
   EditorView.focusChangeEffect.of((_, focused) =>
     focused ? null : setFindings.of({ typing: false }),
