@@ -55,13 +55,14 @@ pub fn Rows(Props { node, runs }: &Props) -> Html {
         _ => return Html::default(),
     };
     let is_writable = node.kind == NodeKind::Table && rows.version.number == rows.latest;
+    let offers_writing = is_writable && !session.is_embedded();
     let desk = Desk { session, rows, store, is_writable };
     let changes_only = request.changes_only;
     let set_changes_only = {
         let desk = desk.clone();
         move |only| desk.send(Event::ChangesOnly(only))
     };
-    let nothing = match (changes_only, is_writable) {
+    let nothing = match (changes_only, offers_writing) {
         (true, _) => "No changes.",
         (_, true) => "No rows yet. Add one, or feed this table.",
         _ => "No rows.",

@@ -30,7 +30,7 @@ pub fn refresh(record: &Record) -> (String, String) {
         (_, RefreshAction::Reinitialize) => did("Reinitialize"),
     };
     let cause = match (record.message(), record.state) {
-        (Some(message), _) => message.into(),
+        (Some(message), _) => format!("{}.", message.trim_end_matches('.')),
         (_, RefreshState::Scheduled) => "It is waiting for the tables that it reads.".into(),
         _ => format!("{}{}.", trigger(record), finding(record)),
     };

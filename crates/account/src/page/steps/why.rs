@@ -82,17 +82,17 @@ fn action(record: &Record, cause: Option<&Record>) -> String {
             ),
         },
         (_, RefreshAction::Incremental) => {
-            "It is INCREMENTAL: only what changed goes through the query.".into()
+            "This refresh is INCREMENTAL: only what changed goes through the query.".into()
         }
         (_, RefreshAction::CustomIncremental) => {
-            "It is CUSTOM_INCREMENTAL: it runs the statement in REFRESH USING.".into()
+            "This refresh is CUSTOM_INCREMENTAL: it runs the statement in REFRESH USING.".into()
         }
         (_, RefreshAction::Reinitialize) => {
             format!("It must REINITIALIZE, computing {scope} again. {reason}")
         }
         (_, RefreshAction::Full) => {
             let because = table.mode_reason.as_ref().map_or("", |obstacle| &obstacle.reason);
-            format!("It is FULL: {scope} is computed again. {because}")
+            format!("This refresh is FULL: {scope} is computed again. {because}")
         }
     }
 }
