@@ -24,8 +24,9 @@ test("a refresh skips a late row in the frozen region and merges the other", asy
   await expect(lab.steps).toContainText(/skipped/);
   await expect(lab.row(/2025-03-01/).first()).toBeVisible();
   await lab.step("Merge");
-  await expect(lab.row(/2025-03-02/).first()).toBeVisible();
-  await expect(lab.row(/2025-03-01/)).toHaveCount(0);
+  const written = lab.steps.getByRole("table", { name: "Written" });
+  await expect(written.getByRole("row", { name: /2025-03-02/ })).toBeVisible();
+  await expect(written.getByRole("row", { name: /2025-03-01/ })).toHaveCount(0);
   await lab.step(/Aggregate|Group/);
   await expect(lab.steps.locator("mark")).toContainText("GROUP BY day");
   await expect(lab.editor.locator(".underlined").first()).toBeVisible();
