@@ -46,7 +46,7 @@ function styles(files) {
 async function forShadowRoot({ path }) {
   const css = (await readFile(path, "utf8")).replace(/:root|^ *body\b/gm, ".widget-root");
   if (basename(path) === "dialog.css") return { contents: css, loader: "css" };
-  // With its borders, the width that web/src/components/widget.rs goes by.
+  // With its borders, the width that web/src/components/widget/mod.rs goes by.
   const contents = css
     .replaceAll("@media (max-width: 899px) {", "@container widget (width < 522px) {")
     .replaceAll("@media (min-width: 900px) {", "@container widget (width >= 522px) {");

@@ -3,7 +3,7 @@ import { Facet } from "@codemirror/state";
 
 /** @typedef {{ start: number, end: number }} Range UTF-16 offsets, the end excluded. */
 /**
- * Takes a request of the engine's protocol, and gives its response, or null if there is none.
+ * Takes a `Question` of web/src/browser/editor.rs, and gives its `Answer`, or null if there is none.
  * @typedef {(request: object) => Promise<any>} Ask
  */
 

@@ -220,7 +220,7 @@ const check = ViewPlugin.define((view) => {
   const { renew, cancel } = inquiry(
     view,
     DELAY,
-    (script) => ({ check: { script, mode: "editor" } }),
+    (script) => ({ check: { script } }),
     (response) => setFindings.of({ live: response.checked.findings }),
   );
   renew();

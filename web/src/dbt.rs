@@ -79,7 +79,7 @@ impl Project {
     }
 }
 
-/// What a run did, such as "dbt run refreshed daily, and left 2 as they were."
+/// What a run did, such as "dbt run refreshed daily; left alone routes, trips."
 pub fn summary(plan: &DbtPlan) -> String {
     const VERBS: [(DbtAction, &str); 8] = [
         (DbtAction::Create, "created"),

@@ -7,11 +7,12 @@ use gloo_utils::window;
 use lagline_views::{Millis, Request, Response};
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
-use wasm_bindgen_futures::spawn_local;
 use web_sys::{Element, ResizeObserver};
-use yew::prelude::{NodeRef, hook, use_context, use_effect_with, use_state, use_state_eq};
+use yew::prelude::{NodeRef, hook, use_context, use_effect, use_effect_with};
+use yew::prelude::{use_state, use_state_eq};
 
 use crate::session::Session;
+use crate::state::Activity;
 
 /// The same width as in `layout.css`.
 const NARROW: &str = "(max-width: 899px)";
@@ -51,12 +52,21 @@ where
     let setter = view.setter();
     use_effect_with((request, stamp), move |asked| {
         let (request, stamp) = asked.clone();
-        spawn_local(async move {
-            let answer = session.read(&request).await;
-            setter.set(Some(Rc::new(View { stamp, answer })));
-        });
+        let show = move |answer| setter.set(Some(Rc::new(View { stamp, answer })));
+        session.view(request, Box::new(show));
     });
     (*view).clone()
+}
+
+/// Whether `session` is at work, or the panes have yet to get the views that its work called for.
+#[hook]
+pub fn use_busy(session: &Session) -> bool {
+    let is_idle = session.state().activity == Activity::Idle;
+    let caught_up = use_state_eq(|| false);
+    let (session, handle) = (session.clone(), caught_up.clone());
+    // The panes ask in effects of their own, which come before this one.
+    use_effect(move || handle.set(is_idle && (*handle || !session.awaits_views())));
+    !(is_idle && *caught_up)
 }
 
 /// The width and height inside an element, which are zero while it is hidden.

@@ -4,8 +4,7 @@
 //! tab last saw. Work that storage refuses stays here, listed like any other, until the tab closes.
 
 use std::cell::{Cell, RefCell};
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use futures::lock::Mutex;
@@ -88,9 +87,9 @@ impl Shelf {
         let rescued = storage::rescues().into_iter().map(|change| change.record);
         let stranded = self.stranded.borrow();
         let all = stored.chain(rescued).chain(stranded.values().map(|(_, w)| w.record.clone()));
-        let by_id: BTreeMap<_, _> = all.map(|record| (record.id.clone(), record)).collect();
+        let by_id: HashMap<_, _> = all.map(|record| (record.id.clone(), record)).collect();
         let mut records: Vec<_> = by_id.into_values().collect();
-        records.sort_by_key(|record| Reverse(record.saved_at));
+        records.sort_unstable_by(|a, b| (b.saved_at, &a.id).cmp(&(a.saved_at, &b.id)));
         records
     }
 

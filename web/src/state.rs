@@ -3,7 +3,7 @@
 //! The engine owns the facts. This holds the last overview of them, and what the visitor is
 //! looking at. Nothing here calls the engine, reads a clock or writes storage: see `session`.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use lagline_views::{
@@ -69,6 +69,8 @@ pub struct Graph {
     pub nodes: Vec<Rc<Node>>,
     /// Both ends of each are among the nodes.
     pub edges: Vec<Edge>,
+    /// Those ends, as indices of the nodes.
+    pub links: Vec<(usize, usize)>,
 }
 
 /// Whether the engine keeps versions of its rows.
@@ -77,6 +79,13 @@ pub fn has_rows(kind: NodeKind) -> bool {
 }
 
 impl Graph {
+    fn new(nodes: Vec<Node>, edges: Vec<Edge>) -> Self {
+        let index: HashMap<_, _> = nodes.iter().map(|node| node.id).zip(0..).collect();
+        let link = |edge: Edge| Some(((*index.get(&edge.from)?, *index.get(&edge.to)?), edge));
+        let (links, edges) = edges.into_iter().filter_map(link).unzip();
+        Self { nodes: nodes.into_iter().map(Rc::new).collect(), edges, links }
+    }
+
     pub fn node(&self, id: ObjectId) -> Option<&Rc<Node>> {
         self.nodes.iter().find(|node| node.id == id)
     }
@@ -350,13 +359,11 @@ impl State {
     }
 
     fn receive(&mut self, overview: Overview) {
-        let Overview { now, start, present, next_event, nodes, mut edges, context } = overview;
+        let Overview { now, start, present, next_event, nodes, edges, context } = overview;
         (self.context, self.clock.present) = (context, present);
         self.stepping.take_if(|refresh| refresh.data_timestamp > now);
-        let ids: BTreeSet<_> = nodes.iter().map(|node| node.id).collect();
-        edges.retain(|edge| ids.contains(&edge.from) && ids.contains(&edge.to));
         (self.clock.now, self.clock.start, self.clock.next_event) = (now, start, next_event);
-        let graph = Graph { nodes: nodes.into_iter().map(Rc::new).collect(), edges };
+        let graph = Graph::new(nodes, edges);
         if graph != *self.graph {
             self.follow_selection(&graph);
             self.graph = Rc::new(graph);

@@ -57,8 +57,8 @@ export class Account {
     this.#name = name;
   }
 
-  get setup() {
-    return this.#setups.map(({ sql }) => sql.trim()).join("\n\n");
+  get scripts() {
+    return this.#setups.map(({ sql }) => sql);
   }
 
   get problems() {

@@ -113,7 +113,7 @@ export class Mount {
     const { theme, ...settings } = attributesOf(this.#widget);
     const problems = [...settings.problems, ...this.#account.problems];
     this.#root.dataset.theme = theme;
-    this.#components?.configure({ ...settings, problems, setup: this.#account.setup });
+    this.#components?.configure({ ...settings, problems, setups: this.#account.scripts });
     const before = this.#reported;
     this.#reported = new Set(problems.map(({ title, message }) => `${title} ${message}`));
     for (const message of this.#reported) if (!before.has(message)) this.#emit("error", { message });

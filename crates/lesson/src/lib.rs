@@ -118,18 +118,22 @@ impl Step {
     }
 }
 
-/// Joins blocks of SQL, ending any whose author left out the last semicolon.
+/// Joins blocks of SQL, so that none runs into the next.
 pub fn script<'a>(blocks: impl IntoIterator<Item = &'a Sql>) -> String {
-    let ended = |Sql { text, .. }: &Sql| {
-        let last_line = text.lines().last().unwrap_or_default();
-        match last_line.split_once("--") {
-            None if last_line.ends_with(';') => text.clone(),
-            None => format!("{text};"),
-            Some((code, _)) if code.trim_end().ends_with(';') => text.clone(),
-            Some(_) => format!("{text}\n;"),
+    blocks.into_iter().map(|sql| ended(&sql.text)).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Adds the last semicolon if its author left that out: on a line of its own, after a comment.
+pub fn ended(sql: &str) -> String {
+    let last_line = sql.lines().last().unwrap_or_default();
+    let comment = ["--", "//"].iter().filter_map(|mark| last_line.find(mark)).min();
+    match comment {
+        _ if last_line[..comment.unwrap_or(last_line.len())].trim_end().ends_with(';') => {
+            sql.into()
         }
-    };
-    blocks.into_iter().map(ended).collect::<Vec<_>>().join("\n\n")
+        Some(_) => format!("{sql}\n;"),
+        None => format!("{sql};"),
+    }
 }
 
 impl Sql {
@@ -176,8 +180,8 @@ mod tests {
 
     #[test]
     fn joined_blocks_never_run_into_each_other() {
-        let blocks =
-            ["a;", "b", "c; -- why", "d -- why;"].map(|text| Sql { text: text.into(), line: 1 });
-        assert_eq!(script(&blocks), "a;\n\nb;\n\nc; -- why\n\nd -- why;\n;");
+        let blocks = ["a;", "b", "c; -- why", "d -- why;", "e // why"]
+            .map(|text| Sql { text: text.into(), line: 1 });
+        assert_eq!(script(&blocks), "a;\n\nb;\n\nc; -- why\n\nd -- why;\n;\n\ne // why\n;");
     }
 }

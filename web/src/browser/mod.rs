@@ -6,6 +6,7 @@ pub mod dbt;
 pub mod download;
 pub mod editor;
 pub mod fetch;
+pub mod files;
 pub mod host;
 pub mod lock;
 pub mod storage;

@@ -4,7 +4,7 @@
 //! worker is the only way to stop it, and the cure for a crash too.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 
 use futures::channel::oneshot;
@@ -56,7 +56,7 @@ struct Reply {
 pub struct Worker {
     /// Holds the reason instead, once it has ended.
     thread: RefCell<Result<Thread, Ending>>,
-    waiting: RefCell<BTreeMap<u32, oneshot::Sender<Response>>>,
+    waiting: RefCell<HashMap<u32, oneshot::Sender<Response>>>,
     next_id: Cell<u32>,
 }
 

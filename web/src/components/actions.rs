@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use lagline_views::{Node, NodeKind, NodeState};
-use web_sys::HtmlInputElement;
-use yew::prelude::{Event, Html, TargetCast, html};
+use yew::prelude::{Event, Html, html};
 
-use crate::session::{Session, files_in};
+use crate::browser::files;
+use crate::session::Session;
 use crate::state::{Action, RefreshKey, Tool};
 
 pub fn actions(node: &Rc<Node>, session: &Session) -> Html {
@@ -67,12 +67,7 @@ fn statements(node: &Node) -> Vec<(&'static str, String)> {
 
 fn file_picker(stage: &Node, session: &Session) -> Html {
     let (session, stage) = (session.clone(), stage.qualified_name.clone());
-    let onchange = move |event: Event| {
-        let input: HtmlInputElement = event.target_unchecked_into();
-        session.add_files(stage.clone(), files_in(input.files()));
-        // So that choosing the same file again is a change too.
-        input.set_value("");
-    };
+    let onchange = move |event: Event| session.add_files(stage.clone(), files::chosen(&event));
     html! {
         <label class="picker">
             { "Add files" }

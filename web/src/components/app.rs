@@ -63,9 +63,7 @@ fn Page(PageProps { state }: &PageProps) -> Html {
     let session = use_session();
     let narrow = use_narrow();
     let State { clock, graph, selected, sizes, account, .. } = &**state;
-    let layout = use_memo((graph::shape(graph), narrow), |((count, edges), narrow)| {
-        graph::lay_out(*count, edges, *narrow)
-    });
+    let layout = graph::use_layout(graph, narrow);
     let graph_height = match state.stepping {
         Some(_) => graph::shrunken_height(&layout),
         None => sizes.graph.unwrap_or(graph::fitting_height(&layout)),

@@ -31,14 +31,7 @@ pub fn Banners(props: &Props) -> Html {
     html! {
         <aside class="banners" aria-label="Messages" aria-live="polite">
             <UpdateBanner />
-            if props.stalled {
-                <div class="banner">
-                    <p>{ "The engine is still working. Stopping it undoes only this step." }</p>
-                    <button onclick={session.on(Session::stop_engine)}>
-                        { "Stop the engine" }
-                    </button>
-                </div>
-            }
+            if props.stalled { { stalled("Stop the engine", &session) } }
             { standing(&props.workspace, &session) }
             if let Some(trouble) = &props.workspace.trouble {
                 <div class="banner">
@@ -53,6 +46,16 @@ pub fn Banners(props: &Props) -> Html {
             if let Some(banner) = &props.banner { { draw(banner, &session) } }
             if let Some(present) = props.present { <Viewing {present} /> }
         </aside>
+    }
+}
+
+/// The offer to end a request that is taking unusually long.
+pub fn stalled(label: &'static str, session: &Session) -> Html {
+    html! {
+        <div class="banner">
+            <p>{ "The engine is still working. Stopping it undoes only this step." }</p>
+            <button onclick={session.on(Session::stop_engine)}>{ label }</button>
+        </div>
     }
 }
 

@@ -31,7 +31,7 @@ pub fn Branch(&Props { now, present }: &Props) -> Html {
         menu::item(title, summary, onclick)
     };
     let present = present.unwrap_or(now);
-    let (then, later) = (format::time(now), format::countdown(present - now));
+    let (then, later) = (format::timestamp(now), format::countdown(present - now));
     html! {
         <Dialog title="Change the past?">
             <p class="question">{ format!("You are viewing {then}, and {later} of history comes after it.") }</p>
@@ -49,7 +49,7 @@ pub fn Branch(&Props { now, present }: &Props) -> Html {
                 { choice(
                     Choice::Return,
                     "Run at the present",
-                    &format!("Go back to {} first.", format::time(present)),
+                    &format!("Go back to {} first.", format::timestamp(present)),
                 ) }
             </div>
         </Dialog>

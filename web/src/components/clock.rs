@@ -27,7 +27,6 @@ pub struct Props {
 #[component]
 pub fn ClockBar(Props { clock, activity, progress, credits }: &Props) -> Html {
     let session = use_session();
-    let (icon, word) = if clock.playing { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
     let started = *activity != Activity::Starting;
     let upcoming = match &clock.next_event {
         Some(event) => format!("{} in {}", event.label, format::countdown(event.at - clock.now)),
@@ -40,10 +39,7 @@ pub fn ClockBar(Props { clock, activity, progress, credits }: &Props) -> Html {
     };
     html! {
         <div class="clock" role="group" aria-label="Clock">
-            <button class="play" onclick={session.on(Session::play_or_pause)}>
-                { icon.draw() }
-                { word }
-            </button>
+            { play_button("play", clock.playing, &session) }
             <button
                 aria-describedby="upcoming"
                 disabled={started && clock.next_event.is_none()}
@@ -86,6 +82,11 @@ pub fn ClockBar(Props { clock, activity, progress, credits }: &Props) -> Html {
             }
         </div>
     }
+}
+
+pub fn play_button(class: &'static str, playing: bool, session: &Session) -> Html {
+    let (icon, word) = if playing { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
+    html! { <button {class} onclick={session.on(Session::play_or_pause)}>{ icon.draw() }{ word }</button> }
 }
 
 #[derive(PartialEq, Properties)]

@@ -1,8 +1,9 @@
 //! A tool that covers the page while it is in use. It is a native dialog, so the browser keeps the
 //! focus inside it, closes it on Escape, and gives the focus back afterwards.
 
-use web_sys::HtmlDialogElement;
-use yew::prelude::{AttrValue, Html, Properties, classes, component, html};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlDialogElement};
+use yew::prelude::{AttrValue, Html, NodeRef, Properties, classes, component, html};
 use yew::prelude::{use_effect_with, use_node_ref};
 
 use super::controls::icon_button;
@@ -49,4 +50,10 @@ pub fn Dialog(props: &Props) -> Html {
             if let Some(footer) = &props.footer { <div class="dialog-footer">{ footer.clone() }</div> }
         </dialog>
     }
+}
+
+/// False if it was closed already, as it is for the second half of a double click.
+pub fn close_dialog_around(node: &NodeRef) -> bool {
+    let dialog = node.cast::<Element>().and_then(|node| node.closest("dialog[open]").ok()?);
+    dialog.map(|dialog| dialog.unchecked_into::<HtmlDialogElement>().close()).is_some()
 }

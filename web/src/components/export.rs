@@ -7,7 +7,7 @@ use super::controls::{empty, select};
 use super::dialog::Dialog;
 use crate::browser::download::download;
 use crate::hooks::{use_session, use_view};
-use crate::state::{Action, Banner};
+use crate::state::Action;
 use crate::zip::zip;
 
 /// Of a file, in bytes. The download has all of it.
@@ -38,12 +38,12 @@ pub fn ExportTool() -> Html {
         }
     };
     let clock = session.state().clock.clone();
-    let viewed = clock.present.map(|_| crate::format::time(clock.now));
+    let viewed = clock.present.map(|_| crate::format::timestamp(clock.now));
     let onclick = export.ok().cloned().map(|export| {
         Callback::from(move |_| {
             if save(&export).is_none() {
                 session.dispatch(Action::CloseTool);
-                session.dispatch(Action::Tell(Banner::Trouble("The export was not saved.".into())));
+                session.trouble("The export was not saved.".into());
             }
         })
     });

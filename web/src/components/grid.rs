@@ -24,7 +24,7 @@ pub fn result(columns: &[Column], rows: &[Vec<Cell>], total: u64) -> Html {
                         for row in rows {
                             <tr>
                                 for (column, cell) in columns.iter().zip(row) {
-                                    <td class={alignment(column)}>{ value(cell, cut) }</td>
+                                    <td class={alignment(&column.ty)}>{ value(cell, cut) }</td>
                                 }
                             </tr>
                         }
@@ -51,7 +51,7 @@ pub fn marked(grid: &Grid) -> Html {
                     <tr class={row_classes(row)}>
                         <td class="gutter">{ gutter(row) }</td>
                         for (at, column) in grid.columns.iter().enumerate() {
-                            <td class={alignment(column)}>{ cell(row, at, cut) }</td>
+                            <td class={alignment(&column.ty)}>{ cell(row, at, cut) }</td>
                         }
                     </tr>
                 }
@@ -110,12 +110,12 @@ fn replaced(row: &GridRow, column: usize) -> Option<&Cell> {
 
 fn heading(column: &Column) -> Html {
     html! {
-        <th scope="col" class={alignment(column)} title={column.ty.clone()}>{ &column.name }</th>
+        <th scope="col" class={alignment(&column.ty)} title={column.ty.clone()}>{ &column.name }</th>
     }
 }
 
-pub fn alignment(column: &Column) -> Option<&'static str> {
-    (column.ty.starts_with("NUMBER") || column.ty == "FLOAT").then_some("number")
+pub fn alignment(ty: &str) -> Option<&'static str> {
+    (ty.starts_with("NUMBER") || ty == "FLOAT").then_some("number")
 }
 
 fn cut_for(columns: &[Column]) -> Cut {

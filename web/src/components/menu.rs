@@ -8,8 +8,8 @@ use yew::prelude::{component, html, use_node_ref};
 
 use super::icon::Icon;
 
-/// A button that opens a menu, and so leaves the one around it open.
-const OPENER: &str = "[popovertarget]:not([popovertargetaction=hide])";
+/// A button that leads into an inner menu or back out, and so leaves the outer one open.
+const TURNING: &str = "[popovertarget]";
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -38,7 +38,7 @@ pub fn Menu(Props { name, shows, children }: &Props) -> Html {
         move |event: MouseEvent| {
             let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
             let button = target.and_then(|target| target.closest("button").ok()?);
-            if button.is_some_and(|button| button.matches(OPENER) == Ok(false)) {
+            if button.is_some_and(|button| button.matches(TURNING) == Ok(false)) {
                 _ = list.cast::<HtmlElement>().map(|list| list.hide_popover());
             }
         }
@@ -54,7 +54,10 @@ pub fn Menu(Props { name, shows, children }: &Props) -> Html {
                 <span>{ shows.as_deref().unwrap_or(name) }</span>
                 { Icon::Chevron.draw() }
             </button>
-            <div {id} class="menu" popover="auto" role="group" aria-label={*name} ref={list} onclick={close}>
+            <div id={id.clone()} class="menu" popover="auto" role="group" aria-label={*name} ref={list} onclick={close}>
+                <button class="back" popovertarget={id} popovertargetaction="hide">
+                    { Icon::Back.draw() }{ "Back" }
+                </button>
                 { children.clone() }
             </div>
         </>

@@ -1,6 +1,5 @@
 //! "What will this rebuild?": the editor's SQL, tried on a fork before it is run.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use lagline_views::{Effect, Impact, NodeKind, Range, Request, Response, TableImpact};
@@ -191,26 +190,22 @@ fn mark(effect: Effect) -> (Icon, &'static str) {
 
 /// The answer in a line, gravest first.
 fn summary(impact: &Impact) -> String {
-    let mut counts = BTreeMap::<_, u64>::new();
-    for table in &impact.tables {
-        let fate = match table.effect {
-            Effect::Fails | Effect::UpstreamFails => (0, "would fail to refresh"),
-            Effect::Dropped => (1, "would be dropped"),
-            Effect::Replaced | Effect::Reinitializes => (2, "would be rebuilt"),
-            Effect::Created => (3, "would be created"),
-            _ => continue,
-        };
-        *counts.entry(fate).or_default() += 1;
-    }
-    let errors = impact.errors.len() as u64;
-    let mut sentences: Vec<_> = (errors > 0)
-        .then(|| format!("{} would fail.", format::count(errors, "statement")))
-        .into_iter()
-        .chain(
-            counts.iter().map(|((_, fate), &n)| format!("{} {fate}.", format::count(n, "table"))),
-        )
-        .collect();
-    if counts.is_empty() {
+    const FATES: [(&[Effect], &str); 4] = [
+        (&[Effect::Fails, Effect::UpstreamFails], "would fail to refresh"),
+        (&[Effect::Dropped], "would be dropped"),
+        (&[Effect::Replaced, Effect::Reinitializes], "would be rebuilt"),
+        (&[Effect::Created], "would be created"),
+    ];
+    let tally = |count: usize, noun, fate| {
+        (count > 0).then(|| format!("{} {fate}.", format::count(count as u64, noun)))
+    };
+    let mut sentences = Vec::from_iter(tally(impact.errors.len(), "statement", "would fail"));
+    let before = sentences.len();
+    sentences.extend(FATES.iter().filter_map(|(effects, fate)| {
+        let tables = impact.tables.iter().filter(|table| effects.contains(&table.effect));
+        tally(tables.count(), "table", fate)
+    }));
+    if sentences.len() == before {
         sentences.push("No table would be rebuilt.".into());
     }
     let frozen = impact.tables.iter().any(|table| table.frozen_rows_lost > 0);

@@ -2,12 +2,13 @@
 
 use js_sys::Date;
 use web_sys::{HtmlElement, HtmlInputElement};
-use yew::prelude::{Callback, Event, Html, KeyboardEvent, Properties, SubmitEvent, TargetCast};
+use yew::prelude::{Callback, Event, Html, KeyboardEvent, Properties, SubmitEvent};
 use yew::prelude::{component, html, use_effect_with, use_mut_ref, use_node_ref, use_state_eq};
 
 use super::banner;
 use super::dialog::Dialog;
 use super::menu::Menu;
+use crate::browser::files;
 use crate::format::{self, DAY, HOUR, MINUTE};
 use crate::hooks::use_session;
 use crate::session::Session;
@@ -33,12 +34,7 @@ pub fn WorkspaceMenu(MenuProps { status }: &MenuProps) -> Html {
     let import = {
         let session = session.clone();
         move |event: Event| {
-            let input: HtmlInputElement = event.target_unchecked_into();
-            if let Some(file) = input.files().and_then(|files| files.get(0)) {
-                session.import_workspace(file);
-            }
-            // So that choosing the same file again is a change.
-            input.set_value("");
+            files::chosen(&event).into_iter().for_each(|file| session.import_workspace(file));
         }
     };
     let entries = html! {

@@ -23,8 +23,8 @@ pub struct Settings {
     pub panels: Vec<Panel>,
     /// The name of the table to select.
     pub table: Option<String>,
-    /// All the SQL that has run out of sight.
-    pub setup: String,
+    /// The scripts that have run out of sight, in order.
+    pub setups: Vec<String>,
     /// Where "Open in playground" leads.
     pub playground: Option<String>,
     pub problems: Vec<Problem>,

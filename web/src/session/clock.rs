@@ -9,7 +9,7 @@ use wasm_bindgen_futures::spawn_local;
 use super::progress::{FRAME, LONGEST_FRAME, Stride, real_time};
 use super::{Failure, Outcome, Session, payload};
 use crate::format::{self, SECOND};
-use crate::state::{Action, Activity};
+use crate::state::{Action, Activity, Clock};
 
 const FRAMES_BETWEEN_SAVES: u32 = 30;
 
@@ -84,20 +84,19 @@ impl Session {
             TimeoutFuture::new(FRAME).await;
             let elapsed = (real_time() - last).min(LONGEST_FRAME);
             last = real_time();
-            self.take_turn(async |session| {
-                let clock = session.state().clock.clone();
-                if clock.playing {
-                    let to = clock.now + (elapsed * f64::from(clock.speed)) as Millis;
-                    session.slice(to, &mut stride).await?;
+            self.take_turn(Box::pin(async {
+                let Clock { playing, now, speed, .. } = self.state().clock;
+                if playing {
+                    self.slice(now + (elapsed * f64::from(speed)) as Millis, &mut stride).await?;
                     // Noted before it is shown, so that whatever has been seen survives a reload.
-                    session.note_journal().await?;
-                    session.look().await?;
+                    self.note_journal().await?;
+                    self.look().await?;
                 }
                 if frame % FRAMES_BETWEEN_SAVES == 0 {
-                    session.store();
+                    self.store();
                 }
                 Ok(())
-            })
+            }))
             .await;
             if !self.state().clock.playing {
                 return;

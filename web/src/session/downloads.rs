@@ -4,7 +4,7 @@ use lagline_views::{CsvSource, Request, Response};
 
 use super::{Session, payload};
 use crate::browser::download::download;
-use crate::state::{Action, Activity, Banner};
+use crate::state::{Action, Activity};
 
 impl Session {
     /// It takes a turn, so that the rows hold still between one part and the next.
@@ -32,7 +32,7 @@ impl Session {
         let name = format!("{}.csv", name.replace('"', ""));
         if download(&name, "text/csv;charset=utf-8", text.as_bytes()).is_err() {
             let sentence = format!("The browser would not save {name}.");
-            self.dispatch(Action::Tell(Banner::Trouble(sentence)));
+            self.trouble(sentence);
         }
     }
 }

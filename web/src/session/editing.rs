@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use lagline_views::{Decoded, Range, Request, Response};
 
 use super::{Failure, Outcome, Session, payload};
-use crate::state::{Action, Banner, Pane};
+use crate::state::{Action, Pane};
 
 impl Session {
     /// Lets the editor ask for completions and findings. Each question waits for the command in
@@ -50,7 +50,7 @@ impl Session {
                 assumed_encoding.map(|it| format!(" It is not UTF-8, so it was read as {it}."));
             let sentence =
                 format!("{name} is in the editor, selected.{}", guess.unwrap_or_default());
-            session.dispatch(Action::Tell(Banner::Done(sentence)));
+            session.tell(sentence);
             session.dispatch(Action::ShowPane(Pane::Sql));
             Ok(())
         });

@@ -8,7 +8,7 @@ use yew::Callback;
 use super::Session;
 use crate::browser::host::Host;
 use crate::browser::worker::{Ending, Worker};
-use crate::state::{Action, Activity, Banner};
+use crate::state::{Action, Activity};
 
 impl Session {
     pub fn embedded(host: Host, render: Callback<()>) -> Self {
@@ -64,6 +64,6 @@ impl Session {
                 "Check your connection, then press Reset."
             }
         };
-        self.dispatch(Action::Tell(Banner::Trouble(format!("{cause} {effect}"))));
+        self.trouble(format!("{cause} {effect}"));
     }
 }

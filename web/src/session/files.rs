@@ -3,18 +3,13 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use js_sys::Uint8Array;
 use lagline_views::{ImportPlan, ImportRequest, MAX_IMPORT_BYTES, Request, Response, StagedFile};
-use wasm_bindgen_futures::JsFuture;
-use web_sys::{File, FileList};
+use web_sys::File;
 
 use super::{Failure, Outcome, Session, payload};
+use crate::browser::files;
 use crate::state::{Action, Activity, Banner, Tab, Tool};
 use crate::{format, work};
-
-pub fn files_in(list: Option<FileList>) -> Vec<File> {
-    list.iter().flat_map(|list| (0..list.length()).filter_map(|n| list.get(n))).collect()
-}
 
 impl Session {
     pub fn add_files(&self, stage: String, files: Vec<File>) {
@@ -34,7 +29,7 @@ impl Session {
             if !matches!(session.state().banner, Some(Banner::Trouble(_) | Banner::Replaced(_))) {
                 let added = format::count(files.len() as u64, "file");
                 let sentence = format!("Added {added} to @{stage}. Load with COPY INTO.");
-                session.dispatch(Action::Tell(Banner::Done(sentence)));
+                session.tell(sentence);
             }
             Ok(())
         });
@@ -72,8 +67,7 @@ impl Session {
         self.plan_import(file, request, false).await.map_err(|failure| match failure {
             Failure::Refused(message) => message,
             _ => {
-                // An empty command, for the recovery that follows every command.
-                self.command(async |_| Ok(()));
+                self.recover_soon();
                 "The engine was restarted before it had read the file.".into()
             }
         })
@@ -156,6 +150,5 @@ async fn read(file: &File, limit: u64) -> Outcome<Vec<u8>> {
     if file.size() > limit as f64 {
         return Err(refuse(format!("a data file is limited to {} MB", limit / 1_000_000)));
     }
-    let buffer = JsFuture::from(file.array_buffer()).await;
-    Ok(Uint8Array::new(&buffer.map_err(|_| refuse("it could not be read".into()))?).to_vec())
+    files::bytes(file).await.ok_or_else(|| refuse("it could not be read".into()))
 }

@@ -81,6 +81,10 @@ impl Session {
         self.0.kept.borrow().dbt.as_str().into()
     }
 
+    pub fn has_dbt_project(&self) -> bool {
+        !self.0.kept.borrow().dbt.is_empty()
+    }
+
     pub fn set_dbt_project(&self, project: &str) {
         self.0.kept.borrow_mut().dbt = project.into();
         self.store();
@@ -201,9 +205,5 @@ impl Session {
         self.0.worker.replace(Worker::spawn());
         self.engine_loaded().await?;
         self.open(journal).await
-    }
-
-    pub(super) fn trouble(&self, sentence: String) {
-        self.dispatch(Action::Tell(Banner::Trouble(sentence)));
     }
 }

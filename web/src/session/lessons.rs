@@ -25,7 +25,7 @@ impl Session {
     /// Opens a lesson of the course by its slug, or any other by its address.
     pub fn open_lesson(&self, name: &str) {
         if !is_slug(name) {
-            self.dispatch(Action::Tell(Banner::Done("Fetching the lesson…".into())));
+            self.tell("Fetching the lesson…".into());
         }
         self.open_when_read(fetch_lesson(name.into()));
     }
@@ -149,7 +149,7 @@ impl Session {
         let graph = self.state().graph.clone();
         let Some(node) = graph.nodes.iter().find(|node| node.name.eq_ignore_ascii_case(table))
         else {
-            return self.dispatch(Action::Tell(Banner::Done(format!("There is no {table} yet."))));
+            return self.tell(format!("There is no {table} yet."));
         };
         self.dispatch(Action::Select(node.id));
         self.dispatch(match (view, node.dynamic.as_ref().and_then(|it| it.last_work.as_ref())) {

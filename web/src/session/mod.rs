@@ -24,6 +24,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use futures::channel::oneshot;
+use futures::future::LocalBoxFuture;
 use gloo_timers::callback::Interval;
 use lagline_views::{Request, Response};
 use wasm_bindgen_futures::spawn_local;
@@ -34,7 +35,6 @@ use crate::browser::host::Host;
 use crate::browser::storage;
 use crate::browser::worker::{Ending, Worker};
 use crate::state::{Action, Activity, Banner, Sizes, State};
-pub use files::files_in;
 use keeping::Kept;
 pub use lessons::lesson_record;
 pub use rewind::Choice;
@@ -58,6 +58,8 @@ struct Shared {
     kept: RefCell<Kept>,
     /// A loop is already moving the clock for Play.
     ticking: Cell<bool>,
+    /// How many views have been asked for and not yet answered.
+    views: Cell<u32>,
     /// The reads that were in hand each time a worker ended, since the last checkpoint.
     suspects: RefCell<Vec<Request>>,
 }
@@ -119,6 +121,7 @@ impl Session {
                 turn: Cell::new(None),
                 kept: RefCell::default(),
                 ticking: Cell::new(false),
+                views: Cell::new(0),
                 suspects: RefCell::default(),
             }
         }))
@@ -160,11 +163,28 @@ impl Session {
             Failure::Cancelled => String::new(),
             Failure::Ended => {
                 self.0.suspects.borrow_mut().push(request.clone());
-                // An empty command, for the recovery that follows every command.
-                self.command(async |_| Ok(()));
+                self.recover_soon();
                 "The engine was restarted before it could answer.".into()
             }
         })
+    }
+
+    /// As [`read`](Self::read), for a pane that has nothing to draw until it is answered.
+    pub fn view(&self, request: Request, show: Box<dyn FnOnce(Result<Response, String>)>) {
+        let session = self.clone();
+        self.0.views.update(|count| count + 1);
+        spawn_local(async move {
+            show(session.read(&request).await);
+            session.0.views.update(|count| count - 1);
+            // A widget is busy until the last has come.
+            if session.is_embedded() && !session.awaits_views() {
+                session.0.render.emit(());
+            }
+        });
+    }
+
+    pub fn awaits_views(&self) -> bool {
+        self.0.views.get() > 0
     }
 
     /// Gives up on whatever the engine is doing.
@@ -182,6 +202,14 @@ impl Session {
             EditorEvent::RunStatement => self.run_statement(),
             EditorEvent::RunAll => self.run_all(),
         }
+    }
+
+    fn tell(&self, sentence: String) {
+        self.dispatch(Action::Tell(Banner::Done(sentence)));
+    }
+
+    pub fn trouble(&self, sentence: String) {
+        self.dispatch(Action::Tell(Banner::Trouble(sentence)));
     }
 
     fn worker(&self) -> Rc<Worker> {
@@ -224,7 +252,18 @@ impl Session {
 
     fn command(&self, work: impl AsyncFnOnce(&Session) -> Outcome + 'static) {
         let session = self.clone();
+        self.queue(Box::pin(async move { work(&session).await }));
+    }
+
+    /// It is not generic, so that the download holds one copy of it rather than one a command.
+    fn queue(&self, work: LocalBoxFuture<'static, Outcome>) {
+        let session = self.clone();
         spawn_local(async move { session.take_turn(work).await });
+    }
+
+    /// An empty command, for the recovery that follows every command.
+    fn recover_soon(&self) {
+        self.command(async |_| Ok(()));
     }
 
     /// Waits for the earlier turns. This one lasts until it is dropped.
@@ -236,11 +275,11 @@ impl Session {
         turn
     }
 
-    async fn take_turn(&self, work: impl AsyncFnOnce(&Session) -> Outcome) {
+    async fn take_turn(&self, work: LocalBoxFuture<'_, Outcome>) {
         let _turn = self.turn().await;
-        if let Err(Failure::Refused(message)) = work(self).await {
+        if let Err(Failure::Refused(message)) = work.await {
             self.dispatch(Action::Pause);
-            self.dispatch(Action::Tell(Banner::Trouble(message)));
+            self.trouble(message);
         }
         if let Some(ending) = self.worker().ending() {
             match &self.0.host {

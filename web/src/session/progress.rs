@@ -6,7 +6,7 @@ use lagline_views::{self as views, Job, Request, Response, Slice};
 
 use super::{Failure, Outcome, Session, payload};
 use crate::format;
-use crate::state::{Action, Banner, Progress};
+use crate::state::{Action, Progress};
 
 /// In real milliseconds.
 pub const FRAME: u32 = 50;
@@ -129,7 +129,7 @@ impl Session {
             }
             if !meter.show_slice("Statement", &slice) {
                 self.ask(&Request::Stop).await?;
-                self.dispatch(Action::Tell(Banner::Done(stopped(&slice))));
+                self.tell(stopped(&slice));
                 return Ok(outcomes);
             }
             if slice.waiting.is_some() {

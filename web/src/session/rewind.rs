@@ -86,7 +86,7 @@ impl Session {
                 self.settle(original.offshoot(&format!("from {moment}"))).await?;
                 let sentence =
                     format!("Branched at {moment}. “{}” is kept whole.", original.name());
-                self.dispatch(Action::Tell(Banner::Done(sentence)));
+                self.tell(sentence);
             }
             (Choice::Discard, _) => {
                 self.remember_for_undo();

@@ -1,6 +1,6 @@
 //! Runs the editor's SQL: all of it, part of it, or a statement that a button writes.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use lagline_views::{Fix, Range, Request, STALE_READ};
@@ -91,12 +91,12 @@ impl Session {
         let Some(mut run) = self.state().run.as_deref().cloned() else { return };
         if *run.script != self.editor().text() {
             let sentence = "The script has changed since it ran. Run it again.".into();
-            return self.dispatch(Action::Tell(Banner::Trouble(sentence)));
+            return self.trouble(sentence);
         }
         self.run(async move |session| {
             let editor = session.editor();
             // A fix that is asked for twice has not helped.
-            let mut tried = BTreeSet::new();
+            let mut tried = HashSet::new();
             while let Some((fix, statement)) = run.setup_fix()
                 && tried.insert(fix.title.clone())
                 && editor.apply_fix(fix, statement)

@@ -1,12 +1,11 @@
 //! Work that leaves the browser or comes into it, as a link or as a file.
 
-use js_sys::Uint8Array;
-use wasm_bindgen_futures::{JsFuture, spawn_local};
+use wasm_bindgen_futures::spawn_local;
 use web_sys::File;
 
 use super::Session;
 use crate::browser::download::download;
-use crate::browser::{address, storage};
+use crate::browser::{address, files, storage};
 use crate::shelf::Open;
 use crate::state::{Action, Banner};
 use crate::work::{self, Unreadable, Work};
@@ -79,8 +78,8 @@ async fn read(file: &File) -> Result<(String, Work), String> {
     if file.size() > LARGEST_FILE_MB * 1024.0 * 1024.0 {
         return Err(format!("a workspace file is limited to {LARGEST_FILE_MB} MB"));
     }
-    let buffer = JsFuture::from(file.array_buffer()).await.map_err(|_| "it could not be read")?;
-    Work::from_file(&Uint8Array::new(&buffer).to_vec()).map_err(|why| match why {
+    let bytes = files::bytes(file).await.ok_or("it could not be read")?;
+    Work::from_file(&bytes).map_err(|why| match why {
         Unreadable::Damaged if !work::is_workspace_file(&file.name()) => {
             "it is not a Lagline workspace".into()
         }

@@ -69,7 +69,7 @@ impl Session {
             let id = if let Some(Left::Stored(id)) = left { Some(id) } else { None };
             if id.is_some() {
                 let sentence = "What you had changed is saved as a workspace of its own.".into();
-                session.dispatch(Action::Tell(Banner::Done(sentence)));
+                session.tell(sentence);
             }
             session.enter_latest(id).await
         });
@@ -85,7 +85,7 @@ impl Session {
             }
             if matches!(left, Some(Left::Stored(left)) if left != id) {
                 let sentence = "What you had changed in this tab is saved as a copy.".into();
-                session.dispatch(Action::Tell(Banner::Done(sentence)));
+                session.tell(sentence);
             }
             Ok(())
         });

@@ -8,6 +8,7 @@ use yew::prelude::{Callback, Event, Html, InputEvent, Properties, TargetCast, co
 use yew::prelude::{MouseEvent, use_effect_with, use_node_ref, use_state};
 
 use crate::browser::dbt::read_folder;
+use crate::browser::files::chosen;
 use crate::components::controls::select;
 use crate::dbt::Project;
 use crate::hooks::use_session;
@@ -81,12 +82,7 @@ pub fn Files(Props { project, spot, change, show }: &Props) -> Html {
     let pick = {
         let (change, trouble) = (replace.clone(), trouble.setter());
         move |event: Event| {
-            let input: HtmlInputElement = event.target_unchecked_into();
-            let list = input.files();
-            let files =
-                list.iter().flat_map(|it| (0..it.length()).filter_map(|i| it.get(i))).collect();
-            // So that picking the same folder again reads it again.
-            input.set_value("");
+            let files = chosen(&event);
             let (change, trouble) = (change.clone(), trouble.clone());
             spawn_local(async move {
                 trouble.set(read_folder(files).await.map(|it| change.emit(Project::of(it))).err());

@@ -24,7 +24,7 @@ const TYPING_PAUSE: u32 = 250;
 /// Beside the editor's own buttons, for as long as the workspace has a project.
 pub fn run_button(session: &Session) -> Html {
     html! {
-        if !session.dbt_project().is_empty() {
+        if session.has_dbt_project() {
             <button class="dbt-run" onclick={session.on(|session| session.run_dbt(false))}>
                 { "dbt run" }
             </button>

@@ -5,17 +5,16 @@ mod finder;
 mod node;
 mod viewport;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use lagline_views::{NodeState, ObjectId};
 use web_sys::Element;
 use yew::prelude::{Callback, Html, NodeRef, Properties, classes, component, html};
-use yew::prelude::{use_memo, use_node_ref, use_state_eq};
+use yew::prelude::{hook, use_memo, use_node_ref, use_state_eq};
 
 use self::edge::Connector;
 use self::finder::{Search, finder};
-use self::node::NodeCard;
+use self::node::{Face, NodeCard};
 use self::viewport::{MARGIN, Viewport, use_viewport};
 use super::controls::empty;
 use super::{keys, lens};
@@ -31,14 +30,12 @@ const TOOLS: f64 = 32.0;
 /// With more nodes than this, a graph can be searched and expanded.
 const FEW: usize = 8;
 
-/// All that the layout depends on: how many nodes there are, and the edges between their indices.
-pub fn shape(graph: &Graph) -> (usize, Vec<(usize, usize)>) {
-    let index: BTreeMap<_, _> = graph.nodes.iter().map(|node| node.id).zip(0..).collect();
-    (index.len(), graph.edges.iter().map(|edge| (index[&edge.from], index[&edge.to])).collect())
-}
-
-pub fn lay_out(count: usize, edges: &[(usize, usize)], narrow: bool) -> Layout {
-    dag::layout(count, edges, if narrow { Flow::Downward } else { Flow::Rightward })
+/// Lays the graph out again only when it has other nodes, or other edges between them.
+#[hook]
+pub fn use_layout(graph: &Graph, narrow: bool) -> Rc<Layout> {
+    let flow = if narrow { Flow::Downward } else { Flow::Rightward };
+    let shape = (graph.nodes.len(), graph.links.clone(), flow);
+    use_memo(shape, |(count, links, flow)| dag::layout(*count, links, *flow))
 }
 
 pub fn fitting_height(layout: &Layout) -> f64 {
@@ -152,7 +149,7 @@ fn drawing(props: &Props, camera: &Camera, lineage: &Lineage, search: &Search) -
                 for (index, node) in graph.nodes.iter().enumerate() {
                     <NodeCard
                         key={node.id}
-                        node={node.clone()}
+                        face={Face::of(node, camera.detail)}
                         {index}
                         at={layout.nodes[index]}
                         camera={*camera}

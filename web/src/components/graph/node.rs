@@ -1,8 +1,6 @@
 //! A table in the graph: its name, its lag against its target, its state and its last change.
 
-use std::rc::Rc;
-
-use lagline_views::{Dynamic, Millis, Node, NodeKind, NodeState};
+use lagline_views::{Dynamic, Millis, Node, NodeKind, NodeState, ObjectId};
 use yew::prelude::{Html, Properties, classes, component, html};
 
 use crate::components::controls::{changes, status};
@@ -18,9 +16,49 @@ use crate::{format, words};
 /// Where the target's tick stands on a gauge, in percent. The rest is room to be late.
 const TARGET_AT: f64 = 85.0;
 
+/// As much of a node as there is room to show. Most refreshes change none of it in a large graph,
+/// and then draw nothing.
+#[derive(PartialEq)]
+pub struct Face {
+    id: ObjectId,
+    name: String,
+    title: String,
+    kind: NodeKind,
+    state: Option<NodeState>,
+    gauge: Option<GaugeProps>,
+    mode: Option<String>,
+    pace: Option<String>,
+    detail: Option<String>,
+    /// Its rows, and how many the last change added and removed.
+    size: Option<(u64, u64, u64)>,
+}
+
+impl Face {
+    pub fn of(node: &Node, detail: Detail) -> Self {
+        let (dynamic, card) = (node.dynamic.as_ref(), (detail == Detail::Card).then_some(node));
+        let reason = dynamic.and_then(|dynamic| dynamic.state_reason.as_deref());
+        let about = reason.or(node.detail.as_deref()).unwrap_or(words::kind(node.kind));
+        Self {
+            id: node.id,
+            name: node.name.clone(),
+            title: format!("{}\n{about}", node.qualified_name),
+            kind: node.kind,
+            state: dynamic.map(|dynamic| dynamic.state),
+            gauge: dynamic.filter(|_| detail >= Detail::Brief).map(|dynamic| GaugeProps {
+                data_timestamp: dynamic.data_timestamp,
+                target: dynamic.effective_lag,
+            }),
+            mode: card.and(dynamic).map(|dynamic| dynamic.refresh_mode.replace('_', " ")),
+            pace: card.and(dynamic).and_then(pace),
+            detail: card.and_then(|node| node.detail.clone()),
+            size: card.filter(|it| has_rows(it.kind)).map(|it| (it.rows, it.added, it.removed)),
+        }
+    }
+}
+
 #[derive(PartialEq, Properties)]
 pub struct Props {
-    pub node: Rc<Node>,
+    pub face: Face,
     /// Among the graph's nodes.
     pub index: usize,
     /// Its middle, in the layout.
@@ -32,9 +70,9 @@ pub struct Props {
 }
 
 #[component]
-pub fn NodeCard(Props { node, index, at, camera, kin, found }: &Props) -> Html {
+pub fn NodeCard(Props { face, index, at, camera, kin, found }: &Props) -> Html {
     let session = use_session();
-    let id = node.id;
+    let Face { id, kind, state, .. } = *face;
     // A card is scaled as a picture is. Anything less keeps its text at full size.
     let (size, scale) = match camera.detail {
         Detail::Card => (Point { x: NODE_WIDTH, y: NODE_HEIGHT }, camera.scale.x),
@@ -51,8 +89,7 @@ pub fn NodeCard(Props { node, index, at, camera, kin, found }: &Props) -> Html {
         Kin::Downstream => Some("Downstream of the selected table"),
         Kin::Itself | Kin::Unrelated => None,
     };
-    let dynamic = node.dynamic.as_ref();
-    let border = match (node.kind, dynamic.map(|dynamic| dynamic.state)) {
+    let border = match (kind, state) {
         (NodeKind::View | NodeKind::MaterializedView, _) => Some("view"),
         (NodeKind::Stream, _) => Some("stream"),
         (NodeKind::Task, _) => Some("task"),
@@ -64,59 +101,42 @@ pub fn NodeCard(Props { node, index, at, camera, kin, found }: &Props) -> Html {
     };
     let class = classes!(
         "node",
-        dynamic.map(|_| "dynamic"),
+        state.map(|_| "dynamic"),
         border,
         (*kin == Kin::Unrelated).then_some("unrelated"),
         found.then_some("found"),
     );
-    let pace = dynamic.and_then(pace);
-    let reason = dynamic.and_then(|dynamic| dynamic.state_reason.as_deref());
-    let title = format!(
-        "{}\n{}",
-        node.qualified_name,
-        reason.or(node.detail.as_deref()).unwrap_or(words::kind(node.kind))
-    );
-    let rows = match node.rows {
-        1 => "1 row".to_owned(),
-        rows => format!("{} rows", format::compact(rows)),
-    };
-    let standing = match dynamic {
-        Some(dynamic) => status(icon::of_node(dynamic.state), words::node_state(dynamic.state)),
-        None => html! { <span class="muted">{ words::kind(node.kind) }</span> },
+    let standing = match state {
+        Some(state) => status(icon::of_node(state), words::node_state(state)),
+        None => html! { <span class="muted">{ words::kind(kind) }</span> },
     };
     // A long word for the state leaves no room for the last change.
-    let roomy = dynamic.is_none_or(|dynamic| words::node_state(dynamic.state).len() <= 6);
+    let roomy = state.is_none_or(|state| words::node_state(state).len() <= 6);
     html! {
         <button
             {class}
             {style}
-            {title}
+            title={face.title.clone()}
             data-node={index.to_string()}
             tabindex={if *kin == Kin::Itself { "0" } else { "-1" }}
             aria-pressed={(*kin == Kin::Itself).to_string()}
             aria-description={standing_to_selected}
             onclick={session.send(move || Action::Select(id))}
         >
-            <strong>{ &node.name }</strong>
-            if let Some(dynamic) = dynamic {
-                <span class="legend">{ dynamic.refresh_mode.replace('_', " ") }</span>
-                if camera.detail >= Detail::Brief {
-                    <Gauge data_timestamp={dynamic.data_timestamp} target={dynamic.effective_lag} />
-                }
-            }
-            if let Some(detail) = &node.detail {
-                <span class="detail">{ detail }</span>
-            }
+            <strong>{ &face.name }</strong>
+            if let Some(mode) = &face.mode { <span class="legend">{ mode }</span> }
+            if let Some(gauge) = face.gauge { <Gauge ..gauge /> }
+            if let Some(detail) = &face.detail { <span class="detail">{ detail }</span> }
             <span class="line">
                 { standing }
-                if has_rows(node.kind) {
+                if let Some((rows, added, removed)) = face.size {
                     <span class="muted size">
-                        { rows }
-                        if roomy { { changes(node.added, node.removed) } }
+                        { format!("{} {}", format::compact(rows), if rows == 1 { "row" } else { "rows" }) }
+                        if roomy { { changes(added, removed) } }
                     </span>
                 }
             </span>
-            if let Some(pace) = pace { <span class="legend below">{ pace }</span> }
+            if let Some(pace) = &face.pace { <span class="legend below">{ pace }</span> }
         </button>
     }
 }
@@ -131,7 +151,7 @@ fn pace(dynamic: &Dynamic) -> Option<String> {
     }
 }
 
-#[derive(PartialEq, Properties)]
+#[derive(Clone, Copy, PartialEq, Properties)]
 struct GaugeProps {
     data_timestamp: Option<Millis>,
     target: Option<Millis>,
@@ -157,5 +177,22 @@ fn Gauge(&GaugeProps { data_timestamp, target }: &GaugeProps) -> Html {
             </span>
             <span class="reading">{ reading }</span>
         </span>
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lagline_views::Node;
+
+    use super::{Detail, Face};
+    use crate::samples::{dynamic_table, refresh};
+
+    #[test]
+    fn a_refresh_changes_a_face_only_where_there_is_room_to_show_it() {
+        let before = dynamic_table(1, None);
+        let mut after = Node { rows: 7, version: 2, ..dynamic_table(1, Some(refresh(48, 49))) };
+        after.dynamic.as_mut().unwrap().data_timestamp = Some(48);
+        let differs = |detail| Face::of(&before, detail) != Face::of(&after, detail);
+        assert_eq!([Detail::Name, Detail::Brief, Detail::Card].map(differs), [false, true, true]);
     }
 }

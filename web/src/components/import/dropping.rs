@@ -6,8 +6,8 @@ use wasm_bindgen::JsCast;
 use web_sys::{DataTransfer, DragEvent, Event};
 use yew::prelude::{Html, component, html, use_effect_with, use_state_eq};
 
+use crate::browser::files;
 use crate::hooks::use_session;
-use crate::session::files_in;
 
 /// A drag reports itself at least every 550 ms, and not every way in which it ends is reported.
 const SILENCE: u32 = 600;
@@ -33,7 +33,7 @@ pub fn DropZone() -> Html {
         let dropped = EventListener::new_with_options(&window, "drop", options, move |event| {
             if let Some(transfer) = claim(event) {
                 setter.set(false);
-                session.take_files(files_in(transfer.files()));
+                session.take_files(files::listed(transfer.files()));
             }
         });
         move || drop((over, dropped))

@@ -8,17 +8,17 @@ use std::rc::Rc;
 
 use lagline_views::{ImportPlan, ImportRequest, ImportSetting};
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{File, HtmlInputElement};
-use yew::prelude::{Callback, Event, Html, Properties, TargetCast, component, html};
+use web_sys::File;
+use yew::prelude::{Callback, Event, Html, Properties, component, html};
 use yew::prelude::{use_effect_with, use_node_ref, use_state};
 
 pub use self::dropping::DropZone;
 use super::controls::select;
-use super::dialog::Dialog;
-use super::rows::close_dialog_around;
+use super::dialog::{Dialog, close_dialog_around};
+use crate::browser::files::chosen;
 use crate::format;
 use crate::hooks::use_session;
-use crate::session::{Session, files_in};
+use crate::session::Session;
 use crate::state::{Action, Tool};
 
 const ACCEPTED: &str = ".csv,.tsv,.tab,.txt,.json,.jsonl,.ndjson,.gz";
@@ -38,9 +38,7 @@ pub struct Props {
 pub fn AddData(Props { files, runs }: &Props) -> Html {
     let session = use_session();
     let Some((file, later)) = files.split_first() else {
-        let onchange = move |event: Event| {
-            session.take_files(files_in(event.target_unchecked_into::<HtmlInputElement>().files()));
-        };
+        let onchange = move |event: Event| session.take_files(chosen(&event));
         return html! {
             <Dialog title="Add data">
                 <div class="import-invitation">

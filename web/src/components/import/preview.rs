@@ -30,7 +30,6 @@ pub fn table(plan: &ImportPlan, options: &BTreeMap<String, String>, set: &SetOpt
         return Html::default();
     }
     let columns = &plan.columns[..plan.columns.len().min(MOST_COLUMNS)];
-    let is_number = |ty: &str| (ty.starts_with("NUMBER") || ty == "FLOAT").then_some("number");
     html! {
         <>
             <div class="grid import-preview" tabindex="0">
@@ -40,7 +39,7 @@ pub fn table(plan: &ImportPlan, options: &BTreeMap<String, String>, set: &SetOpt
                         for row in &plan.rows {
                             <tr>
                                 for (column, cell) in columns.iter().zip(row) {
-                                    <td class={is_number(&column.ty)}>{ grid::value(cell, grid::brief) }</td>
+                                    <td class={grid::alignment(&column.ty)}>{ grid::value(cell, grid::brief) }</td>
                                 }
                             </tr>
                         }

@@ -9,7 +9,7 @@ use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::{Event, Html, SubmitEvent, TargetCast, component, hook, html};
 use yew::prelude::{use_effect_with, use_node_ref, use_state};
 
-use crate::browser::fetch;
+use crate::browser::{fetch, files};
 use crate::components::controls::status;
 use crate::components::icon::Icon;
 use crate::components::menu::Menu;
@@ -59,14 +59,8 @@ pub fn LessonsMenu() -> Html {
         }
     };
     let onchange = move |event: Event| {
-        let input: HtmlInputElement = event.target_unchecked_into();
-        input
-            .files()
-            .and_then(|files| files.get(0))
-            .into_iter()
-            .for_each(|file| session.open_lesson_file(file));
-        // So that choosing the same file again is a change too.
-        input.set_value("");
+        files::chosen(&event).into_iter().for_each(|file| session.open_lesson_file(file));
+        let input: HtmlElement = event.target_unchecked_into();
         // The outermost menu, which takes any inside it along.
         if let Ok(Some(menu)) = input.closest("header > [popover]") {
             _ = menu.unchecked_into::<HtmlElement>().hide_popover();

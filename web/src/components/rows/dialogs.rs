@@ -3,14 +3,13 @@
 use std::rc::Rc;
 
 use lagline_views::{Cell, Column, Node, Request, Response, RowWrite, RowsRequest, WriteRequest};
-use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{Element, HtmlDialogElement, HtmlInputElement, KeyboardEvent};
+use web_sys::{HtmlInputElement, KeyboardEvent};
 use yew::prelude::{AttrValue, Html, InputEvent, NodeRef, Properties, TargetCast};
 use yew::prelude::{component, html, use_node_ref, use_state};
 
 use crate::components::controls::select;
-use crate::components::dialog::Dialog;
+use crate::components::dialog::{Dialog, close_dialog_around};
 use crate::hooks::{use_session, use_view};
 use crate::session::Session;
 
@@ -167,10 +166,4 @@ fn submit(session: &Session, request: &WriteRequest, form: &NodeRef) {
             session.write_and_run(&written.sql);
         }
     });
-}
-
-/// False if it was closed already, as it is for the second half of a double click.
-pub fn close_dialog_around(node: &NodeRef) -> bool {
-    let dialog = node.cast::<Element>().and_then(|node| node.closest("dialog[open]").ok()?);
-    dialog.map(|dialog| dialog.unchecked_into::<HtmlDialogElement>().close()).is_some()
 }

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use lagline_views::{Node, NodeKind, Request, Response, TableRows};
 use yew::prelude::{Html, Properties, component, html, use_force_update, use_mut_ref};
 
-pub use self::dialogs::{AddRow, Feed, close_dialog_around};
+pub use self::dialogs::{AddRow, Feed};
 use self::editing::{Desk, Store};
 use self::sheet::Sheet;
 use self::state::{Event, Pane};

@@ -142,7 +142,7 @@ fn heading(
     html! {
         <th
             role="columnheader"
-            class={classes!(grid::alignment(column), id.is_some().then_some("at"))}
+            class={classes!(grid::alignment(&column.ty), id.is_some().then_some("at"))}
             style={format!("--characters:{width}")}
             aria-sort={order}
             id={id.clone()}
@@ -183,7 +183,7 @@ fn line(
         html! {
             <td
                 role="gridcell"
-                class={classes!(grid::alignment(column), id.is_some().then_some("at"))}
+                class={classes!(grid::alignment(&column.ty), id.is_some().then_some("at"))}
                 id={id.clone()}
                 onclick={point}
                 ondblclick={editing.is_none().then(|| desk.on::<MouseEvent>(|desk| desk.edit(None)))}

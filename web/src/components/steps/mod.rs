@@ -7,7 +7,7 @@ mod page;
 mod rail;
 mod route;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use lagline_views::{Millis, Node, ObjectId, Request, Response, StepThrough};
@@ -39,7 +39,7 @@ pub fn Steps(Props { refresh, node }: &Props) -> Html {
         _ => None,
     };
     // By refresh, so that the one on show stays at its step while the next is fetched.
-    let positions = use_state(BTreeMap::<(ObjectId, Millis), usize>::new);
+    let positions = use_state(HashMap::<(ObjectId, Millis), usize>::new);
     let skips_idle = use_state(|| false);
     let route = trace.map(|trace| {
         let position = positions.get(&(trace.refresh.table_id, trace.refresh.data_timestamp));
@@ -50,7 +50,7 @@ pub fn Steps(Props { refresh, node }: &Props) -> Html {
     let go = {
         let (session, pane, asked) = (session.clone(), pane.clone(), *refresh);
         Callback::from(move |Stop { refresh, step }| {
-            let mut moved = BTreeMap::clone(&positions);
+            let mut moved = HashMap::clone(&positions);
             moved.insert((refresh.table_id, refresh.data_timestamp), step);
             positions.set(moved);
             if refresh != asked {

@@ -1,6 +1,6 @@
 //! One step: its sentence, its SQL and its rows.
 
-use lagline_views::{Grid, Millis, NamedRefresh, RefreshState, Step, StepKind, StepThrough};
+use lagline_views::{Grid, Mark, Millis, NamedRefresh, RefreshState, Step, StepKind, StepThrough};
 use yew::prelude::{Callback, Html, html};
 
 use super::effort::effort;
@@ -13,7 +13,10 @@ use crate::{format, words};
 pub fn page(route: Route, go: &Callback<Stop>) -> Html {
     let (Some(step), trace) = (route.step(), route.trace) else { return Html::default() };
     let is_why = step.kind == StepKind::Why;
-    let grids: Vec<_> = step.grids.iter().map(figure).collect();
+    let grids: Vec<_> = match step.kind {
+        StepKind::Merge | StepKind::Failure => step.grids.iter().map(figure).collect(),
+        _ => step.grids.iter().map(|grid| figure(&by_action(grid))).collect(),
+    };
     html! {
         <div class="step scroller" tabindex="0">
             <p class="sentence" aria-live="polite">{ &step.sentence }</p>
@@ -101,6 +104,18 @@ fn onward(label: String, stop: Stop, go: &Callback<Stop>) -> Html {
             { Icon::Forward.draw() }
         </button>
     }
+}
+
+/// To an operator, every row of CHANGES is one more row. To the reader, a DELETE is a removal.
+fn by_action(grid: &Grid) -> Grid {
+    let mut grid = grid.clone();
+    let action = grid.columns.iter().position(|column| column.name == "METADATA$ACTION");
+    for row in grid.rows.iter_mut().filter(|row| row.mark == Mark::Added) {
+        if action.and_then(|at| row.cells.get(at)?.as_deref()) == Some("DELETE") {
+            row.mark = Mark::Removed;
+        }
+    }
+    grid
 }
 
 fn figure(rows: &Grid) -> Html {

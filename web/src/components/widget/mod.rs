@@ -10,12 +10,11 @@ use yew::prelude::{AttrValue, ContextProvider, Html, Properties, component, html
 use yew::prelude::{use_effect_with, use_memo, use_node_ref};
 
 use super::banner::{self, Viewing};
-use super::clock::Working;
-use super::icon::Icon;
+use super::clock::{Working, play_button};
 use super::tools::open_tool;
 use crate::embedding::{Problem, Settings};
 use crate::format::{self, MINUTE};
-use crate::hooks::{Narrow, Now, use_size, use_view};
+use crate::hooks::{Narrow, Now, use_busy, use_size, use_view};
 use crate::session::Session;
 use crate::state::{Activity, Banner, State};
 use crate::work::Work;
@@ -48,7 +47,7 @@ pub fn Widget(WidgetProps { session, settings }: &WidgetProps) -> Html {
             session.editor().mount(&editor);
         }
     });
-    let state = session.state();
+    let (state, is_busy) = (session.state(), use_busy(session));
     let announcement =
         state.run.as_ref().map(|run| format!("Run {}: {}.", state.runs, run.summary()));
     html! {
@@ -59,7 +58,7 @@ pub fn Widget(WidgetProps { session, settings }: &WidgetProps) -> Html {
                         class="widget"
                         role="group"
                         aria-label="Lagline example"
-                        aria-busy={(state.activity != Activity::Idle).to_string()}
+                        aria-busy={is_busy.to_string()}
                         ref={frame}
                     >
                         { for settings.problems.iter().map(problem) }
@@ -87,7 +86,6 @@ fn problem(Problem { title, message, line }: &Problem) -> Html {
 
 fn buttons(state: &State, settings: &Settings, session: &Session) -> Html {
     let clock = &state.clock;
-    let (icon, word) = if clock.playing { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
     let started = state.activity != Activity::Starting;
     let moment = if clock.playing { clock.now - clock.now % LINK_LIFE } else { clock.now };
     html! {
@@ -106,10 +104,7 @@ fn buttons(state: &State, settings: &Settings, session: &Session) -> Html {
             >
                 { "+1m" }
             </button>
-            <button class="widget-play" onclick={session.on(Session::play_or_pause)}>
-                { icon.draw() }
-                { word }
-            </button>
+            { play_button("widget-play", clock.playing, session) }
             <p class="widget-time">
                 if started {
                     <span role="timer" aria-label="Simulated time">
@@ -126,7 +121,7 @@ fn buttons(state: &State, settings: &Settings, session: &Session) -> Html {
                 if let Some(playground) = &settings.playground && started {
                     <PlaygroundLink
                         playground={playground.clone()}
-                        text={whole_script(&settings.setup, &session.editor().text())}
+                        text={whole_script(&settings.setups, &session.editor().text())}
                         stamp={(state.account, state.runs, moment)}
                     />
                 }
@@ -141,12 +136,7 @@ fn messages(state: &State, session: &Session) -> Html {
         state.banner.as_ref().filter(|b| matches!(b, Banner::Trouble(_) | Banner::Done(_)));
     html! {
         <>
-            if state.stalled > 0 {
-                <div class="banner">
-                    <p>{ "The engine is still working. Stopping it undoes only this step." }</p>
-                    <button onclick={session.on(Session::stop_engine)}>{ "Stop" }</button>
-                </div>
-            }
+            if state.stalled > 0 { { banner::stalled("Stop", session) } }
             if let Some(banner) = banner { { banner::draw(banner, session) } }
             if let Some(present) = state.clock.present { <Viewing {present} /> }
         </>
@@ -154,13 +144,9 @@ fn messages(state: &State, session: &Session) -> Html {
 }
 
 /// In the playground nothing is hidden, so that the script tells the whole story.
-fn whole_script(setup: &str, sql: &str) -> String {
-    match setup.trim() {
-        "" => sql.to_owned(),
-        setup if setup.ends_with(';') => format!("{setup}\n\n{sql}"),
-        // On a line of its own, because the last may end in a comment.
-        setup => format!("{setup}\n;\n\n{sql}"),
-    }
+fn whole_script(setups: &[String], sql: &str) -> String {
+    let setups = setups.iter().map(|setup| setup.trim()).filter(|setup| !setup.is_empty());
+    setups.map(|setup| lagline_lesson::ended(setup) + "\n\n").collect::<String>() + sql
 }
 
 #[derive(PartialEq, Properties)]
@@ -196,9 +182,9 @@ mod tests {
     use super::whole_script;
 
     #[test]
-    fn the_setup_never_runs_into_the_visible_sql() {
-        assert_eq!(whole_script(" \n", "B"), "B");
-        assert_eq!(whole_script("A;\n", "B"), "A;\n\nB");
-        assert_eq!(whole_script("A -- why", "B"), "A -- why\n;\n\nB");
+    fn no_setup_runs_into_the_next_or_into_the_visible_sql() {
+        let setups = [" \n", "A;\n", "B", "C -- why;"].map(String::from);
+        assert_eq!(whole_script(&setups, "D"), "A;\n\nB;\n\nC -- why;\n;\n\nD");
+        assert_eq!(whole_script(&[], "D"), "D");
     }
 }

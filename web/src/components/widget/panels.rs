@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use yew::prelude::{Html, Properties, component, html, use_effect_with, use_memo};
+use yew::prelude::{Html, Properties, component, html, use_effect_with};
 
 use crate::components::graph::{self, GraphPane};
 use crate::components::inspector::Inspector;
@@ -28,9 +28,7 @@ impl PartialEq for Props {
 pub fn Panels(Props { state, settings }: &Props) -> Html {
     let (session, narrow) = (use_session(), use_narrow());
     let State { clock, graph, selected, account, stepping, .. } = &**state;
-    let layout = use_memo((graph::shape(graph), narrow), |((count, edges), narrow)| {
-        graph::lay_out(*count, edges, *narrow)
-    });
+    let layout = graph::use_layout(graph, narrow);
     let wanted = settings.table.as_ref().and_then(|name| {
         Some(graph.nodes.iter().find(|node| node.name.eq_ignore_ascii_case(name))?.id)
     });
