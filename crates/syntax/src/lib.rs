@@ -7,8 +7,9 @@
 //!    SQL, such as curly quotes.
 //! 2. `depth` refuses, on the tokens, whatever is too deep or too long to hold as a tree.
 //! 3. `splice` rewrites the few forms that sqlparser lacks into ones that it has.
-//! 4. `grammar` parses statements about objects and scripting blocks itself, and hands queries, DML and expressions to
-//!    sqlparser, refusing what it is more lenient about than Snowflake.
+//! 4. `grammar` parses statements about objects and scripting blocks itself, and hands queries,
+//!    most DML and expressions to sqlparser. `strict` refuses what that is more lenient about than
+//!    Snowflake.
 //!
 //! Invariant: every span, in sqlparser's trees too, is a pair of byte offsets into the statement's
 //! text as the user wrote it. Nothing here knows which objects exist.

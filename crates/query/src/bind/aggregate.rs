@@ -10,6 +10,7 @@ use super::{
     Binder,
     call::{Modifiers, described},
     foreign,
+    predicate::members,
 };
 use crate::{
     Column,
@@ -176,9 +177,8 @@ impl Binder<'_> {
                 Ok(bind(lists)?.into_iter().fold(vec![vec![]], subsets))
             }
             _ => {
-                let keys = super::predicate::members(element)
-                    .iter()
-                    .map(|ast| Ok(grouping.key(self.group_key(ast)?)));
+                let keys =
+                    members(element).iter().map(|ast| Ok(grouping.key(self.group_key(ast)?)));
                 Ok(vec![keys.collect::<Result<_>>()?])
             }
         }

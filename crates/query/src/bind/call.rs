@@ -6,7 +6,7 @@ use lagline_diagnostic::{Diagnostic, Edit, Result, Span, nearest};
 use lagline_functions::{
     Argument, Function, Kind as FunctionKind, is_known_to_snowflake, lookup, names,
 };
-use lagline_syntax::{Name, parse_name};
+use lagline_syntax::{Name, fold, parse_name};
 use lagline_value::{Type, Value};
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr};
 
@@ -242,7 +242,7 @@ impl Binder<'_> {
             E::Dictionary(fields) => {
                 let mut args = Vec::new();
                 for field in fields {
-                    args.extend([Expr::text(&field.key.value), self.expr(&field.value)?]);
+                    args.extend([self.object_key(&field.key)?, self.expr(&field.value)?]);
                 }
                 ("OBJECT_CONSTRUCT", args)
             }
@@ -262,13 +262,24 @@ impl Binder<'_> {
         self.builtin(name, args, span)
     }
 
+    /// A key of `{'key': value}`. sqlparser takes a name there too, and Snowflake does not.
+    fn object_key(&self, key: &ast::Ident) -> Result<Expr> {
+        if key.quote_style == Some('\'') {
+            return Ok(Expr::text(&key.value));
+        }
+        let span = self.place_of(key);
+        let literal = format!("'{}'", key.value.replace('\\', "\\\\").replace('\'', "''"));
+        Err(foreign("A key that is not in single quotes", span)
+            .fix(format!("Use {literal}"), Edit::replace(span, literal)))
+    }
+
     /// An object's name, which may be given as `IDENTIFIER(..)`.
     pub(super) fn name(&mut self, name: &ast::ObjectName) -> Result<Name> {
         let span = self.place(spans::name(name));
         let mut parts = Vec::new();
         for part in &name.0 {
             match part {
-                ast::ObjectNamePart::Identifier(ident) => parts.push(lagline_syntax::fold(ident)),
+                ast::ObjectNamePart::Identifier(ident) => parts.push(fold(ident)),
                 ast::ObjectNamePart::Function(function) => {
                     parts.extend(self.identified(&positional(&function.args, span)?, span)?.parts);
                 }
@@ -326,7 +337,7 @@ pub fn named_arguments(
             name: ast::Expr::Identifier(name),
             arg: FunctionArgExpr::Expr(expr),
             ..
-        } => Ok((Some(lagline_syntax::fold(name)), expr)),
+        } => Ok((Some(fold(name)), expr)),
         _ => Err(foreign("This kind of argument", span)),
     };
     args.iter().map(split).collect()

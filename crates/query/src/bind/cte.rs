@@ -7,10 +7,9 @@ use lagline_syntax::{Name, fold};
 use lagline_value::Type;
 use sqlparser::ast::{self, SetExpr};
 
-use super::{Binder, coerce::widen, refuse_foreign, set_operation::check_widths};
+use super::{Binder, coerce::widen, query::bare_body, refuse_foreign, set_operation::check_widths};
 use crate::{
     Column,
-    optimize::optimize,
     plan::{Op, Plan, Traits},
 };
 
@@ -75,8 +74,8 @@ impl Binder<'_> {
             return plan;
         }
         let (columns, span) = (Rc::clone(&plan.columns), plan.span);
-        let body = Plan { size: plan.size, depth: plan.depth, ..optimize(plan, self.catalog) };
-        Plan::new(Op::Shared(Rc::new(body)), vec![], columns, span)
+        let body = Rc::new(self.optimized(plan));
+        Plan::new(Op::Shared(body), vec![], columns, span)
     }
 
     fn recursive_cte(
@@ -179,10 +178,10 @@ fn unites(body: &SetExpr) -> bool {
 
 /// Splits a recursive CTE into its anchor and the branches after it, each of which reads `name`.
 fn halves<'q>(query: &'q ast::Query, name: &str) -> Option<(&'q SetExpr, Vec<&'q SetExpr>)> {
-    let (mut rest, mut terms) = (super::query::bare_body(query)?, Vec::new());
+    let (mut rest, mut terms) = (bare_body(query)?, Vec::new());
     while reads(rest, name) {
         rest = match rest {
-            SetExpr::Query(inner) => super::query::bare_body(inner)?,
+            SetExpr::Query(inner) => bare_body(inner)?,
             SetExpr::SetOperation {
                 left,
                 op: ast::SetOperator::Union,

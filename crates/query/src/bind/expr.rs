@@ -6,10 +6,12 @@ use lagline_syntax::{Name, fold, resolve_type};
 use lagline_value::{Type, Value};
 use sqlparser::ast::{self, BinaryOperator as Operator};
 
-use super::{Binder, check_depth, foreign, refuse_foreign, scope::position_in, spans};
+use super::{
+    Binder, check_depth, foreign, predicate::comparison, refuse_foreign, scope::position_in, spans,
+};
 use crate::{
     Datum,
-    plan::{Expr, Kind, Traits},
+    plan::{Expr, Kind},
 };
 
 /// How deep a chain of operators gets before it is cut into stages.
@@ -254,7 +256,7 @@ impl Binder<'_> {
             Operator::Divide => "/",
             Operator::Modulo => "%",
             Operator::StringConcat => "||",
-            _ => return self.compare(left, super::predicate::comparison(op, span)?, right, span),
+            _ => return self.compare(left, comparison(op, span)?, right, span),
         };
         self.builtin(name, vec![left, right], span)
     }
@@ -310,27 +312,6 @@ impl Binder<'_> {
             check_depth(value.depth, span)?;
             self.builtin("GET", vec![value, key], span)
         })
-    }
-
-    /// The value of an argument that has to be known before any row is read.
-    pub(super) fn constant_as(&mut self, ast: &ast::Expr, ty: Type) -> Result<Value> {
-        let expr = self.expr(ast)?;
-        if expr.has(Traits::SUBQUERY | Traits::VOLATILE) {
-            return Err(
-                Diagnostic::compilation("This argument needs to be constant.").at(expr.span)
-            );
-        }
-        Ok(self.value_of(&self.coerce(expr, ty)?)?.value)
-    }
-
-    /// A constant whole number that is not negative, or `None` for NULL.
-    pub(super) fn count(&mut self, ast: &ast::Expr) -> Result<Option<u64>> {
-        match lagline_value::as_integer(&self.constant_as(ast, Type::INTEGER)?) {
-            Some(..0) => {
-                Err(Diagnostic::compilation("This number cannot be negative.").at(self.span(ast)))
-            }
-            count => Ok(count.map(|count| u64::try_from(count).unwrap_or(u64::MAX))),
-        }
     }
 }
 

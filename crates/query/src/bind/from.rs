@@ -246,7 +246,8 @@ impl Binder<'_> {
             }
             _ => (Comparison::Eq, None),
         };
-        let why = "MATCH_CONDITION clause is invalid: it must compare the left table with the right one by >=, >, <= or <";
+        let why = "MATCH_CONDITION clause is invalid: it must compare the left table \
+                   with the right one by >=, >, <= or <";
         let times = times.ok_or_else(|| invalid(why, matching.span))?.sides;
 
         let (on, columns) = self.constraint(&left, &right, JoinKind::Left, constraint)?;

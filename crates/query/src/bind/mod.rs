@@ -8,6 +8,7 @@ mod aggregate;
 mod call;
 mod coerce;
 mod conditional;
+mod constant;
 mod cte;
 mod dml;
 mod expr;
@@ -15,6 +16,7 @@ mod from;
 mod pivot;
 mod predicate;
 mod query;
+mod sample;
 mod scope;
 mod select;
 mod set_operation;
@@ -23,6 +25,8 @@ mod star;
 mod table;
 mod table_function;
 mod user_function;
+mod values;
+mod version;
 mod window;
 
 use std::rc::Rc;
@@ -37,10 +41,9 @@ use self::{
     scope::{Enclosing, Scope},
 };
 use crate::{
-    Catalog, Column, Datum, Namespace, Source, UserFunction, View,
-    plan::{Expr, Op, Plan, Traits},
-    query::snapshots,
-    run::Run,
+    Catalog, Column, Namespace, Source, UserFunction, View,
+    optimize::optimize,
+    plan::{Expr, Op, Plan},
 };
 
 /// Every pass over a plan recurses, and in a browser's worker it has half a megabyte of stack to do
@@ -146,31 +149,6 @@ impl<'a> Binder<'a> {
         self.plain(expr, "this expression").map_err(|error| error.at(sql.span))
     }
 
-    /// Evaluates an expression that reads no row.
-    pub fn constant(&mut self, expr: &ast::Expr) -> Result<Datum> {
-        let (expr, _) = self.in_scope(Scope::default(), |binder| binder.expr(expr))?;
-        self.value_of(&expr)
-    }
-
-    fn value_of(&self, expr: &Expr) -> Result<Datum> {
-        if expr.has(Traits::COLUMN | Traits::PARAMETER | Traits::AGGREGATE | Traits::WINDOW) {
-            return Err(
-                Diagnostic::compilation("This argument needs to be constant.").at(expr.span)
-            );
-        }
-        let value = match expr.has(Traits::SUBQUERY) {
-            true => self.with_run(|run| Ok(expr.eval(&[], &run.env())?.into_owned()))?,
-            false => expr.eval(&[], &Run::new(self.catalog, &[], &[]).env())?.into_owned(),
-        };
-        Ok(Datum { value, ty: expr.ty })
-    }
-
-    /// Reads tables during binding, for the rare SQL whose shape depends on data.
-    fn with_run<T>(&self, body: impl FnOnce(&Run) -> Result<T>) -> Result<T> {
-        let snapshots = snapshots(&self.mentions.sources, self.catalog)?;
-        body(&Run::new(self.catalog, &self.mentions.sources, &snapshots))
-    }
-
     /// Binds other text than the current one, which sees none of the names around `mention`.
     fn inline<T>(
         &mut self,
@@ -213,6 +191,11 @@ impl<'a> Binder<'a> {
         let result = body(self);
         self.recursion -= 1;
         result
+    }
+
+    /// Optimizes a plan that goes inside another. Limits still count it as it was written.
+    fn optimized(&self, plan: Plan) -> Plan {
+        Plan { size: plan.size, depth: plan.depth, ..optimize(plan, self.catalog) }
     }
 
     /// Accounts for a tree of `size` nodes that is about to be used once more.

@@ -5,14 +5,14 @@ use std::{collections::BTreeSet, rc::Rc};
 use lagline_diagnostic::{Diagnostic, Result, Span};
 use lagline_functions::display;
 use lagline_syntax::fold;
-use lagline_value::Type;
+use lagline_value::{SortOrder, Type};
 use sqlparser::ast::{self, PivotValueSource, TableFactor};
 
 use super::{Binder, foreign, from::From, scope::Scope};
 use crate::{
     Column, Datum, operators,
     optimize::optimize,
-    plan::{Aggregate, Aggregation, Expr, Kind, Op, Plan},
+    plan::{Aggregate, Aggregation, Expr, Kind, Op, Plan, SortKey, Traits},
 };
 
 /// More columns than this are surely a mistake, and each costs an aggregate for every row.
@@ -140,10 +140,7 @@ impl Binder<'_> {
             PivotValueSource::Any(order) => {
                 let mut order = self.sort_keys(order)?;
                 order.iter().try_for_each(|key| self.plain(key.expr.clone(), "PIVOT").map(drop))?;
-                order.push(crate::plan::SortKey {
-                    expr: key.clone(),
-                    order: lagline_value::SortOrder::default(),
-                });
+                order.push(SortKey { expr: key.clone(), order: SortOrder::default() });
                 input
                     .clone()
                     .then(Op::Sort(order), key.span)
@@ -153,7 +150,7 @@ impl Binder<'_> {
                 self.in_scope(Scope::default(), |binder| binder.query(query))?.0
             }
         };
-        if found.width() != 1 || found.traits().any(crate::plan::Traits::PARAMETER) {
+        if found.width() != 1 || found.traits().any(Traits::PARAMETER) {
             return Err(Diagnostic::compilation(
                 "The values of a PIVOT come from one column, of an uncorrelated query.",
             )

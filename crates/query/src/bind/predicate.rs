@@ -7,10 +7,7 @@ use lagline_value::{Type, Value, compare};
 use sqlparser::ast::{self, BinaryOperator as Operator};
 
 use super::{Binder, call::plain_arguments, coerce::comparison_type, foreign};
-use crate::{
-    optimize::optimize,
-    plan::{Comparison, Expr, Kind, Op, Plan, Subquery, Test, Traits},
-};
+use crate::plan::{Comparison, Expr, Kind, Op, Plan, Subquery, Test, Traits};
 
 pub fn comparison(op: &Operator, span: Span) -> Result<Comparison> {
     Ok(match op {
@@ -216,7 +213,7 @@ impl Binder<'_> {
 
     pub(super) fn subquery(&self, test: Test, plan: Plan, args: Vec<Expr>, span: Span) -> Expr {
         let ty = if test == Test::Scalar { plan.columns[0].ty } else { Type::Boolean };
-        let plan = Plan { size: plan.size, depth: plan.depth, ..optimize(plan, self.catalog) };
+        let plan = self.optimized(plan);
         Expr::new(Kind::Subquery(Rc::new(Subquery { test, plan })), args, ty, span)
     }
 }

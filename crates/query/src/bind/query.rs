@@ -1,11 +1,9 @@
-//! A whole query: WITH, its body, ORDER BY and LIMIT. Also VALUES.
+//! A whole query: WITH, its body, ORDER BY and LIMIT.
 
 use std::rc::Rc;
 
 use lagline_diagnostic::{Diagnostic, Result, Span};
-use lagline_functions::{Coercion, can_cast};
 use lagline_syntax::fold;
-use lagline_value::{Row, Type};
 use sqlparser::ast;
 
 use super::{
@@ -13,11 +11,7 @@ use super::{
     scope::{Item, Scope},
     spans,
 };
-use crate::{
-    Column,
-    optimize::optimize,
-    plan::{Expr, Lateral, Op, Plan},
-};
+use crate::plan::{Expr, Lateral, Op, Plan};
 
 impl Binder<'_> {
     pub fn query(&mut self, query: &ast::Query) -> Result<Plan> {
@@ -144,8 +138,7 @@ impl Binder<'_> {
         span: Span,
     ) -> Plan {
         let columns = right.columns.to_vec();
-        let plan =
-            Rc::new(Plan { size: right.size, depth: right.depth, ..optimize(right, self.catalog) });
+        let plan = Rc::new(self.optimized(right));
         left.extended(Op::Lateral(Lateral { plan, arguments, outer }), columns, span)
     }
 
@@ -174,73 +167,6 @@ impl Binder<'_> {
             return Err(Diagnostic::compilation(message).at(span));
         }
         Ok((!columns.is_empty()).then(|| columns.iter().map(|column| fold(&column.name)).collect()))
-    }
-
-    fn values(&mut self, values: &ast::Values) -> Result<Plan> {
-        let width = values.rows.first().map_or(0, |row| row.content.len());
-        let mut columns = Vec::new();
-        for index in 0..width {
-            let cells = self.value_cells(values, width, index)?;
-            columns.push(self.values_column(cells.into_iter())?);
-        }
-        Ok(self.values_plan(values, columns))
-    }
-
-    /// The cells of one column of VALUES, which is checked to be `width` wide.
-    pub(super) fn value_cells<'v>(
-        &self,
-        values: &'v ast::Values,
-        width: usize,
-        index: usize,
-    ) -> Result<Vec<&'v ast::Expr>> {
-        refuse_foreign(
-            &[(values.explicit_row || values.value_keyword, "VALUE or ROW")],
-            Span::default(),
-        )?;
-        let cell = |row: &'v ast::Parens<Vec<ast::Expr>>| match row.content.len() {
-            found if found == width => Ok(&row.content[index]),
-            found => {
-                Err(super::dml::wrong_value_count(width, found).at(self.place(spans::row(row))))
-            }
-        };
-        values.rows.iter().map(cell).collect()
-    }
-
-    /// Binds cells to one type. The first decides between text and anything else.
-    pub(super) fn values_column<'v>(
-        &mut self,
-        cells: impl Iterator<Item = &'v ast::Expr>,
-    ) -> Result<Vec<Expr>> {
-        let (cells, _) = self.in_scope(Scope::default(), |binder| binder.exprs(cells))?;
-        let mut cells: Vec<_> =
-            cells.into_iter().map(|cell| self.plain(cell, "VALUES")).collect::<Result<_>>()?;
-        if cells.iter().find(|cell| cell.ty != Type::Null).is_some_and(|first| first.ty.is_text()) {
-            for cell in
-                cells.iter_mut().filter(|cell| can_cast(cell.ty, Type::TEXT, Coercion::Implicit))
-            {
-                *cell = self.convert(std::mem::take(cell), Type::TEXT);
-            }
-        }
-        Ok(self.unify(cells)?.0)
-    }
-
-    pub(super) fn values_plan(&self, values: &ast::Values, columns: Vec<Vec<Expr>>) -> Plan {
-        let span = self.place(values.rows.iter().map(spans::row).fold(Span::default(), Span::to));
-        let described =
-            (1..).zip(&columns).map(|(n, cells)| Column::new(format!("COLUMN{n}"), cells[0].ty));
-        let described: Vec<_> = described.collect();
-        let mut columns: Vec<_> = columns.into_iter().map(Vec::into_iter).collect();
-        let rows: Vec<Vec<Expr>> = values
-            .rows
-            .iter()
-            .map(|_| columns.iter_mut().flat_map(Iterator::next).collect())
-            .collect();
-        let constant = |row: &Vec<Expr>| {
-            row.iter().map(|cell| cell.as_literal().cloned()).collect::<Option<Row>>()
-        };
-        let op =
-            rows.iter().map(constant).collect::<Option<_>>().map_or(Op::Values(rows), Op::Rows);
-        Plan::new(op, vec![], described, span)
     }
 }
 

@@ -73,7 +73,10 @@ impl Binder<'_> {
                 .at(qualify.span));
         }
 
-        let is_approximate = |part: &Expr| matches!(&part.kind, Kind::Aggregate(call) if call.function().name().starts_with("APPROX_"));
+        let is_approximate = |part: &Expr| match &part.kind {
+            Kind::Aggregate(call) => call.function().name().starts_with("APPROX_"),
+            _ => false,
+        };
         let approximation = having
             .iter()
             .chain(&qualify)

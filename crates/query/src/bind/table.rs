@@ -1,33 +1,27 @@
-//! A name in FROM: a CTE, a table or a view, perhaps at another time or sampled.
+//! A name in FROM: a CTE, a table, a view or a stage.
 
 use std::{iter::successors, rc::Rc};
 
 use lagline_diagnostic::{Diagnostic, Result, Span};
-use lagline_syntax::{Name, TravelPoint, fold, parse_location, span_of};
+use lagline_syntax::{Name, fold, parse_location};
 use lagline_value::{Type, Value};
-use sqlparser::ast::{self, TableFactor, TableVersion};
+use sqlparser::ast::{self, TableFactor};
 
 use super::{
     Binder,
-    call::{argument_list, named_arguments},
+    call::named_arguments,
     foreign,
     from::From,
     refuse_foreign,
     scope::{Named, position_in},
+    version::Version,
 };
 use crate::{
-    Argument, Changes, Column, Datum, FrozenAt, Namespace, Relation, Rows, Source, Staged, Table,
-    Travel, View, Visibility,
-    plan::{Expr, Kind, Op, Plan, Sample, Scan},
+    Argument, Column, Datum, FrozenAt, Namespace, Relation, Rows, Source, Staged, Table, Travel,
+    View, Visibility,
+    plan::{Expr, Kind, Op, Plan, Scan},
     run::Detached,
 };
-
-/// What follows a table's name to say which of its versions is meant.
-#[derive(Default)]
-struct Version {
-    travel: Option<Travel>,
-    changes: Option<Changes>,
-}
 
 impl Binder<'_> {
     pub(super) fn table(&mut self, factor: &TableFactor) -> Result<From> {
@@ -84,9 +78,8 @@ impl Binder<'_> {
         for (name, arg) in named_arguments(args.map_or(&[], |args| &args.args), span)? {
             let datum = match arg {
                 // A file format's name may go without quotes.
-                ast::Expr::Identifier(_) | ast::Expr::CompoundIdentifier(_) => {
-                    Datum { value: Value::Str(arg.to_string()), ty: Type::TEXT }
-                }
+                ast::Expr::Identifier(ident) => name_as_text(std::slice::from_ref(ident)),
+                ast::Expr::CompoundIdentifier(idents) => name_as_text(idents),
                 _ => self.constant(arg)?,
             };
             arguments.push(Argument { name, datum, span: self.span(arg) });
@@ -312,123 +305,11 @@ impl Binder<'_> {
         }
         Ok(From::new(plan, qualified(&view.namespace, &view.name), span))
     }
-
-    fn version(&mut self, version: &TableVersion, span: Span) -> Result<Version> {
-        match version {
-            TableVersion::Function(at) => {
-                Ok(Version { travel: self.travel(at, span)?, changes: None })
-            }
-            TableVersion::Changes { changes, at, end } => {
-                let append_only = match &clause_arguments(changes, span)?.1[..] {
-                    [] => false,
-                    [(Some(name), ast::Expr::Identifier(kind))]
-                        if name == "INFORMATION" && fold(kind) == "DEFAULT" =>
-                    {
-                        false
-                    }
-                    [(Some(name), ast::Expr::Identifier(kind))]
-                        if name == "INFORMATION" && fold(kind) == "APPEND_ONLY" =>
-                    {
-                        true
-                    }
-                    _ => {
-                        return Err(Diagnostic::compilation(
-                            "CHANGES takes INFORMATION => DEFAULT or APPEND_ONLY.",
-                        )
-                        .at(self.span(changes)));
-                    }
-                };
-                let end = end.as_ref().map(|end| self.travel(end, span)).transpose()?.flatten();
-                Ok(Version {
-                    travel: self.travel(at, span)?,
-                    changes: Some(Changes { append_only, end }),
-                })
-            }
-            _ => Err(foreign("AS OF, for which there is AT(..),", span)),
-        }
-    }
-
-    fn travel(&mut self, clause: &ast::Expr, span: Span) -> Result<Option<Travel>> {
-        let (word, args) = clause_arguments(clause, span)?;
-        let usage = Diagnostic::compilation(format_args!(
-            "{word} takes one of TIMESTAMP, OFFSET and STATEMENT."
-        ));
-        let (point, value) = match &args[..] {
-            [] => return Ok(None),
-            [(Some(point), value)] => (point.as_str(), value),
-            _ => return Err(usage.at(self.span(clause))),
-        };
-        let point = match point {
-            "TIMESTAMP" => TravelPoint::Timestamp,
-            "OFFSET" => TravelPoint::Offset,
-            "STATEMENT" => TravelPoint::Statement,
-            "STREAM" => TravelPoint::Stream,
-            _ => return Err(usage.at(self.span(clause))),
-        };
-        Ok(Some(Travel { before: word == "BEFORE", point, datum: self.constant(value)? }))
-    }
-
-    pub(super) fn sampled(
-        &mut self,
-        from: From,
-        sample: Option<&ast::TableSampleKind>,
-    ) -> Result<From> {
-        let Some(
-            ast::TableSampleKind::BeforeTableAlias(sample)
-            | ast::TableSampleKind::AfterTableAlias(sample),
-        ) = sample
-        else {
-            return Ok(from);
-        };
-        // BLOCK sampling picks whole partitions. Picking rows is one of the outcomes it allows for.
-        let ast::TableSample {
-            modifier: _,
-            name: _,
-            quantity: Some(quantity),
-            seed,
-            bucket: None,
-            offset: None,
-        } = &**sample
-        else {
-            return Err(foreign("This form of SAMPLE", from.span));
-        };
-        let span = from.span.to(self.place(self.text.source.enclosing(self.span(&quantity.value))));
-        let seed = seed.as_ref().map(|seed| {
-            self.count(&ast::Expr::Value(seed.value.clone()))
-                .map_err(|e| e.at(span_of(seed.value.span)))
-        });
-        let sample = match (quantity.unit, seed.transpose()?.flatten()) {
-            (Some(ast::TableSampleUnit::Rows), None) => {
-                Sample::Rows(self.count(&quantity.value)?.unwrap_or(0))
-            }
-            (Some(ast::TableSampleUnit::Rows), _) => {
-                return Err(Diagnostic::compilation(
-                    "A sample of a fixed number of rows takes no seed.",
-                )
-                .at(span));
-            }
-            (_, seed) => match self.constant_as(&quantity.value, Type::Float)? {
-                Value::F64(percent @ 0.0..=100.0) => {
-                    Sample::Fraction { fraction: percent / 100.0, seed }
-                }
-                _ => {
-                    return Err(Diagnostic::compilation(
-                        "A sample's probability is from 0 to 100.",
-                    )
-                    .at(span));
-                }
-            },
-        };
-        Ok(From { plan: from.plan.then(Op::Sample(sample), span), ..from })
-    }
 }
 
-type ClauseArguments<'a> = Vec<(Option<String>, &'a ast::Expr)>;
-
-/// The word and the arguments of a clause that sqlparser reads as a call, such as `AT(..)`.
-fn clause_arguments(clause: &ast::Expr, span: Span) -> Result<(String, ClauseArguments<'_>)> {
-    let ast::Expr::Function(call) = clause else { return Err(foreign("This clause", span)) };
-    Ok((call.name.to_string().to_uppercase(), named_arguments(argument_list(call), span)?))
+fn name_as_text(idents: &[ast::Ident]) -> Datum {
+    let name = Name { parts: idents.iter().map(fold).collect(), span: Span::default() };
+    Datum { value: Value::Str(name.to_string()), ty: Type::TEXT }
 }
 
 pub fn plan_of(rows: &Rows, span: Span) -> Plan {

@@ -9,7 +9,7 @@ use sqlparser::ast::{self, TableFactor};
 
 use super::{
     Binder,
-    call::{argument_list, named_arguments},
+    call::{argument_list, named_arguments, unknown_function},
     foreign,
     from::{Dependent, Factor, From, Lateral},
     scope::Named,
@@ -118,10 +118,8 @@ impl Binder<'_> {
         for (name, arg) in named_arguments(args, span)? {
             arguments.push(Argument { name, datum: self.constant(arg)?, span: self.span(arg) });
         }
-        let rows = self
-            .catalog
-            .table_function(name, &arguments)?
-            .ok_or_else(|| super::call::unknown_function(name))?;
+        let rows =
+            self.catalog.table_function(name, &arguments)?.ok_or_else(|| unknown_function(name))?;
         Ok(plan_of(&rows, span).untrackable(
             &format!("the table function {}", name.last()),
             span,
@@ -146,9 +144,10 @@ impl Binder<'_> {
             arranged("FLATTEN", ["INPUT", "PATH", "OUTER", "RECURSIVE", "MODE"], args, span)?;
         let mut input = self.row_argument(input, "INPUT")?;
         if !(input.ty.is_semi_structured() || input.ty == Type::Null) {
-            return Err(Diagnostic::compilation(format_args!("invalid type [{}] for parameter 'INPUT'", input.ty))
-                .help("FLATTEN takes a VARIANT, an OBJECT or an ARRAY. PARSE_JSON and SPLIT make one from text.")
-                .at(input.span));
+            let message = format!("invalid type [{}] for parameter 'INPUT'", input.ty);
+            let help = "FLATTEN takes a VARIANT, an OBJECT or an ARRAY. PARSE_JSON and SPLIT make \
+                        one from text.";
+            return Err(Diagnostic::compilation(message).help(help).at(input.span));
         }
         let mut option = |arg: Option<&ast::Expr>, ty| {
             arg.map_or(Ok(Value::Null), |arg| self.constant_as(arg, ty))

@@ -271,7 +271,7 @@ impl Binder<'_> {
                 self.add_interval(key.clone(), interval, subtract, span)
             }
             _ if key.ty.is_numeric() => {
-                self.count(offset)?;
+                self.amount(offset)?;
                 let offset = self.expr(offset)?;
                 self.builtin(if subtract { "-" } else { "+" }, vec![key.clone(), offset], span)
             }
@@ -316,7 +316,8 @@ impl Binder<'_> {
 fn nests_wrongly(inner: &Expr, outer: &PendingWindow) -> bool {
     let counts_events =
         matches!(outer.function, WindowFunction::TrueEvents | WindowFunction::ChangeEvents);
-    matches!(&inner.kind, Kind::Window(call) if !(counts_events && matches!(call.function, WindowFunction::Shift { .. })))
+    let Kind::Window(call) = &inner.kind else { return false };
+    !(counts_events && matches!(call.function, WindowFunction::Shift { .. }))
 }
 
 /// Collects the calls that hold no others.

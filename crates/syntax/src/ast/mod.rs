@@ -1,6 +1,6 @@
 //! What a statement says, before any name in it is looked up.
 //!
-//! Queries, DML and expressions are sqlparser's trees, kept with their text as [`Parsed`].
+//! Queries, expressions and most DML are sqlparser's trees, kept with their text as [`Parsed`].
 //! Everything about objects is ours. Every part that an error could blame has a [`Span`].
 
 mod access;
@@ -36,7 +36,7 @@ pub use self::{
     property::{Key, Lag, Properties, Property, PropertyValue},
     script::{Block, Handler, Loop, Procedure, Scalar, Script, Step},
 };
-use crate::{Name, Parsed};
+use crate::{Name, Parsed, grammar::KINDS};
 
 #[derive(Debug, Clone)]
 pub enum Statement {
@@ -103,10 +103,19 @@ pub enum Statement {
 #[derive(Debug, Clone)]
 #[expect(clippy::large_enum_variant, reason = "it is only ever held behind the `Rc` in `Parsed`")]
 pub enum Dml {
-    Insert { insert: sql::Insert, deleting: Option<Deleting> },
+    Insert { insert: Insert, deleting: Option<Deleting> },
     Update(sql::Update),
     Delete(sql::Delete),
     Merge(sql::Merge),
+}
+
+/// `INSERT [OVERWRITE] INTO table [(columns)] source`
+#[derive(Debug, Clone)]
+pub struct Insert {
+    pub overwrite: bool,
+    pub table: sql::ObjectName,
+    pub columns: Vec<sql::ObjectName>,
+    pub source: Box<Query>,
 }
 
 /// The middle of `INSERT OVERWRITE INTO t [AS a] [USING (q) d] DELETING WHERE (p) query`.
@@ -170,28 +179,8 @@ pub enum ObjectKind {
 /// The kind's keywords, such as `DYNAMIC TABLE`.
 impl fmt::Display for ObjectKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Database => "DATABASE",
-            Self::Schema => "SCHEMA",
-            Self::Table => "TABLE",
-            Self::View => "VIEW",
-            Self::DynamicTable => "DYNAMIC TABLE",
-            Self::Warehouse => "WAREHOUSE",
-            Self::Sequence => "SEQUENCE",
-            Self::Function => "FUNCTION",
-            Self::MaterializedView => "MATERIALIZED VIEW",
-            Self::Procedure => "PROCEDURE",
-            Self::Stream => "STREAM",
-            Self::Task => "TASK",
-            Self::Alert => "ALERT",
-            Self::Stage => "STAGE",
-            Self::FileFormat => "FILE FORMAT",
-            Self::LifecyclePolicy => "STORAGE LIFECYCLE POLICY",
-            Self::Role => "ROLE",
-            Self::User => "USER",
-            Self::Integration => "INTEGRATION",
-            Self::ExternalVolume => "EXTERNAL VOLUME",
-        })
+        let keywords = KINDS.iter().find(|(_, kind)| kind == self);
+        f.write_str(keywords.map_or("", |(keywords, _)| keywords))
     }
 }
 

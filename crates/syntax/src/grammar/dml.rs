@@ -4,13 +4,13 @@
 
 use lagline_diagnostic::Result;
 use sqlparser::{
-    ast::{self as sql, Ident, TableObject},
+    ast::{self as sql, Ident},
     parser::Parser,
 };
 
 use crate::{
     Parsed,
-    ast::{Deleting, Dml},
+    ast::{Deleting, Dml, Insert},
     cursor::Cursor,
     token_span,
 };
@@ -58,7 +58,7 @@ impl Cursor<'_> {
 
     fn insert(&mut self) -> Result<Dml> {
         let start = self.span();
-        let insert_token = self.take().into();
+        self.take();
         let overwrite = self.eat("OVERWRITE");
         if self.eat_any(&["ALL", "FIRST"]).is_some() {
             return Err(self.not_simulated("inserting into several tables at once", start));
@@ -77,38 +77,8 @@ impl Cursor<'_> {
         if !self.sees_query() {
             return Err(self.expected(["VALUES", "SELECT"]));
         }
-        let insert = sql::Insert {
-            insert_token,
-            into: true,
-            overwrite,
-            table: TableObject::TableName(table),
-            columns,
-            source: Some(self.embedded(Parser::parse_query)?),
-            // The rest belong to other dialects.
-            optimizer_hints: Vec::new(),
-            or: None,
-            ignore: false,
-            table_alias: None,
-            by_name: false,
-            assignments: Vec::new(),
-            partitioned: None,
-            after_columns: Vec::new(),
-            overriding: None,
-            has_table_keyword: false,
-            on: None,
-            returning: None,
-            output: None,
-            replace_into: false,
-            priority: None,
-            insert_alias: None,
-            settings: None,
-            format_clause: None,
-            multi_table_insert_type: None,
-            multi_table_into_clauses: Vec::new(),
-            multi_table_when_clauses: Vec::new(),
-            multi_table_else_clause: None,
-        };
-        Ok(Dml::Insert { insert, deleting })
+        let source = self.embedded(Parser::parse_query)?;
+        Ok(Dml::Insert { insert: Insert { overwrite, table, columns, source }, deleting })
     }
 
     fn insert_columns(&mut self) -> Result<Vec<sql::ObjectName>> {

@@ -4,6 +4,7 @@ use lagline_diagnostic::{Diagnostic, Result};
 
 use crate::{ast::ObjectKind, cursor::Cursor};
 
+/// Every kind is here, and prints as the first keywords that it has.
 pub(crate) const KINDS: &[(&str, ObjectKind)] = &[
     ("DATABASE", ObjectKind::Database),
     ("SCHEMA", ObjectKind::Schema),

@@ -8,6 +8,7 @@ mod dml;
 mod files;
 mod function;
 mod job;
+mod jumps;
 mod kinds;
 mod scripting;
 mod session;

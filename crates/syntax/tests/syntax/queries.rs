@@ -73,7 +73,7 @@ fn insert_overwrite_may_delete_selectively() {
     assert_eq!(deleting.alias.as_ref().unwrap().value, "A");
     assert_eq!(deleting.using.as_ref().unwrap().to_string(), "(SELECT 1)");
     assert_eq!(deleting.predicate.to_string(), "a.k = 1");
-    assert_eq!(insert.source.as_ref().unwrap().to_string(), "SELECT 2");
+    assert_eq!(insert.source.to_string(), "SELECT 2");
 }
 
 #[test]

@@ -2,28 +2,27 @@
 //!
 //! Our rules and sqlparser's share one `Parser`, so either can take over where the other stopped.
 
+mod embedded;
+mod names;
+
 use std::rc::Rc;
 
-use lagline_diagnostic::{Diagnostic, Edit, Kind, Limits, Notice, Result, Span};
-use lagline_value::Type;
+use lagline_diagnostic::{Diagnostic, Kind, Limits, Notice, Result, Span};
 use sqlparser::{
-    ast::{Expr, Query},
-    parser::{Parser, ParserError},
+    ast::Query,
+    parser::Parser,
     tokenizer::{Token, TokenWithSpan},
 };
 
 use crate::{
-    Name, Parsed, Source,
-    ast::{ObjectName, Word},
-    depth,
+    Source, depth,
     dialect::Snowflake,
-    fold, keywords, lexer, name, parse_name, resolve_type, span_of, splice, strict, token_span,
+    keywords, lexer, span_of, splice, strict,
     unexpected::{self, SYNTAX_ERROR},
 };
 
 /// One level of nesting may pass through an operator of every precedence.
 const RECURSION_LIMIT: usize = 10 * Limits::NESTING;
-const LONGEST_IDENTIFIER: usize = 255;
 
 pub(crate) struct Cursor<'a> {
     text: &'a str,
@@ -301,177 +300,5 @@ impl Cursor<'_> {
     pub(crate) fn no_effect(&mut self, what: impl std::fmt::Display, start: Span) {
         let message = format!("{what} is accepted, but has no effect in Lagline.");
         self.notice(Notice::new("no_effect", message).at(self.since(start)));
-    }
-}
-
-/// Names and literals.
-impl Cursor<'_> {
-    pub(crate) fn word(&mut self) -> Result<Word> {
-        let span = self.span();
-        let Token::Word(word) = self.peek() else { return Err(self.unexpected()) };
-        if keywords::is_reserved(word.keyword) {
-            let quoted = format!("\"{}\"", word.value.to_ascii_uppercase());
-            return Err(self
-                .unexpected()
-                .help("A reserved word is a name only in double quotes.")
-                .fix(format!("Use {quoted}"), Edit::replace(span, quoted)));
-        }
-        if word.quote_style.is_none() && word.value.starts_with(['$', '@']) {
-            return Err(self.unexpected());
-        }
-        if word.value.chars().count() > LONGEST_IDENTIFIER {
-            let message = format!("A name may have at most {LONGEST_IDENTIFIER} characters.");
-            return Err(Diagnostic::compilation(message).at(span));
-        }
-        let text = fold(&word.to_ident(self.parser.peek_token_ref().span));
-        self.take();
-        Ok(Word { text, span })
-    }
-
-    /// `(a, b)`
-    pub(crate) fn words(&mut self) -> Result<Vec<Word>> {
-        self.bracketed(|c| c.list(Self::word))
-    }
-
-    pub(crate) fn name(&mut self) -> Result<Name> {
-        let start = self.span();
-        let mut parts = vec![self.word()?.text];
-        while parts.len() < name::MOST_PARTS && self.eat(".") {
-            parts.push(self.word()?.text);
-        }
-        Ok(Name { parts, span: self.since(start) })
-    }
-
-    pub(crate) fn object_name(&mut self) -> Result<ObjectName> {
-        let start = self.span();
-        if !self.eat("IDENTIFIER (") {
-            return self.name().map(ObjectName::Name);
-        }
-        if let Some(variable) = self.variable() {
-            self.expect(")")?;
-            return Ok(ObjectName::Variable(Word { span: self.since(start), ..variable }));
-        }
-        let text = self.string()?;
-        self.expect(")")?;
-        parse_name(&text, self.since(start)).map(ObjectName::Name)
-    }
-
-    /// A name that may also be a string or a variable, without `IDENTIFIER(..)`.
-    pub(crate) fn loose_name(&mut self) -> Result<ObjectName> {
-        let span = self.span();
-        if let Some(variable) = self.variable() {
-            Ok(ObjectName::Variable(variable))
-        } else if matches!(self.peek(), Token::SingleQuotedString(_)) {
-            parse_name(&self.string()?, span).map(ObjectName::Name)
-        } else {
-            self.object_name()
-        }
-    }
-
-    /// Takes `$name` or `:name`, if that comes next. Only the colon is kept.
-    pub(crate) fn variable(&mut self) -> Option<Word> {
-        let start = self.span();
-        if let [Token::Colon, Token::Word(word)] = self.parser.peek_tokens_ref().map(|it| &it.token)
-        {
-            let text = format!(":{}", fold(&word.to_ident(token_span(start))));
-            self.take();
-            self.take();
-            return Some(Word { text, span: self.since(start) });
-        }
-        let Token::Placeholder(name) = self.peek() else { return None };
-        let variable = Word { text: name[1..].to_ascii_uppercase(), span: self.span() };
-        self.take();
-        Some(variable)
-    }
-
-    pub(crate) fn string(&mut self) -> Result<String> {
-        let Token::SingleQuotedString(text) = self.peek() else { return Err(self.unexpected()) };
-        let text = text.clone();
-        self.take();
-        Ok(text)
-    }
-
-    /// A whole number, perhaps with a sign.
-    pub(crate) fn integer<N: std::str::FromStr>(&mut self) -> Result<N> {
-        let sign = self.eat_any(&["-", "+"]).unwrap_or_default();
-        let Token::Number(digits, _) = self.peek() else { return Err(self.unexpected()) };
-        let number = format!("{sign}{digits}").parse().map_err(|_| self.unexpected())?;
-        self.take();
-        Ok(number)
-    }
-}
-
-/// Handing over to sqlparser.
-impl<'a> Cursor<'a> {
-    pub(crate) fn query(&mut self) -> Result<Parsed<Query>> {
-        self.parsed(|c| c.embedded(Parser::parse_query).map(|query| *query))
-    }
-
-    pub(crate) fn expr(&mut self) -> Result<Parsed<Expr>> {
-        self.parsed(|c| c.embedded(Parser::parse_expr))
-    }
-
-    /// `SELECT * FROM` and then what `rule` reads.
-    pub(crate) fn all_from(
-        &mut self,
-        rule: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<Parsed<Query>> {
-        self.parsed(|c| {
-            let (first, span) = (c.parser.index(), token_span(c.span()));
-            rule(c)?;
-            let head = [Token::make_keyword("SELECT"), Token::Mul, Token::make_keyword("FROM")];
-            let mut tokens = Vec::from(head.map(|token| TokenWithSpan::new(token, span)));
-            tokens.extend((first..c.parser.index()).map(|at| c.parser.token_at(at).clone()));
-            c.query_in(tokens)
-        })
-    }
-
-    pub(crate) fn data_type(&mut self) -> Result<Type> {
-        resolve_type(&self.embedded(Parser::parse_data_type)?)
-    }
-
-    /// Keeps what `rule` gives together with the text that it read.
-    pub(crate) fn parsed<T>(
-        &mut self,
-        rule: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<Parsed<T>> {
-        let start = self.span();
-        let ast = Rc::new(rule(self)?);
-        Ok(Parsed { source: Rc::clone(&self.source), span: self.since(start), ast })
-    }
-
-    /// Runs one of sqlparser's rules.
-    pub(crate) fn embedded<T>(
-        &mut self,
-        rule: impl FnOnce(&mut Parser<'a>) -> Result<T, ParserError>,
-    ) -> Result<T> {
-        let outcome = rule(&mut self.parser);
-        let furthest = self.span_at(self.dialect.furthest());
-        if self.dialect.is_exhausted() {
-            let message = "These brackets are nested past the limit on the work of parsing them.";
-            let help = "Name the inner queries with WITH, or drop the brackets around joins.";
-            return Err(Diagnostic::limit(message).at(furthest).help(help));
-        }
-        outcome.map_err(|error| match error {
-            ParserError::RecursionLimitExceeded => depth::too_deep().at(furthest),
-            ParserError::ParserError(message) | ParserError::TokenizerError(message) => {
-                let blamed = self.blamed_by(&message);
-                self.unexpected_at(if blamed.start < furthest.start { furthest } else { blamed })
-            }
-        })
-    }
-
-    /// sqlparser gives an error's place only as the end of its message.
-    fn blamed_by(&self, message: &str) -> Span {
-        let column = message.rsplit_once(" at Line: 1, Column: ").map(|(_, column)| column.parse());
-        let Some(Ok::<u64, _>(column)) = column else {
-            let is_at_end = message.ends_with("EOF");
-            return if is_at_end { Span::new(self.end, self.end) } else { self.span() };
-        };
-        let is_reached = |&index: &usize| {
-            let token = self.parser.token_at(index);
-            token.token == Token::EOF || token.span.start.column >= column
-        };
-        (0..).find(is_reached).map_or_else(|| self.span(), |index| self.span_at(index))
     }
 }
