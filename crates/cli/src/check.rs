@@ -15,7 +15,7 @@ use crate::{
     arguments::{Account, Format},
     engine,
     excerpt::printable,
-    printer::Printer,
+    printer::{Printer, write_json},
     script::{self, Script},
     stop_writing, tell,
 };
@@ -80,16 +80,15 @@ impl Check {
         Ok(ExitCode::from(if count == 0 { 0 } else { HAS_FINDINGS }))
     }
 
-    fn print(&self, Script { name, text }: &Script, report: &Report) -> io::Result<()> {
+    fn print(&self, script: &Script, report: &Report) -> io::Result<()> {
+        let name = &script.name;
         for caveat in &report.caveats {
             tell(printable(&format!("note: {name}:{}: {}", caveat.position.line, caveat.message)));
         }
-        let (mut printer, mut out) = (Printer::new(Format::Table, name, text), io::stdout().lock());
+        let mut printer = Printer::new(Format::Table, script);
         report.findings.iter().try_for_each(|finding| match self.format {
-            Style::Text => writeln!(out, "{}\n", printer.describe(finding)),
-            Style::Json => {
-                writeln!(out, "{}", serde_json::to_string(&Line { file: name, finding })?)
-            }
+            Style::Text => writeln!(io::stdout(), "{}\n", printer.describe(finding)),
+            Style::Json => write_json(&Line { file: name, finding }),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! `lagline dbt`: the statements that `dbt run` would send, printed or run.
 
 use std::{
+    collections::BTreeSet,
     io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
@@ -9,14 +10,16 @@ use std::{
 use clap::Args;
 use lagline_account::Engine;
 use lagline_dbt::{LARGEST_PROJECT, is_wanted};
-use lagline_views::{DbtFinding, DbtPlan, DbtRun, Outcome, Request, Response, TextFile};
+use lagline_views::{
+    DbtFinding, DbtPlan, DbtRun, Node, Outcome, Overview, Request, Response, TextFile,
+};
 use walkdir::WalkDir;
 
 use crate::{
     BadUsage, STATEMENT_FAILED,
     arguments::{Account, Format},
     engine,
-    excerpt::printable,
+    excerpt::{Excerpts, printable},
     printer::Printer,
     script::{self, Script},
     stop_writing, tell,
@@ -67,7 +70,7 @@ impl Dbt {
             target: self.target.clone(),
         };
         let mut engine = engine(&self.account)?;
-        if setup.is_some_and(|setup| !execute(&mut engine, &setup, None)) {
+        if setup.is_some_and(|setup| !execute(&mut engine, &setup)) {
             return Ok(false);
         }
         let Response::Inventory(inventory) = engine.handle(Request::Inventory) else {
@@ -83,22 +86,42 @@ impl Dbt {
         for step in steps {
             tell(printable(&format!("{:7} {}: {}", step.action.word(), step.name, step.reason)));
         }
-        Ok(execute(&mut engine, &Script { name: "<dbt run>".into(), text: script }, None)
+        let succeeds = |script, engine| Printer::new(self.format, script).run(engine, false) == 0;
+        Ok(execute(&mut engine, &Script::new("<dbt run>", script))
             && compiled
-            && then.is_none_or(|then| execute(&mut engine, &then, Some(self.format))))
+            && then.as_ref().is_none_or(|then| succeeds(then, &mut engine)))
     }
 }
 
-/// Whether every statement ran. Without a `format`, only notices and errors are printed.
-fn execute(engine: &mut Engine, script: &Script, format: Option<Format>) -> bool {
-    let mut printer = Printer::new(format.unwrap_or(Format::Table), &script.name, &script.text);
-    let mut ok = true;
+/// Whether every statement ran. Only notices and errors are printed.
+fn execute(engine: &mut Engine, script: &Script) -> bool {
+    let mut outcomes = vec![];
     engine.run_each(&script.text, false, &mut |outcome| {
-        ok = outcome.ok;
-        let shown = if format.is_some() { outcome } else { Outcome { rows: None, ..outcome } };
-        printer.print(&shown).unwrap_or_else(|error| stop_writing(&error, 0));
+        outcomes.push(Outcome { rows: None, ..outcome });
     });
-    ok
+    // dbt builds each model before its readers, so only the end shows which ones have none.
+    let consumed = consumed_definitions(engine);
+    let mut printer = Printer::new(Format::Table, script);
+    let mut excerpts = Excerpts::new(&script.text);
+    for outcome in &mut outcomes {
+        if consumed.contains(excerpts.text(outcome.statement.range)) {
+            outcome.notices.retain(|notice| notice.rule != "downstream_without_consumer");
+        }
+        printer.print_remarks(outcome);
+    }
+    outcomes.iter().all(|outcome| outcome.ok)
+}
+
+/// The CREATE statements of the tables that a dynamic table with a target lag reads.
+fn consumed_definitions(engine: &mut Engine) -> BTreeSet<String> {
+    let Response::Overview(Overview { nodes, edges, .. }) = engine.handle(Request::Overview) else {
+        return BTreeSet::new();
+    };
+    let has_lag = |node: &&Node| node.dynamic.as_ref().is_some_and(|it| it.target_lag.is_some());
+    let readers: BTreeSet<_> = nodes.iter().filter(has_lag).map(|node| node.id).collect();
+    let feeding = edges.iter().filter(|edge| !edge.boundary && readers.contains(&edge.to));
+    let consumed: BTreeSet<_> = feeding.map(|edge| edge.from).collect();
+    nodes.into_iter().filter(|it| consumed.contains(&it.id)).map(|it| it.definition).collect()
 }
 
 fn report(DbtFinding { is_error, file, line, message }: &DbtFinding) {

@@ -23,6 +23,12 @@ impl<'a> Excerpts<'a> {
         Self { script, bytes: 0, units: 0 }
     }
 
+    pub fn text(&mut self, range: Range) -> &'a str {
+        let start = self.seek(range.start as usize);
+        let end = self.seek(range.end as usize).max(start);
+        &self.script[start..end]
+    }
+
     pub fn at(&mut self, range: Range) -> Excerpt {
         let start = self.seek(range.start as usize);
         let end = self.seek(range.end as usize).max(start);

@@ -16,8 +16,8 @@ use crate::{
     arguments::Format,
     excerpt::printable,
     printer::Printer,
-    script, stop_writing,
-    subject::{AnswerFormat, Subject, write_json},
+    script,
+    subject::{AnswerFormat, Subject},
     table, tell,
 };
 
@@ -63,19 +63,16 @@ impl Preview {
         let Self { subject, change, changed_only } = self;
         let change = script::read(&change, subject.account.script_bytes())?;
         let request = Request::Preview { script: change.text.clone(), changed_only };
-        let Some(Response::Impact(impact)) = subject.ask(request)? else {
+        let Some(Response::Impact(mut impact)) = subject.ask(request)? else {
             return Ok(STATEMENT_FAILED.into());
         };
         let fails = impact.tables.iter().any(|table| table.effect <= Effect::UpstreamFails);
         let status = if fails || !impact.errors.is_empty() { STATEMENT_FAILED } else { 0 };
-        let written = match subject.format {
-            AnswerFormat::Json => write_json(&impact),
-            AnswerFormat::Table => {
-                write_impact(&impact, &mut Printer::new(Format::Table, &change.name, &change.text))
-            }
-        };
-        written.unwrap_or_else(|error| stop_writing(&error, status));
-        Ok(status.into())
+        if subject.format == AnswerFormat::Json {
+            impact.errors.iter_mut().for_each(|error| change.place_error(error));
+        }
+        let mut printer = Printer::new(Format::Table, &change);
+        Ok(subject.print(&impact, status, |impact| write_impact(impact, &mut printer)))
     }
 }
 
@@ -88,12 +85,7 @@ impl Tune {
         else {
             return Ok(STATEMENT_FAILED.into());
         };
-        let written = match subject.format {
-            AnswerFormat::Json => write_json(&tuning),
-            AnswerFormat::Table => write_tuning(&tuning),
-        };
-        written.unwrap_or_else(|error| stop_writing(&error, 0));
-        Ok(ExitCode::SUCCESS)
+        Ok(subject.print(&tuning, 0, write_tuning))
     }
 }
 
@@ -140,7 +132,7 @@ fn write_tuning(tuning: &Tuning) -> io::Result<()> {
         ["Best", "Settings", "Credits", "Mean lag (s)", "Peak lag (s)", "On target", "Failures"];
     table::write_text(out, &header, tuning.trials.iter().map(row))?;
     writeln!(out, "{MODEL}")?;
-    tuning.caveats.iter().for_each(|caveat| tell(format_args!("note: {caveat}")));
+    tuning.caveats.iter().for_each(|caveat| tell(printable(&format!("note: {caveat}"))));
     let mut best = tuning.trials.iter().filter(|trial| trial.is_best && !trial.sql.is_empty());
     best.try_for_each(|trial| {
         writeln!(out, "\n-- {}", trial.label)?;

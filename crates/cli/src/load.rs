@@ -4,9 +4,16 @@ use std::{fs::File, io::Read};
 
 use clap::Args;
 use lagline_account::Engine;
-use lagline_views::{ErrorKind, ImportRequest};
+use lagline_views::{Error, ErrorKind, ImportRequest, Notice};
+use serde::Serialize;
 
-use crate::{BadUsage, arguments::size, excerpt::printable, tell};
+use crate::{
+    BAD_USAGE, BadUsage,
+    arguments::{Format, size},
+    excerpt::printable,
+    printer::write_json,
+    stop_writing, tell,
+};
 
 #[derive(Args)]
 pub struct Loads {
@@ -22,44 +29,47 @@ pub struct Loads {
     max_file_size: Option<u64>,
 }
 
+/// Shaped as a statement's outcome, with the data file in place of the statement.
+#[derive(Serialize)]
+struct Refusal<'a> {
+    ok: bool,
+    error: &'a Error,
+    notices: [Notice; 0],
+    file: &'a str,
+}
+
 fn pair(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').filter(|(name, value)| !name.is_empty() && !value.is_empty());
     pair.map(|(name, value)| (name.into(), value.into())).ok_or("write a name, = and a value")
 }
 
 impl Loads {
-    pub fn run(&self, engine: &mut Engine) -> Result<(), BadUsage> {
+    pub fn run(&self, engine: &mut Engine, format: Format) -> Result<(), BadUsage> {
         let is_loaded = |name: &str| self.load.iter().any(|(it, _)| it.eq_ignore_ascii_case(name));
         let mut scopes = self.load_option.iter().filter_map(|(name, _)| name.split_once(':'));
         if let Some((table, _)) = scopes.find(|(table, _)| !is_loaded(table)) {
             return Err(BadUsage(printable(&format!("no --load is for the table {table}"))));
         }
-        self.load.iter().try_for_each(|(table, file)| {
-            let failure = |why| BadUsage(printable(&format!("cannot load {file}: {why}")));
-            self.load_one(engine, table, file).map_err(failure)
-        })
-    }
+        for (table, file) in &self.load {
+            let failure = |why: String| BadUsage(printable(&format!("cannot load {file}: {why}")));
+            let (file_name, options) = (file.clone(), self.options_for(table));
+            let request = ImportRequest { table: Some(table.clone()), file_name, options };
+            // No more than it takes for the engine to see that the file is too large.
+            let (most, mut bytes) = (request.max_bytes().saturating_add(1), vec![]);
+            let read = File::open(file).and_then(|it| it.take(most).read_to_end(&mut bytes));
+            read.map_err(|error| failure(error.to_string()))?;
 
-    fn load_one(&self, engine: &mut Engine, table: &str, file: &str) -> Result<(), String> {
-        let (file_name, options) = (file.into(), self.options_for(table));
-        let request = ImportRequest { table: Some(table.into()), file_name, options };
-        // No more than it takes for the engine to see that the file is too large.
-        let (most, mut bytes) = (request.max_bytes().saturating_add(1), vec![]);
-        let read = File::open(file).and_then(|it| it.take(most).read_to_end(&mut bytes));
-        read.map_err(|error| error.to_string())?;
-
-        let plan = engine.import(&request, &bytes).map_err(|error| {
-            let kind = if error.kind == ErrorKind::Limit { "[limit] " } else { "" };
-            let message = error.message.replace("option max_bytes", "flag --max-file-size");
-            let message = message.replace("the option ", "--load-option ");
-            let message = message.replace("The option ", "--load-option ").replace('\n', " ");
-            let stop = if message.ends_with(['.', '?']) { "" } else { "." };
-            let help = error.help.map(|help| format!("{stop} {help}")).unwrap_or_default();
-            format!("{kind}{message}{help}")
-        })?;
-        for note in &plan.notes {
-            let note = note.replace("The option ", "--load-option ");
-            tell(printable(&format!("note: {file}: {note}")));
+            let plan = engine.import(&request, &bytes).map_err(|error| {
+                let error = Error { message: with_flags(&error.message), ..error };
+                if format == Format::Json {
+                    let line = Refusal { ok: false, error: &error, notices: [], file };
+                    write_json(&line).unwrap_or_else(|error| stop_writing(&error, BAD_USAGE));
+                }
+                failure(in_one_line(&error))
+            })?;
+            for note in &plan.notes {
+                tell(printable(&format!("note: {file}: {}", with_flags(note))));
+            }
         }
         Ok(())
     }
@@ -72,4 +82,17 @@ impl Loads {
         let limit = self.max_file_size.map(|bytes| ("max_bytes".into(), bytes.to_string()));
         own.chain(limit).collect()
     }
+}
+
+/// The engine speaks of options, which here are flags.
+fn with_flags(message: &str) -> String {
+    let message = message.replace("option max_bytes", "flag --max-file-size");
+    message.replace("the option ", "--load-option ").replace("The option ", "--load-option ")
+}
+
+fn in_one_line(Error { kind, message, help, .. }: &Error) -> String {
+    let kind = if *kind == ErrorKind::Limit { "[limit] " } else { "" };
+    let stop = if message.ends_with(['.', '?']) { "" } else { "." };
+    let help = help.as_ref().map(|help| format!("{stop} {help}")).unwrap_or_default();
+    format!("{kind}{}{help}", message.replace('\n', " "))
 }

@@ -29,7 +29,7 @@ use clap::Parser;
 use lagline_account::Engine;
 
 use crate::{
-    arguments::{Account, Arguments, Command, Run},
+    arguments::{Account, Arguments, Command, Format, Run},
     printer::Printer,
 };
 
@@ -70,25 +70,22 @@ fn main() -> ExitCode {
 }
 
 fn engine(account: &Account) -> Result<Engine, BadUsage> {
+    engine_for(account, Format::Table)
+}
+
+/// A caller that reads outcomes as JSON gets one for a data file that is refused.
+fn engine_for(account: &Account, format: Format) -> Result<Engine, BadUsage> {
     let mut engine = Engine::new(&account.options()).map_err(|error| BadUsage(error.message))?;
     engine.set_fixing(account.fix);
     account.stage.iter().try_for_each(|upload| upload.add_to(&mut engine))?;
-    account.loads.run(&mut engine)?;
+    account.loads.run(&mut engine, format)?;
     Ok(engine)
 }
 
 fn run_script(run: &Run) -> Result<ExitCode, BadUsage> {
-    let mut engine = engine(&run.account)?;
+    let mut engine = engine_for(&run.account, run.format)?;
     let script = script::read(&run.file, run.account.script_bytes())?;
-    let mut printer = Printer::new(run.format, &script.name, &script.text);
-    let mut status = 0;
-    engine.run_each(&script.text, run.keep_going, &mut |outcome| {
-        if !outcome.ok {
-            status = STATEMENT_FAILED;
-        }
-        printer.print(&outcome).unwrap_or_else(|error| stop_writing(&error, status));
-    });
-    Ok(ExitCode::from(status))
+    Ok(Printer::new(run.format, &script).run(&mut engine, run.keep_going).into())
 }
 
 /// Nobody will see the remaining results, and the account dies with the process, so stop here.

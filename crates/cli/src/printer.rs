@@ -2,36 +2,51 @@
 
 use std::io::{self, BufWriter, Write};
 
+use lagline_account::Engine;
 use lagline_views::{Error, ErrorKind, Finding, Fix, Outcome, Position, Severity};
+use serde::Serialize;
 
 use crate::{
+    STATEMENT_FAILED,
     arguments::Format,
     csv,
     excerpt::{Excerpts, printable},
-    table, tell,
+    script::Script,
+    stop_writing, table, tell,
 };
 
 const LONGEST_FIX: usize = 80;
 
 pub struct Printer<'a> {
     format: Format,
-    name: &'a str,
+    script: &'a Script,
     excerpts: Excerpts<'a>,
     has_printed: bool,
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(format: Format, name: &'a str, script: &'a str) -> Self {
-        Self { format, name, excerpts: Excerpts::new(script), has_printed: false }
+    pub fn new(format: Format, script: &'a Script) -> Self {
+        Self { format, script, excerpts: Excerpts::new(&script.text), has_printed: false }
     }
 
-    pub fn print(&mut self, outcome: &Outcome) -> io::Result<()> {
-        let mut out = BufWriter::new(io::stdout().lock());
+    /// Runs the script, printing each outcome as it comes, and gives the exit status.
+    pub fn run(mut self, engine: &mut Engine, keep_going: bool) -> u8 {
+        let (script, mut status) = (self.script, 0);
+        engine.run_each(&script.text, keep_going, &mut |outcome| {
+            if !outcome.ok {
+                status = STATEMENT_FAILED;
+            }
+            self.print(outcome).unwrap_or_else(|error| stop_writing(&error, status));
+        });
+        status
+    }
+
+    fn print(&mut self, mut outcome: Outcome) -> io::Result<()> {
         if self.format == Format::Json {
-            serde_json::to_writer(&mut out, outcome)?;
-            writeln!(out)?;
-            return out.flush();
+            self.script.place(&mut outcome);
+            return write_json(&outcome);
         }
+        let mut out = BufWriter::new(io::stdout().lock());
         if let (Some(columns), Some(rows)) = (&outcome.columns, &outcome.rows) {
             if std::mem::replace(&mut self.has_printed, true) {
                 writeln!(out)?;
@@ -42,6 +57,12 @@ impl<'a> Printer<'a> {
             }
             out.flush()?;
         }
+        self.print_remarks(&outcome);
+        Ok(())
+    }
+
+    /// Its notices and its error, without its result.
+    pub fn print_remarks(&mut self, outcome: &Outcome) {
         for notice in &outcome.notices {
             let heading = format!("notice[{}]: {}", notice.rule, notice.message);
             tell(self.report(&heading, notice.position, None, &notice.fixes));
@@ -49,7 +70,6 @@ impl<'a> Printer<'a> {
         if let Some(error) = &outcome.error {
             self.print_error(error);
         }
-        Ok(())
     }
 
     /// A finding of `lagline check`, with the SQL of each fix.
@@ -78,7 +98,7 @@ impl<'a> Printer<'a> {
         let excerpt = self.excerpts.at(at.range);
         let mut lines: Vec<String> = heading.lines().map(str::to_owned).collect();
         lines.extend([
-            format!("{margin}--> {}:{}:{}", self.name, at.line, at.column),
+            format!("{margin}--> {}:{}:{}", self.script.name, at.line, at.column),
             format!("{number} | {}", excerpt.line),
             format!("{margin} | {}", excerpt.underline),
         ]);
@@ -86,6 +106,14 @@ impl<'a> Printer<'a> {
         lines.extend(fixes.iter().map(|fix| format!("{margin} = fix: {}", fix.title)));
         lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
     }
+}
+
+/// On one line of standard output.
+pub fn write_json(value: &impl Serialize) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    serde_json::to_writer(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
 }
 
 fn heading(error: &Error) -> String {

@@ -7,6 +7,7 @@ use std::{
 };
 
 use lagline_files::{Text, decode};
+use lagline_views::{Error, Fix, Outcome, Position, Range};
 
 use crate::{BadUsage, tell};
 
@@ -14,13 +15,53 @@ pub struct Script {
     /// What errors call it.
     pub name: String,
     pub text: String,
+    /// The UTF-16 offset in `text` of each line feed that has lost its carriage return.
+    shortened: Vec<u32>,
+}
+
+impl Script {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into(), shortened: vec![] }
+    }
+
+    /// Makes the ranges of an outcome of `text` into ranges of the file.
+    pub fn place(&self, outcome: &mut Outcome) {
+        self.place_all(&mut outcome.statement, &mut []);
+        outcome.error.iter_mut().for_each(|error| self.place_error(error));
+        for notice in &mut outcome.notices {
+            self.place_all(&mut notice.position, &mut notice.fixes);
+        }
+    }
+
+    pub fn place_error(&self, error: &mut Error) {
+        self.place_all(&mut error.position, &mut error.fixes);
+    }
+
+    fn place_all(&self, position: &mut Position, fixes: &mut [Fix]) {
+        let edits = fixes.iter_mut().flat_map(|fix| &mut fix.edits).map(|edit| &mut edit.range);
+        for Range { start, end } in edits.chain([&mut position.range]) {
+            for offset in [start, end] {
+                *offset += self.shortened.partition_point(|feed| feed < offset) as u32;
+            }
+        }
+    }
 }
 
 /// With plain line ends, so that a string of several lines is the same on every system.
 pub fn read(path: &Path, limit: u64) -> Result<Script, BadUsage> {
-    let Script { name, text } = read_verbatim(path, limit)?;
-    let is_whole = text.len() as u64 <= limit;
-    Ok(Script { name, text: if is_whole { text.replace("\r\n", "\n") } else { text } })
+    let script = read_verbatim(path, limit)?;
+    if script.text.len() as u64 > limit {
+        return Ok(script);
+    }
+    let (mut units, mut shortened) = (0, vec![]);
+    for line in script.text.split_inclusive('\n') {
+        units += line.encode_utf16().count() as u32;
+        if line.ends_with("\r\n") {
+            units -= 1;
+            shortened.push(units - 1);
+        }
+    }
+    Ok(Script { text: script.text.replace("\r\n", "\n"), shortened, ..script })
 }
 
 /// Reads no more than it takes for the engine to see that the script is past `limit` bytes.
@@ -38,7 +79,7 @@ pub fn read_verbatim(path: &Path, limit: u64) -> Result<Script, BadUsage> {
     read.map_err(|error| BadUsage(format!("cannot read {name}: {error}")))?;
     if bytes.len() as u64 == most {
         // It may have been cut inside a character. The engine will refuse it for its length.
-        return Ok(Script { name, text: String::from_utf8_lossy(&bytes).into_owned() });
+        return Ok(Script::new(name, String::from_utf8_lossy(&bytes)));
     }
 
     let Text { text, assumed } = decode(&bytes).map_err(|error| {
@@ -49,5 +90,5 @@ pub fn read_verbatim(path: &Path, limit: u64) -> Result<Script, BadUsage> {
         tell(format_args!("note: {name} is not UTF-8, so it was read as {encoding}."));
     }
     let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
-    Ok(Script { name, text })
+    Ok(Script::new(name, text))
 }

@@ -1,9 +1,6 @@
 //! The account that a question is about: a script, run without printing its results.
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::{io, path::PathBuf, process::ExitCode};
 
 use clap::{Args, ValueEnum};
 use lagline_account::Engine;
@@ -14,8 +11,8 @@ use crate::{
     BadUsage,
     arguments::{Account, Format},
     engine,
-    printer::Printer,
-    script,
+    printer::{Printer, write_json},
+    script, stop_writing,
 };
 
 #[derive(Args)]
@@ -37,13 +34,13 @@ pub enum AnswerFormat {
 
 impl Subject {
     /// `None` if a statement failed, which has then been reported.
-    pub fn engine(&self) -> Result<Option<Engine>, BadUsage> {
+    fn engine(&self) -> Result<Option<Engine>, BadUsage> {
         let mut engine = engine(&self.account)?;
         let script = script::read(&self.file, self.account.script_bytes())?;
         let mut failure = None;
         engine.run_each(&script.text, false, &mut |outcome: Outcome| failure = outcome.error);
         let Some(error) = failure else { return Ok(Some(engine)) };
-        Printer::new(Format::Table, &script.name, &script.text).print_error(&error);
+        Printer::new(Format::Table, &script).print_error(&error);
         Ok(None)
     }
 
@@ -56,9 +53,19 @@ impl Subject {
             response => Ok(response),
         }
     }
-}
 
-/// On one line.
-pub fn write_json(answer: &impl Serialize) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", serde_json::to_string(answer)?)
+    /// Prints an answer as JSON, or else by `for_people`, and gives `status` back.
+    pub fn print<T: Serialize>(
+        &self,
+        answer: &T,
+        status: u8,
+        for_people: impl FnOnce(&T) -> io::Result<()>,
+    ) -> ExitCode {
+        let written = match self.format {
+            AnswerFormat::Json => write_json(answer),
+            AnswerFormat::Table => for_people(answer),
+        };
+        written.unwrap_or_else(|error| stop_writing(&error, status));
+        status.into()
+    }
 }

@@ -8,12 +8,7 @@ use std::{
 use clap::Args;
 use lagline_views::{Request, Response, Staleness};
 
-use crate::{
-    BadUsage, STATEMENT_FAILED,
-    excerpt::printable,
-    stop_writing,
-    subject::{AnswerFormat, Subject, write_json},
-};
+use crate::{BadUsage, STATEMENT_FAILED, excerpt::printable, subject::Subject};
 
 #[derive(Args)]
 pub struct Why {
@@ -40,12 +35,7 @@ impl Why {
         let Some(Response::Staleness(staleness)) = subject.ask(request)? else {
             return Ok(STATEMENT_FAILED.into());
         };
-        let written = match subject.format {
-            AnswerFormat::Json => write_json(&staleness),
-            AnswerFormat::Table => write_chain(&staleness),
-        };
-        written.unwrap_or_else(|error| stop_writing(&error, 0));
-        Ok(ExitCode::SUCCESS)
+        Ok(subject.print(&staleness, 0, write_chain))
     }
 }
 

@@ -7,13 +7,7 @@ use std::{
 
 use lagline_views::{LineageTable, Operation, Request, Response, RowChoice, RowLineage};
 
-use crate::{
-    BadUsage, STATEMENT_FAILED,
-    excerpt::printable,
-    stop_writing,
-    subject::{AnswerFormat, Subject, write_json},
-    table,
-};
+use crate::{BadUsage, STATEMENT_FAILED, excerpt::printable, subject::Subject, table};
 
 pub fn run(
     subject: &Subject,
@@ -25,12 +19,7 @@ pub fn run(
     let Some(Response::RowLineage(lineage)) = subject.ask(request)? else {
         return Ok(STATEMENT_FAILED.into());
     };
-    let written = match subject.format {
-        AnswerFormat::Json => write_json(&lineage),
-        AnswerFormat::Table => write_levels(&mut io::stdout().lock(), &lineage),
-    };
-    written.unwrap_or_else(|error| stop_writing(&error, 0));
-    Ok(ExitCode::SUCCESS)
+    Ok(subject.print(&lineage, 0, |lineage| write_levels(&mut io::stdout().lock(), lineage)))
 }
 
 fn write_levels(out: &mut impl Write, lineage: &RowLineage) -> io::Result<()> {

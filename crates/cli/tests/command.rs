@@ -141,6 +141,22 @@ fn a_script_reads_the_same_in_every_encoding() {
 }
 
 #[test]
+fn ranges_count_the_carriage_returns_of_the_file() {
+    let script = "SELECT '😀\r\n' AS a\r\n;\r\n\r\nSELECT\n‘b’;\r\nSELECT *\r\nFORM\r\nt";
+    let units: Vec<_> = script.encode_utf16().collect();
+    let text = |of: &Value| {
+        let [start, end] = ["start", "end"].map(|it| of["range"][it].as_u64().unwrap() as usize);
+        String::from_utf16(&units[start..end]).unwrap()
+    };
+    let lines = json(&[], script).lines();
+    assert_eq!(lines[0]["rows"], json!([["😀\n"]]));
+    assert_eq!(text(&lines[0]["statement"]), "SELECT '😀\r\n' AS a");
+    assert!(text(&lines[1]["notices"][0]).starts_with('‘'));
+    let error = &lines[2]["error"];
+    assert_eq!([text(error), text(&error["fixes"][0]["edits"][0])], ["FORM", "FORM"]);
+}
+
+#[test]
 fn bad_usage_exits_with_2_and_prints_no_result() {
     for run in [
         lagline(&["run"], ""),
@@ -381,7 +397,11 @@ fn load_makes_a_table_first_and_names_the_flag_that_settles_a_doubt() {
     std::fs::write(&path, b"Days\r\n\r\nwho;day\r\nZo\xeb;01/02/2024\r\n").unwrap();
     let (a, b) = (format!("a={path}"), format!("b={path}"));
     let open = json(&["--load", &a], "SELECT 1");
-    assert_eq!((open.code, &*open.out), (Some(2), ""));
+    let line = &open.lines()[0];
+    assert_eq!((open.code, open.lines().len()), (Some(2), 1));
+    let fields = [&line["ok"], &line["file"], &line["error"]["line"], &line["notices"]];
+    assert_eq!(json!(fields), json!([false, path, 4, []]));
+    assert_eq!(lagline(&["run", "--load", &a, "-"], "SELECT 1").out, "");
     assert!(open.err.contains("Line 4: '01/02/2024'"), "{}", open.err);
     assert!(open.err.contains("--load-option dates=dmy"), "{}", open.err);
 
@@ -394,4 +414,5 @@ fn load_makes_a_table_first_and_names_the_flag_that_settles_a_doubt() {
 
     let large = json(&["--load", &a, "--max-file-size", "10"], "SELECT 1");
     assert!(large.err.contains("[limit] A data file is limited to 10 bytes"), "{}", large.err);
+    assert_eq!(large.lines()[0]["error"]["kind"], "limit");
 }

@@ -58,3 +58,21 @@ fn a_model_in_utf_16_is_read_and_its_error_has_a_line() {
         "{err}"
     );
 }
+
+#[test]
+fn only_a_downstream_model_that_no_later_one_reads_is_called_a_dead_end() {
+    let folder = scratch("dead-ends");
+    for (name, lag, input) in [
+        ("early", "downstream", "ref('numbers')"),
+        ("late", "1 minute", "ref('early')"),
+        ("unread", "downstream", "ref('numbers')"),
+    ] {
+        let config = format!("config(materialized='dynamic_table', target_lag='{lag}')");
+        let model = format!("{{{{ {config} }}}} select n from {{{{ {input} }}}}");
+        fs::write(format!("{folder}/{name}.sql"), model).unwrap();
+    }
+    fs::write(format!("{folder}/numbers.csv"), "n\n1\n").unwrap();
+    let (code, _, err) = lagline(&["dbt", &folder, "--run"]);
+    assert!(code == 0 && err.contains("unread never refreshes"), "{err}");
+    assert!(!err.contains("early never refreshes"), "{err}");
+}

@@ -9,7 +9,7 @@ use crate::{
     compute::Compute,
     credits::{Credits, Rate},
     ledger::Charge,
-    time::{Millis, SECOND, ceil},
+    time::Millis,
 };
 
 /// More than a month of a job every 48 seconds.
@@ -65,8 +65,7 @@ impl Activity {
             Charge::Job(job) => {
                 self.raise(Level { waiting: 1, ..Level::default() }, job.submitted, job.start);
                 self.raise(Level { running: 1, ..Level::default() }, job.start, job.end);
-                let billed_until = job.start + ceil(job.end - job.start, SECOND);
-                self.raise(billing(job.rate), job.start, billed_until);
+                self.raise(billing(job.rate), job.start, job.billed_until());
             }
             Charge::Busy { .. } | Charge::Compilation { .. } => {}
         }

@@ -140,11 +140,7 @@ impl Compute {
 
     /// Every credit used up to `now`, before the adjustment for cloud services.
     pub fn credits(&self, now: Millis) -> f64 {
-        let unbilled = self.warehouses.values().flat_map(|warehouse| {
-            let mut warehouse = settled(warehouse, now);
-            warehouse.cut_short(now, |_| true);
-            warehouse.charges
-        });
+        let unbilled = self.warehouses.values().flat_map(|it| billed(it, now).charges);
         (self.ledger.total + unbilled.map(|charge| charge.credits()).sum::<Credits>()).to_f64()
     }
 
@@ -152,8 +148,7 @@ impl Compute {
     pub(crate) fn closed(&self, now: Millis) -> Self {
         let mut copy = self.clone();
         for (&id, warehouse) in &self.warehouses {
-            let mut warehouse = settled(warehouse, now);
-            warehouse.cut_short(now, |_| true);
+            let mut warehouse = billed(warehouse, now);
             collect(&mut copy.ledger, id, &mut warehouse);
             copy.warehouses.insert(id, Rc::new(warehouse));
         }
@@ -189,6 +184,13 @@ impl Compute {
 pub(crate) fn settled(warehouse: &Warehouse, now: Millis) -> Warehouse {
     let mut copy = warehouse.clone();
     copy.settle(now);
+    copy
+}
+
+/// A copy whose charges reach up to `now`, even for jobs still under way.
+fn billed(warehouse: &Warehouse, now: Millis) -> Warehouse {
+    let mut copy = settled(warehouse, now);
+    copy.cut_short(now, |_| true);
     copy
 }
 

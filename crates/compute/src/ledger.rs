@@ -8,7 +8,7 @@ use crate::{
     activity::Activity,
     credits::{Credits, Rate},
     queue::Booking,
-    time::{DAY, HOUR, MINUTE, Millis, SECOND, YEAR, ceil, floor, intervals},
+    time::{DAY, HOUR, MINUTE, Millis, YEAR, ceil, floor, intervals},
 };
 
 const CLOUD_SERVICES_RATE: Rate = 4_400;
@@ -81,7 +81,7 @@ impl Charge {
             Self::Running { rate, from, to } => Credits::of(rate, to - from),
             Self::Busy { .. } => Credits::default(),
             Self::Compilation { length, .. } => Credits::of(CLOUD_SERVICES_RATE, length),
-            Self::Job(job) => Credits::of(job.rate, ceil(job.end - job.start, SECOND)),
+            Self::Job(job) => Credits::of(job.rate, job.billed_until() - job.start),
         }
     }
 }
@@ -132,7 +132,7 @@ impl Ledger {
                 self.hour(at, payer).cloud_services += charge.credits();
             }
             Charge::Job(job) => {
-                let billed = (job.start, job.start + ceil(job.end - job.start, SECOND));
+                let billed = (job.start, job.billed_until());
                 self.spread(payer, job.rate, billed, |usage, credits| usage.compute += credits);
                 if let Payer::Warehouse(id) = payer {
                     self.enter_load(id, &job);

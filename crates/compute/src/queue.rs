@@ -1,6 +1,9 @@
 //! The jobs that share some compute, first come, first served.
 
-use crate::{credits::Rate, time::Millis};
+use crate::{
+    credits::Rate,
+    time::{Millis, SECOND, ceil},
+};
 
 /// A job that has been placed and has yet to end.
 #[derive(Debug, Clone, Copy)]
@@ -11,6 +14,13 @@ pub struct Booking {
     pub end: Millis,
     /// What it pays by itself. Zero on a cluster, which is billed whether it is busy or not.
     pub rate: Rate,
+}
+
+impl Booking {
+    /// It pays for whole seconds.
+    pub fn billed_until(&self) -> Millis {
+        self.start + ceil(self.end - self.start, SECOND)
+    }
 }
 
 /// Ordered by end.

@@ -2,7 +2,7 @@
 //!
 //! # The life of a run
 //!
-//! 1. `project` sorts the files into models, seeds, sources and macros, and reads their YAML.
+//! 1. `layout` sorts the files into models, seeds and macros, and `project` reads them and their YAML.
 //! 2. `graph` renders each model once to learn its config and its refs, and orders the models.
 //! 3. `run` renders each again, now that every name is known, and has `materialize` compare it with
 //!    what the account holds.
@@ -14,6 +14,7 @@ mod config;
 mod finding;
 mod graph;
 mod jinja;
+mod layout;
 mod materialize;
 mod name;
 mod project;
@@ -22,7 +23,7 @@ mod yaml;
 
 use lagline_views::{DbtPlan, DbtRun, Inventory};
 
-pub use self::project::{LARGEST_PROJECT, is_wanted};
+pub use self::layout::{LARGEST_PROJECT, is_wanted};
 use self::{finding::Findings, graph::Graph, project::Project};
 
 pub fn plan(run: &DbtRun, inventory: &Inventory) -> DbtPlan {

@@ -1,5 +1,5 @@
-//! Sorts a project's files into models, seeds, sources and macros, and gives each model the config
-//! that the YAML files have for it.
+//! Reads a project's models, seeds, sources and macros, and gives each model the config that the
+//! YAML files have for it.
 
 use std::collections::BTreeMap;
 
@@ -10,34 +10,10 @@ use crate::{
     config::{self, Config},
     finding::{Findings, Place, Result},
     jinja::{Globals, Jinja, Macros},
+    layout::{Layout, SETTINGS, extension, tidy},
     name::{Name, Quoting, spelt},
     yaml::{self, Node},
 };
-
-/// In bytes, of all the files that are read.
-pub const LARGEST_PROJECT: usize = 8 << 20;
-
-const SETTINGS: &str = "dbt_project.yml";
-
-/// The keys of `dbt_project.yml` that are read here, or that change nothing in a run.
-#[rustfmt::skip]
-const KNOWN_SETTINGS: &[&str] = &[
-    "name", "vars", "models", "seeds", "quoting", "flags", "on-run-start", "on-run-end",
-    "model-paths", "source-paths", "seed-paths", "data-paths", "macro-paths", "snapshot-paths",
-    "version", "config-version", "profile", "require-dbt-version", "test-paths", "analysis-paths",
-    "docs-paths", "asset-paths", "target-path", "log-path", "packages-install-path", "clean-targets",
-    "tests", "data_tests", "unit_tests", "dbt-cloud",
-];
-
-/// Whether a file of a project's folder is worth reading. A profile holds secrets, and never is.
-pub fn is_wanted(path: &str) -> bool {
-    let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
-    let top = folders.split('/').next().unwrap_or_default();
-    matches!(&*extension(file), "sql" | "yml" | "yaml" | "csv" | "py")
-        && file != "profiles.yml"
-        && !path.split('/').any(|part| part.starts_with('.'))
-        && !["target", "dbt_packages", "logs", "node_modules", "venv", "env"].contains(&top)
-}
 
 pub struct Project {
     /// There is no `dbt_project.yml`, so a name that no file defines means the account's.
@@ -247,108 +223,6 @@ impl Project {
         let name = name.ok_or_else(|| place.error("This entry needs a name."))?;
         Ok(self.jinja.setting(name, &place)?.to_string())
     }
-}
-
-/// Where a project keeps each kind of file.
-struct Layout<'a> {
-    settings: &'a Node,
-    files: &'a [TextFile],
-    is_loose: bool,
-}
-
-impl<'a> Layout<'a> {
-    /// The files in the folders that the first of `keys` to be set lists, each with its path there.
-    fn under(
-        &self,
-        keys: &[&str],
-        default: &'a str,
-        extensions: &'a [&str],
-    ) -> impl Iterator<Item = (&'a TextFile, &'a str)> + use<'a> {
-        let listed = keys.iter().find_map(|key| self.settings.get(key));
-        let folders =
-            listed.map_or(vec![default], |it| it.items().iter().filter_map(Node::text).collect());
-        let files = self.files.iter().filter(|file| extensions.contains(&&*extension(&file.path)));
-        files.filter_map(move |file| {
-            let within = folders.iter().find_map(|folder| {
-                match folder.trim_start_matches("./").trim_end_matches('/') {
-                    "" if file.path.starts_with("macros/") => None,
-                    "" => Some(&*file.path),
-                    folder => file.path.strip_prefix(folder)?.strip_prefix('/'),
-                }
-            });
-            Some((file, within?))
-        })
-    }
-
-    fn models(&self, extensions: &'a [&str]) -> impl Iterator<Item = (&'a TextFile, &'a str)> {
-        let default = if self.is_loose { "" } else { "models" };
-        self.under(&["model-paths", "source-paths"], default, extensions)
-    }
-
-    fn seeds(&self, extensions: &'a [&str]) -> impl Iterator<Item = (&'a TextFile, &'a str)> {
-        self.under(
-            &["seed-paths", "data-paths"],
-            if self.is_loose { "" } else { "seeds" },
-            extensions,
-        )
-    }
-
-    fn check(&self, findings: &Findings) {
-        let notice =
-            |file, line, message: &str| findings.add(Place::new(file, line).notice(message));
-        for (key, node) in self.settings.entries() {
-            if !KNOWN_SETTINGS.contains(&&**key) {
-                notice(
-                    SETTINGS,
-                    node.line,
-                    &format!("{key} is not supported, and has no effect here."),
-                );
-            }
-        }
-        for (file, _) in self.under(&["snapshot-paths"], "snapshots", &["sql", "yml", "yaml"]) {
-            notice(&file.path, 1, "dbt's snapshots are not supported, and are not built.");
-        }
-        let lists = ["packages.yml", "dependencies.yml"];
-        for TextFile { path, text } in self.files.iter().filter(|it| lists.contains(&&*it.path)) {
-            let root = yaml::parse(path, text).map_err(|error| findings.add(error));
-            for package in root.iter().flat_map(|root| root.list("packages")) {
-                // An address may hold a token, so only its end is told.
-                let address = package.entries().first().and_then(|(_, address)| address.text());
-                let name = address.and_then(|it| it.rsplit('/').next()).unwrap_or_default();
-                let message =
-                    format!("The package {name} is not installed: packages are not supported.");
-                notice(path, package.line, &message);
-            }
-        }
-    }
-}
-
-/// In order of path, without byte-order marks, and with `\n` ending each line.
-fn tidy(files: &[TextFile]) -> Result<Vec<TextFile>> {
-    if let Some(largest) = files.iter().max_by_key(|file| file.text.len())
-        && files.iter().map(|file| file.text.len()).sum::<usize>() > LARGEST_PROJECT
-    {
-        let limit = LARGEST_PROJECT >> 20;
-        let message = format!("A project is limited to {limit} MB, and this is its largest file.");
-        return Err(Place::new(&largest.path, 1).error(message));
-    }
-    let tidied = files.iter().map(|TextFile { path, text }| TextFile {
-        path: path.replace('\\', "/").trim_start_matches("./").to_owned(),
-        text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"),
-    });
-    let mut files: Vec<_> = tidied.filter(|file| is_wanted(&file.path)).collect();
-    files.sort_by(|a, b| a.path.cmp(&b.path));
-    let is_settings = |file: &&TextFile| file.path.rsplit('/').next() == Some(SETTINGS);
-    match files.iter().filter(is_settings).min_by_key(|file| file.path.len()) {
-        Some(file) if file.path != SETTINGS => {
-            Err(Place::new(&file.path, 1).error("Open the folder that holds this file."))
-        }
-        _ => Ok(files),
-    }
-}
-
-fn extension(path: &str) -> String {
-    path.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default()
 }
 
 /// In `dbt_project.yml`, a mapping is a folder unless a `+` or its name says that it is a config.

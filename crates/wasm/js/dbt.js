@@ -1,27 +1,18 @@
 /** @file The dbt compiler. It is imported when it is first needed, and so is its WebAssembly. */
 
 /** @import { DbtPlan, DbtRun, Inventory, TextFile } from "./views.js" */
+import { compile } from "./host.js";
 import bindings from "./jinja.js";
 
 /** @type {Promise<WebAssembly.Module> | undefined} */
 let compiled;
 
-async function compile() {
-  const url = new URL("./jinja_bg.wasm", import.meta.url);
-  if (url.protocol === "file:" && globalThis.process) {
-    const { readFile } = globalThis.process.getBuiltinModule("node:fs/promises");
-    return WebAssembly.compile(await readFile(url));
-  }
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  return WebAssembly.compile(await response.arrayBuffer());
-}
-
 /** A fresh instance each time, so that one which has trapped is never used again. */
 async function instantiate() {
   const instance = bindings();
   try {
-    await instance({ module_or_path: await (compiled ??= compile()) });
+    compiled ??= compile(new URL("./jinja_bg.wasm", import.meta.url));
+    await instance({ module_or_path: await compiled });
   } catch (cause) {
     compiled = undefined;
     throw new Error("The dbt compiler could not be loaded.", { cause });

@@ -11,8 +11,8 @@ import bindings from "./engine.js";
  */
 let compiled;
 
-async function compile() {
-  const url = new URL("./engine_bg.wasm", import.meta.url);
+/** @param {URL} url A WebAssembly file of the package. */
+export async function compile(url) {
   if (url.protocol === "file:" && globalThis.process) {
     const { readFile } = globalThis.process.getBuiltinModule("node:fs/promises");
     return WebAssembly.compile(await readFile(url));
@@ -39,7 +39,8 @@ export async function startEngine() {
   let crashed = "";
   try {
     const instance = bindings();
-    await instance({ module_or_path: await (compiled ??= compile()) });
+    compiled ??= compile(new URL("./engine_bg.wasm", import.meta.url));
+    await instance({ module_or_path: await compiled });
     engine = new instance.Engine();
   } catch (error) {
     compiled = undefined;

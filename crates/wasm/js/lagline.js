@@ -304,7 +304,7 @@ export class Lagline {
    */
   async dbt(files, options = {}) {
     const isFile = (/** @type {unknown} */ it) => typeof it === "string" || it instanceof Uint8Array;
-    const isProject = typeof files === "object" && Object.values(files).every(isFile);
+    const isProject = typeof files === "object" && files !== null && Object.values(files).every(isFile);
     expect(isProject, "files must be an object of paths and their text or bytes");
     expectKeys(options, ["fullRefresh", "vars", "target", "dryRun"], "option");
     const { planFiles } = await import("./dbt.js");

@@ -12,7 +12,7 @@ use rustyline::{CompletionType, Config, Editor, error::ReadlineError, history::F
 
 use self::helper::Helper;
 use crate::{
-    BadUsage, arguments::Format, excerpt::printable, printer::Printer, stop_writing, tell,
+    BadUsage, arguments::Format, excerpt::printable, printer::Printer, script::Script, tell,
 };
 
 const GREETING: &str = "\
@@ -112,10 +112,7 @@ fn obey(engine: &mut Engine, entry: &str) -> bool {
             }
         }
         None => {
-            let mut printer = Printer::new(Format::Table, "<prompt>", entry);
-            engine.run_each(entry, false, &mut |outcome| {
-                printer.print(&outcome).unwrap_or_else(|error| stop_writing(&error, 0));
-            });
+            Printer::new(Format::Table, &Script::new("<prompt>", entry)).run(engine, false);
         }
     }
     true

@@ -3,7 +3,7 @@
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_value::{Type, Value};
 
-use super::encoding::Encoding;
+use super::{encoding::Encoding, text::within_reach};
 use crate::{
     Coercion,
     binding::{
@@ -141,6 +141,7 @@ fn convert(a: &Args) -> Result<Value> {
                 Type::Time { .. } => "time",
                 Type::Timestamp { .. } => "timestamp",
                 _ => {
+                    within_reach(a, input.len(), format.len())?;
                     let plain = NumberFormat::new(format)?.strip(input);
                     let plain = Value::Str(plain.ok_or_else(|| unparsable("number", "100140"))?);
                     return cast(&plain, Type::TEXT, to, a.cx);
@@ -175,7 +176,6 @@ fn to_char(a: &Args) -> Result<Value> {
                 _ => Exact::of(value).and_then(|number| number.rescaled(scale.min(number.scale))),
             }))
         }
-
         _ => cast(value, a.ty(0), Type::TEXT, a.cx),
     }
 }

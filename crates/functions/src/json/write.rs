@@ -1,0 +1,76 @@
+//! Writes a variant as JSON.
+
+use std::fmt::Write;
+
+use lagline_value::Value;
+
+use crate::{
+    Zone,
+    cast::type_inside,
+    display::{shortest_float, to_text},
+};
+
+/// A variant as compact JSON, with its keys sorted.
+pub fn to_json(variant: &Value) -> String {
+    let mut out = String::new();
+    write_value(variant, &mut out);
+    out
+}
+
+fn write_value(value: &Value, out: &mut String) {
+    let as_text = || to_text(value, type_inside(value), &Zone::default());
+    match value {
+        Value::Null => out.push_str("undefined"),
+        Value::Str(text) => write_string(text, out),
+        Value::F64(x) if x.is_infinite() => {
+            out.push_str(if *x > 0.0 { "Infinity" } else { "-Infinity" });
+        }
+        &Value::F64(x) => out.push_str(&shortest_float(x)),
+        Value::Bool(_) | Value::I64(_) | Value::I128(_) | Value::Decimal(_) => {
+            out.push_str(&as_text());
+        }
+        Value::Bytea(_)
+        | Value::Date(_)
+        | Value::Time(_)
+        | Value::Timestamp(_)
+        | Value::Uuid(_) => {
+            write_string(&as_text(), out);
+        }
+        Value::List(items) => {
+            out.push('[');
+            for (i, item) in items.iter().enumerate() {
+                out.push_str(if i > 0 { "," } else { "" });
+                write_value(item, out);
+            }
+            out.push(']');
+        }
+        Value::Map(fields) => {
+            out.push('{');
+            for (i, (key, item)) in fields.iter().enumerate() {
+                out.push_str(if i > 0 { "," } else { "" });
+                write_string(key, out);
+                out.push(':');
+                write_value(item, out);
+            }
+            out.push('}');
+        }
+        _ => out.push_str("null"),
+    }
+}
+
+fn write_string(text: &str, out: &mut String) {
+    out.push('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => out.extend(['\\', c]),
+            '\u{8}' => out.push_str("\\b"),
+            '\u{c}' => out.push_str("\\f"),
+            '\n' => out.push_str("\\n"),
+            '\r' => out.push_str("\\r"),
+            '\t' => out.push_str("\\t"),
+            ..' ' => _ = write!(out, "\\u{:04X}", u32::from(c)),
+            _ => out.push(c),
+        }
+    }
+    out.push('"');
+}
