@@ -1,9 +1,8 @@
 // dbt in, and the exports out.
 import { Buffer } from "node:buffer";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { crc32 } from "node:zlib";
-import { expect, test } from "./playground.js";
+import { download, expect, test, unzip } from "./playground.js";
 
 /**
  * @param {import("./playground.js").Playground} lab
@@ -11,8 +10,7 @@ import { expect, test } from "./playground.js";
  * @param {string} name
  */
 async function openTool(lab, entry, name) {
-  await lab.page.getByRole("button", { name: /^Workspace/ }).click();
-  await lab.button(entry).click();
+  await lab.pick(entry);
   return lab.page.getByRole("dialog", { name });
 }
 
@@ -85,40 +83,19 @@ test("a pasted model reads the account, and a folder's errors lead to their line
   await expect(dialog.getByRole("textbox", { name: "Model", exact: true })).toHaveValue(model);
 });
 
-test("both exports are previewed and downloaded", async ({ lab, page }) => {
+test("both exports are previewed and downloaded", async ({ lab }) => {
   const dialog = await openTool(lab, "Export…", "Export");
   const preview = dialog.getByRole("region", { name: "Preview" });
-  const download = async () => {
-    const started = page.waitForEvent("download");
-    await dialog.getByRole("button", { name: "Download" }).click();
-    return (await started).path();
-  };
+  const save = async () => (await download(dialog.getByRole("button", { name: "Download" }))).bytes;
   await expect(preview).toContainText("create dynamic table PLAYGROUND.PUBLIC.REVENUE");
   await expect(dialog.getByRole("list", { name: "Not carried over" })).toContainText("ORDERS: Rows");
-  expect(readFileSync(await download(), "utf8")).toBe(await preview.textContent());
+  expect(String(await save())).toBe(await preview.textContent());
   await lab.audit();
 
   await dialog.getByRole("radio", { name: "dbt project" }).check();
   await dialog.getByRole("combobox", { name: "File" }).selectOption({ label: "models/revenue.sql" });
   await expect(preview).toContainText("{{ ref('");
-  expect(unzip(readFileSync(await download())).get("pipeline/models/revenue.sql")).toBe(
+  expect(unzip(await save()).get("pipeline/models/revenue.sql")).toBe(
     await preview.textContent(),
   );
 });
-
-/**
- * Reads an uncompressed archive by its directory, as an archiver does.
- * @param {Buffer} zip
- */
-function unzip(zip) {
-  const files = new Map();
-  for (let at = zip.readUInt32LE(zip.length - 6); zip.readUInt32LE(at) === 0x02014b50; ) {
-    const [size, name] = [zip.readUInt32LE(at + 24), zip.readUInt16LE(at + 28)];
-    const start = zip.readUInt32LE(at + 42) + 30 + name;
-    const bytes = zip.subarray(start, start + size);
-    expect(crc32(bytes)).toBe(zip.readUInt32LE(at + 16));
-    files.set(zip.toString("utf8", at + 46, at + 46 + name), String(bytes));
-    at += 46 + name;
-  }
-  return files;
-}

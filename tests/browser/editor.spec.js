@@ -1,5 +1,4 @@
 // The editor: completion, findings between its lines, fixes, and what Ctrl+Enter runs.
-import { readFile } from "node:fs/promises";
 import { test as embedded } from "./docs-site.js";
 import { expect, test } from "./playground.js";
 
@@ -78,22 +77,13 @@ test("Ctrl+Enter runs a whole block, also out of a pasted article", async ({ lab
 });
 
 test("a script saved on Windows is added, selected, with its encoding named", async ({ lab, page }) => {
-  await lab.button(/^Workspace/).click();
-  await lab.button("Add data").click();
+  await lab.pick("Add data");
   const buffer = Buffer.from("SELECT\r\n  \x91caf\xe9\x92;\r\n", "latin1");
   const file = { name: "menu.sql", mimeType: "text/plain", buffer };
   await page.getByLabel("Choose a file").setInputFiles(file);
   await expect(lab.messages).toContainText(/menu.sql is in the editor.*Windows-1252/);
   await lab.button("Run selection").click();
   await expect(lab.results.getByRole("cell")).toHaveText("café");
-});
-
-test("a result downloads whole, though only its start is shown", async ({ lab, page }) => {
-  await lab.runAll("SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 300)) ORDER BY n");
-  const saving = page.waitForEvent("download");
-  await lab.results.getByRole("button", { name: "Download CSV" }).click();
-  const lines = (await readFile(await (await saving).path(), "utf8")).trim().split(/\r?\n/);
-  expect([lines.length, lines.at(-1)]).toEqual([301, "299"]);
 });
 
 embedded("each widget completes and checks against its own account", async ({ docs, page }) => {

@@ -1,8 +1,5 @@
 // The graph: lineage, changes in motion, and finding one's way among a hundred tables.
-import { expect, test } from "./playground.js";
-
-/** @param {import("@playwright/test").Locator} locator */
-const box = async (locator) => (await locator.boundingBox()) ?? { x: 0, y: 0, width: 0, height: 0 };
+import { box, expect, test } from "./playground.js";
 
 /** Twenty chains of five, named t0_0 to t19_4. */
 const HUNDRED = Array.from({ length: 100 }, (_, n) => {

@@ -16,8 +16,7 @@ async function drop(target, files) {
 }
 
 test("a spreadsheet's file is previewed, asked about, loaded and kept", async ({ lab, page }) => {
-  await lab.button(/^Workspace/).click();
-  await lab.button("Add data").click();
+  await lab.pick("Add data");
   await lab.audit();
   const text = "Umsatz 2024\r\n\r\nKunde;PLZ;Betrag;Tag\r\nMüller;01234;1.234,5;01/02/2024\r\n";
   await page

@@ -2,27 +2,17 @@
 // that crashes or runs away.
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { LIBRARY, Playground, expect, test } from "./playground.js";
+import { LIBRARY, Playground, download, expect, test } from "./playground.js";
 
 /** @param {string} name */
 const fixture = (name) => readFileSync(new URL(`../../web/fixtures/${name}`, import.meta.url));
-
-/**
- * Picks an entry of the workspace menu.
- * @param {Playground} lab
- * @param {string} entry
- */
-async function pick(lab, entry) {
-  await lab.button(/^Workspace:/).click();
-  await lab.page.getByRole("group", { name: "Workspace" }).getByText(entry).click();
-}
 
 /**
  * Opens the list of workspaces, and gives its entries.
  * @param {Playground} lab
  */
 async function list(lab) {
-  await pick(lab, "All workspaces");
+  await lab.pick("All workspaces");
   return lab.page.getByRole("dialog", { name: "Workspaces" }).getByRole("listitem");
 }
 
@@ -33,7 +23,7 @@ async function list(lab) {
  */
 async function openFile(lab, name, buffer) {
   const chooser = lab.page.waitForEvent("filechooser");
-  await pick(lab, "Open a workspace file");
+  await lab.pick("Open a workspace file");
   await (await chooser).setFiles({ name, mimeType: "application/octet-stream", buffer });
 }
 
@@ -58,14 +48,14 @@ test("a reload keeps the text, the account and the clock", async ({ lab, page })
 
 test("a dbt model that has yet to run is the visitor's own work", async ({ lab, page }) => {
   const model = page.getByRole("textbox", { name: "Model", exact: true });
-  await pick(lab, "Open dbt");
+  await lab.pick("Open dbt");
   await model.fill("select 1 as n");
   await lab.button("Close").click();
   await lab.example("Incremental or full");
   await list(lab);
   await page.getByRole("dialog").getByRole("button", { name: /^A first pipeline/ }).click();
   await expect(lab.button("Workspace: A first pipeline")).toBeVisible();
-  await pick(lab, "Open dbt");
+  await lab.pick("Open dbt");
   await expect(model).toHaveValue("select 1 as n");
 });
 
@@ -84,9 +74,8 @@ test("workspaces are opened, renamed, duplicated, deleted and brought back", asy
   await lab.button("Rename daily").click();
   await page.getByRole("textbox", { name: "Name" }).fill("<b>Loans</b>");
   await page.keyboard.press("Enter");
-  const download = page.waitForEvent("download");
-  await lab.button("Download <b>Loans</b>").click();
-  expect((await download).suggestedFilename()).toBe("b-loans-b.lagline");
+  const saved = await download(lab.button("Download <b>Loans</b>"));
+  expect(saved.name).toBe("b-loans-b.lagline");
   await lab.button("Duplicate <b>Loans</b>").click();
   await lab.button(/^Delete <b>Loans<.b>$/).click();
   await expect(entries).toHaveText([/^Incremental/, /^<b>Loans<.b> \(copy\)/]);
@@ -95,7 +84,7 @@ test("workspaces are opened, renamed, duplicated, deleted and brought back", asy
   await lab.button(/^<b>Loans<.b> 3 tables/).click();
   await expect(lab.row(/frozen 2025-03-01 70/)).toBeVisible();
 
-  await pick(lab, "New workspace");
+  await lab.pick("New workspace");
   await expect(lab.graph).toContainText("No tables yet");
   await lab.button("Undo").click();
   await expect(lab.button("Workspace: <b>Loans</b>")).toBeVisible();
@@ -135,9 +124,8 @@ test("a full disk is named, and loses nothing while the tab is open", async ({ l
   await expect(page.getByRole("alert")).toContainText("no room");
   await lab.audit();
   await lab.example("Incremental or full");
-  const download = page.waitForEvent("download");
-  await lab.messages.getByRole("button", { name: "Download as a file" }).click();
-  expect((await download).suggestedFilename()).toBe("daily.lagline");
+  const saved = await download(lab.messages.getByRole("button", { name: "Download as a file" }));
+  expect(saved.name).toBe("daily.lagline");
   await lab.button("Undo").click();
   await expect(lab.node("loans")).toContainText("3 rows");
 
@@ -161,15 +149,14 @@ test("with storage blocked, work leaves as a file and comes back", async ({ lab,
   await lab.settled();
   await lab.runAll(LIBRARY);
   await expect(page.getByRole("alert")).toContainText("will not let Lagline use its storage");
-  const download = page.waitForEvent("download");
-  await lab.messages.getByRole("button", { name: "Download as a file" }).click();
-  expect((await download).suggestedFilename()).toBe("daily.lagline");
+  const saved = await download(lab.messages.getByRole("button", { name: "Download as a file" }));
+  expect(saved.name).toBe("daily.lagline");
 
   const warning = page.waitForEvent("dialog").then((dialog) => dialog.accept());
   await page.reload();
   await warning;
   await lab.settled();
-  await openFile(lab, "daily.lagline", readFileSync(await (await download).path()));
+  await openFile(lab, "daily.lagline", saved.bytes);
   await expect(lab.row(/frozen 2025-03-01 70/)).toBeVisible();
 });
 

@@ -83,8 +83,7 @@ test("a lesson is taken with mistakes, resumed, restarted and finished", async (
   await expect(title).toHaveText("Finished");
   await expect(lab.node("popular")).toBeVisible();
 
-  await lab.button(/^Workspace:/).click();
-  await lab.button(/workspaces/i).click();
+  await lab.pick("All workspaces");
   await expect(page.getByRole("dialog")).toContainText("mine");
 });
 

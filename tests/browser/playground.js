@@ -1,5 +1,7 @@
 // What every browser test starts from: the site under a sub-path, and the page by its roles and
 // labels. A console error or a request that leaves the site fails the test.
+import { readFile } from "node:fs/promises";
+import { crc32 } from "node:zlib";
 import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
 import { serve } from "./serve.js";
@@ -59,6 +61,12 @@ export class Playground {
     await this.rows.getByRole("tab", { name }).click();
   }
 
+  /** @param {string} entry Of the workspace's menu. */
+  async pick(entry) {
+    await this.button(/^Workspace:/).click();
+    await this.page.getByRole("group", { name: "Workspace" }).getByRole("button", { name: entry }).click();
+  }
+
   /** @param {string} title */
   async example(title) {
     await this.button("Examples").click();
@@ -79,7 +87,7 @@ export class Playground {
   /** @param {string} sql */
   async runAll(sql) {
     await this.paste(sql);
-    await this.#runs(() => this.button("Run all").click());
+    await this.runs(() => this.button("Run all").click());
   }
 
   /**
@@ -90,7 +98,7 @@ export class Playground {
     await this.editor.focus();
     await this.page.keyboard.press("ControlOrMeta+End");
     await this.page.keyboard.insertText(`\n${sql}`);
-    await this.#runs(() => this.page.keyboard.press("ControlOrMeta+Enter"));
+    await this.runs(() => this.page.keyboard.press("ControlOrMeta+Enter"));
   }
 
   /** @param {"minute" | "hour" | "day"} unit */
@@ -116,7 +124,7 @@ export class Playground {
    * Waits for the announcement that follows every run.
    * @param {() => Promise<void>} start
    */
-  async #runs(start) {
+  async runs(start) {
     const status = this.page.getByRole("status");
     const before = /Run \d+ /.exec((await status.textContent()) ?? "")?.[0] ?? "none";
     await start();
@@ -156,6 +164,36 @@ const fixtures = {
 };
 
 export const test = base.extend(fixtures);
+
+/** @param {import("@playwright/test").Locator} locator */
+export const box = async (locator) => (await locator.boundingBox()) ?? { x: 0, y: 0, width: 0, height: 0 };
+
+/**
+ * Presses a button, and gives the file that it saves.
+ * @param {import("@playwright/test").Locator} button
+ */
+export async function download(button) {
+  const [file] = await Promise.all([button.page().waitForEvent("download"), button.click()]);
+  return { name: file.suggestedFilename(), bytes: await readFile(await file.path()) };
+}
+
+/**
+ * Reads an uncompressed archive by its directory, as an archiver does.
+ * @param {Buffer} zip
+ */
+export function unzip(zip) {
+  /** @type {Map<string, string>} */
+  const files = new Map();
+  for (let at = zip.readUInt32LE(zip.length - 6); zip.readUInt32LE(at) === 0x02014b50; ) {
+    const [size, name] = [zip.readUInt32LE(at + 24), zip.readUInt16LE(at + 28)];
+    const start = zip.readUInt32LE(at + 42) + 30 + name;
+    const bytes = zip.subarray(start, start + size);
+    expect(crc32(bytes)).toBe(zip.readUInt32LE(at + 16));
+    files.set(zip.toString("utf8", at + 46, at + 46 + name), String(bytes));
+    at += 46 + name;
+  }
+  return files;
+}
 
 /** A visitor's own script: its first statement cannot run twice, and one of its days is frozen. */
 export const LIBRARY = `CREATE DATABASE library;

@@ -1,16 +1,13 @@
 // The rows pane: versions, sorting, a million rows, editing, feeds and CSV downloads.
-import { readFile } from "node:fs/promises";
-import { expect, test } from "./playground.js";
+import { download, expect, test } from "./playground.js";
 
 /**
  * @param {import("@playwright/test").Locator} region
  * @returns {Promise<[string, string]>} The file's name and text.
  */
-async function download(region) {
-  const started = region.page().waitForEvent("download");
-  await region.getByRole("button", { name: "Download CSV" }).last().click();
-  const file = await started;
-  return [file.suggestedFilename(), await readFile(await file.path(), "utf8")];
+async function csv(region) {
+  const { name, bytes } = await download(region.getByRole("button", { name: "Download CSV" }).last());
+  return [name, String(bytes)];
 }
 
 test("each version shows what it changed, sorts, and downloads as shown", async ({ lab, page }) => {
@@ -27,13 +24,13 @@ UPDATE t SET note = 'seen' WHERE n = 9; DELETE FROM t WHERE n = 7;`);
   await page.keyboard.press("Enter");
   await expect(heading).toHaveAttribute("aria-sort", "descending");
   await expect(rows.nth(1)).toContainText("10");
-  expect(await download(lab.rows)).toEqual(["t.csv", `\uFEFFN,NOTE\n10,'=1+1\n9,seen\n-2,"Zoë, <b>"\n`]);
+  expect(await csv(lab.rows)).toEqual(["t.csv", `\uFEFFN,NOTE\n10,'=1+1\n9,seen\n-2,"Zoë, <b>"\n`]);
 
   await lab.button("Earlier version").click();
   await page.getByRole("checkbox", { name: "Changes only" }).check();
   await expect(rows).toHaveText([/NOTE/, /9NULL → seen/]);
   await expect(lab.rows.getByRole("grid")).toHaveAttribute("aria-readonly", "true");
-  expect(await download(lab.rows)).toEqual(["t-v2-changes.csv", "CHANGE,N,NOTE\nchanged,9,seen\n"]);
+  expect(await csv(lab.rows)).toEqual(["t-v2-changes.csv", "CHANGE,N,NOTE\nchanged,9,seen\n"]);
   await lab.audit();
 });
 
@@ -41,9 +38,9 @@ test("a result downloads whole, though only its start is shown", async ({ lab })
   await lab.add("SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 450));");
   await expect(lab.results).toContainText("200 of 450 rows");
   const numbers = Array.from({ length: 450 }, (_, n) => `${n}\n`).join("");
-  expect(await download(lab.results)).toEqual(["result.csv", `N\n${numbers}`]);
+  expect(await csv(lab.results)).toEqual(["result.csv", `N\n${numbers}`]);
   await lab.add("SELECT '@x' AS a, -1 AS b;");
-  expect(await download(lab.results)).toEqual(["result.csv", "A,B\n'@x,-1\n"]);
+  expect(await csv(lab.results)).toEqual(["result.csv", "A,B\n'@x,-1\n"]);
 });
 
 test("a million rows scroll and sort, with only a screenful drawn", async ({ lab, page }) => {

@@ -100,26 +100,3 @@ test("a notice is labelled, and the keyboard applies its fix", async ({ lab, pag
   await page.keyboard.press("ControlOrMeta+Shift+Enter");
   await expect(lab.page.getByRole("status")).toHaveText("Run 3 succeeded.");
 });
-
-test("HTML in names and values stays text", async ({ lab, page }) => {
-  const html = "<img src=x onerror=alert(1)>";
-  await lab.runAll(`CREATE TABLE "${html}" ("<b>" TEXT);
-CREATE DYNAMIC TABLE "<u>d</u>" TARGET_LAG = '1 minute' WAREHOUSE = compute_wh AS SELECT * FROM "${html}";
-INSERT INTO "${html}" VALUES ('${html}');
-ALTER DYNAMIC TABLE "<u>d</u>" REFRESH;
-SELECT * FROM "<u>d</u>";
-SELECT "<b>missing</b>";`);
-  const injected = page.locator("img:not(.cm-widgetBuffer), b, u");
-  await expect(lab.results.getByRole("cell", { name: html })).toBeVisible();
-  await expect(lab.rows.getByRole("gridcell", { name: html })).toBeVisible();
-  await expect(lab.graph).toContainText(html);
-  await expect(lab.timeline).toContainText("<u>d</u>");
-  await expect(injected).toHaveCount(0);
-
-  await lab.button("Suspend").click();
-  await expect(lab.graph).toContainText("Suspended");
-  await lab.button("Step through last refresh").click();
-  await lab.step(html);
-  await expect(lab.steps.getByRole("cell", { name: html }).first()).toBeVisible();
-  await expect(injected).toHaveCount(0);
-});

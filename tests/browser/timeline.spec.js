@@ -1,5 +1,5 @@
 // The timeline: lag against its target, marks, zoom, the playhead, and why a table is late.
-import { expect, test } from "./playground.js";
+import { box, expect, test } from "./playground.js";
 
 /** @import { Playground } from "./playground.js" */
 
@@ -8,9 +8,6 @@ import { expect, test } from "./playground.js";
  * @param {string} name
  */
 const lane = (lab, name) => lab.timeline.getByRole("group", { name, exact: true });
-
-/** @param {import("@playwright/test").Locator} locator */
-const box = async (locator) => (await locator.boundingBox()) ?? { x: 0, y: 0, width: 0, height: 0 };
 
 test("every part of a lane says what it is, to the pointer and to the keyboard", async ({
   lab,

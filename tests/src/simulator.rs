@@ -1,9 +1,20 @@
 //! An engine with the conveniences that tests want.
 
 use lagline_account::Engine;
-use lagline_views::{Cell, Error, Options};
+use lagline_views::{Cell, Error, ObjectId, Options, Overview, Refresh, Request};
 
 pub type Rows = Vec<Vec<Cell>>;
+
+/// Sends a request to a [`Simulator`], and unwraps the one kind of response that it should get.
+#[macro_export]
+macro_rules! ask {
+    ($simulator:expr, $request:expr => $variant:ident) => {
+        match $simulator.0.handle($request) {
+            lagline_views::Response::$variant(answer) => answer,
+            other => panic!("unexpected {other:?}"),
+        }
+    };
+}
 
 pub struct Simulator(pub Engine);
 
@@ -14,6 +25,23 @@ impl Default for Simulator {
 }
 
 impl Simulator {
+    /// A fresh account, after `script`.
+    #[track_caller]
+    pub fn with(script: &str) -> Self {
+        let mut simulator = Self::default();
+        simulator.run(script);
+        simulator
+    }
+
+    pub fn overview(&mut self) -> Overview {
+        ask!(self, Request::Overview => Overview)
+    }
+
+    /// The latest thousand, newest first.
+    pub fn refreshes(&mut self, table_id: ObjectId) -> Vec<Refresh> {
+        ask!(self, Request::Refreshes { table_id, limit: 1000, hide_no_data: false } => Refreshes)
+    }
+
     /// The rows of the script's last statement, or its first error.
     pub fn try_run(&mut self, sql: &str) -> Result<Rows, Box<Error>> {
         let last = self.0.run(sql, false).pop().expect("the script has a statement");

@@ -1,7 +1,7 @@
 //! dbt projects, compiled against an account and then run in it.
 
-use lagline_tests::Simulator;
-use lagline_views::{DbtAction, DbtPlan, DbtRun, Request, Response, TextFile};
+use lagline_tests::{Simulator, ask};
+use lagline_views::{DbtAction, DbtPlan, DbtRun, Request, TextFile};
 
 const ORDERS: &str = "CREATE TABLE orders (id INT, day DATE, cents INT);
     INSERT INTO orders VALUES (1, '2026-01-01', 100), (2, '2026-01-02', 50);
@@ -11,10 +11,7 @@ const SOURCES: (&str, &str) =
     ("models/sources.yml", "sources: [{name: raw, schema: public, tables: [{name: orders}]}]");
 
 pub fn plan(account: &mut Simulator, run: &DbtRun) -> DbtPlan {
-    let Response::Inventory(inventory) = account.0.handle(Request::Inventory) else {
-        panic!("the engine gave no inventory");
-    };
-    lagline_dbt::plan(run, &inventory)
+    lagline_dbt::plan(run, &ask!(account, Request::Inventory => Inventory))
 }
 
 fn project(files: &[(&str, &str)]) -> DbtRun {
@@ -23,9 +20,7 @@ fn project(files: &[(&str, &str)]) -> DbtRun {
 }
 
 fn shop() -> Simulator {
-    let mut account = Simulator::default();
-    account.run(ORDERS);
-    account
+    Simulator::with(ORDERS)
 }
 
 #[track_caller]

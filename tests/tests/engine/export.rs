@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeSet, fs, path::Path};
 
-use lagline_tests::{Simulator, for_each_scenario, on_large_stack};
-use lagline_views::{DbtRun, Export, ExportFormat, NodeKind, Request, Response};
+use lagline_tests::{Simulator, ask, for_each_scenario, on_large_stack};
+use lagline_views::{DbtRun, Export, ExportFormat, NodeKind, Request};
 use sqllogictest::{DefaultColumnType, Record};
 
 use crate::dbt::plan;
@@ -11,25 +11,13 @@ use crate::dbt::plan;
 const AWKWARD: &str = include_str!("../../fixtures/awkward.sql");
 
 fn export(account: &mut Simulator, format: ExportFormat) -> Export {
-    let Response::Export(export) = account.0.handle(Request::Export(format)) else {
-        panic!("the engine gave no export");
-    };
-    export
-}
-
-fn account_of(script: &str) -> Simulator {
-    let mut account = Simulator::default();
-    account.run(script);
-    account
+    ask!(account, Request::Export(format) => Export)
 }
 
 /// A line for each node, with its columns and settings, and for each edge.
 fn graph(account: &mut Simulator) -> BTreeSet<String> {
-    let (Response::Overview(overview), Response::Inventory(inventory)) =
-        (account.0.handle(Request::Overview), account.0.handle(Request::Inventory))
-    else {
-        panic!("the engine gave no graph");
-    };
+    let (overview, inventory) =
+        (account.overview(), ask!(account, Request::Inventory => Inventory));
     let name = |id| &overview.nodes.iter().find(|node| node.id == id).unwrap().qualified_name;
     let nodes =
         overview.nodes.iter().map(|node| format!("{} {:?}", node.qualified_name, node.kind));
@@ -97,13 +85,17 @@ fn every_example_survives_both_exports() {
     assert!(scripts.len() >= 4);
     for path in scripts {
         let script = fs::read_to_string(&path).unwrap();
-        assert_eq!(on_large_stack(|| differences(&mut account_of(&script))), [""; 0], "{path:?}");
+        assert_eq!(
+            on_large_stack(|| differences(&mut Simulator::with(&script))),
+            [""; 0],
+            "{path:?}"
+        );
     }
 }
 
 #[test]
 fn odd_names_renames_and_braces_survive_both_exports() {
-    let mut account = account_of(AWKWARD);
+    let mut account = Simulator::with(AWKWARD);
     assert_eq!(differences(&mut account), [""; 0]);
 
     let rows = "INSERT INTO shop.raw.\"order lines\" VALUES (1, 'a', '2026-01-01');
@@ -120,7 +112,7 @@ fn odd_names_renames_and_braces_survive_both_exports() {
 
 #[test]
 fn a_model_refers_to_tables_but_not_to_a_cte_or_string_of_the_same_name() {
-    let project = export(&mut account_of(AWKWARD), ExportFormat::Dbt);
+    let project = export(&mut Simulator::with(AWKWARD), ExportFormat::Dbt);
     let model = &project.files.iter().find(|file| file.path == "models/totals.sql").unwrap().text;
     assert!(model.contains("'lines' AS label FROM {{ source('raw', 'labels') }})"), "{model}");
     assert!(model.contains("FROM {{ ref('lines') }} JOIN labels ON lines.id"), "{model}");
@@ -129,7 +121,7 @@ fn a_model_refers_to_tables_but_not_to_a_cte_or_string_of_the_same_name() {
 
 #[test]
 fn what_is_not_carried_over_is_named_and_the_rest_still_loads() {
-    let mut account = account_of(
+    let mut account = Simulator::with(
         "CREATE TABLE t (n INT); INSERT INTO t VALUES (1); CREATE TABLE gone (n INT);
          CREATE TEMPORARY TABLE scratch (n INT);
          CREATE USER bot PASSWORD = 'hunter2' DEFAULT_WAREHOUSE = compute_wh;
@@ -162,9 +154,7 @@ fn what_is_not_carried_over_is_named_and_the_rest_still_loads() {
     for word in ["HUNTER2", "LAGLINE", "LEARNER", "BACKFILL", "RESUME"] {
         assert!(!statements.contains(word), "{word}");
     }
-    let Response::Overview(loaded) = load(&export).unwrap().0.handle(Request::Overview) else {
-        panic!("the engine gave no graph");
-    };
+    let loaded = load(&export).unwrap().overview();
     let kinds: Vec<_> = loaded.nodes.iter().map(|node| node.kind).collect();
     assert_eq!(kinds, [NodeKind::Table, NodeKind::DynamicTable, NodeKind::Task]);
 }

@@ -15,12 +15,6 @@ const FEED: &str = "
     CREATE TASK feed SCHEDULE = '2 minutes' AS INSERT INTO orders VALUES (3, 1);
     ALTER TASK feed RESUME;";
 
-fn with(script: &str) -> Simulator {
-    let mut simulator = Simulator::default();
-    simulator.run(script);
-    simulator
-}
-
 fn preview_changes(simulator: &mut Simulator, script: &str) -> Impact {
     match simulator.0.handle(Request::Preview { script: script.into(), changed_only: true }) {
         Response::Impact(impact) => impact,
@@ -55,7 +49,7 @@ fn tune(simulator: &mut Simulator, plan: TuningPlan, max_events: Option<u32>) ->
 
 #[test]
 fn of_a_new_version_only_what_has_changed_is_tried() {
-    let mut simulator = with(PIPELINE);
+    let mut simulator = Simulator::with(PIPELINE);
     assert_eq!(preview_changes(&mut simulator, PIPELINE).statements, []);
     simulator.run("USE SCHEMA public");
     let mut sent = |script| preview_changes(&mut simulator, script).statements.len();
@@ -79,21 +73,21 @@ fn of_a_new_version_only_what_has_changed_is_tried() {
 #[test]
 fn a_change_of_settings_is_named_and_rebuilds_nothing() {
     let script = "ALTER DYNAMIC TABLE revenue SET TARGET_LAG = '1 hour'";
-    let impact = preview_changes(&mut with(PIPELINE), script);
+    let impact = preview_changes(&mut Simulator::with(PIPELINE), script);
     assert_eq!(effects(&impact), [("clean", Effect::NoData), ("revenue", Effect::NoData)]);
     assert_eq!(impact.tables[1].settings, ["Target lag: 5 minutes → 1 hour"]);
 }
 
 #[test]
 fn dropping_a_warehouse_fails_its_tables_though_they_are_idle() {
-    let impact = preview_changes(&mut with(PIPELINE), "DROP WAREHOUSE compute_wh");
+    let impact = preview_changes(&mut Simulator::with(PIPELINE), "DROP WAREHOUSE compute_wh");
     assert_eq!(effects(&impact), [("clean", Effect::Fails), ("revenue", Effect::Fails)]);
     assert!(impact.tables[0].reason.as_ref().unwrap().contains("compute_wh is gone"));
 }
 
 #[test]
 fn a_longer_lag_is_cheaper_and_staler_and_the_present_settings_are_beaten() {
-    let mut simulator = with(&[PIPELINE, FEED].concat());
+    let mut simulator = Simulator::with(&[PIPELINE, FEED].concat());
     let trials = tune(&mut simulator, plan(&["1 minute", "10 minutes", "1 hour"]), None).trials;
     let marks: Vec<_> = trials.iter().map(|trial| (&*trial.label, trial.is_best)).collect();
     assert_eq!(
@@ -115,23 +109,23 @@ fn a_longer_lag_is_cheaper_and_staler_and_the_present_settings_are_beaten() {
 
 #[test]
 fn a_trial_is_what_its_statements_then_cost_however_it_is_sliced() {
-    let mut simulator = with(&[PIPELINE, FEED].concat());
+    let mut simulator = Simulator::with(&[PIPELINE, FEED].concat());
     let plan = TuningPlan {
         sizes: vec!["small".into()],
         modes: vec!["FULL".into(), "incremental".into()],
         ..plan(&["10 minutes"])
     };
-    let Response::Overview(start) = simulator.0.handle(Request::Overview) else { panic!() };
+    let start = simulator.overview();
     let tuning = tune(&mut simulator, plan.clone(), None);
     assert_eq!(tune(&mut simulator, plan, Some(7)), tuning);
-    assert_eq!(simulator.0.handle(Request::Overview), Response::Overview(start.clone()));
+    assert_eq!(simulator.overview(), start);
     assert_eq!(tuning.trials.len(), 3);
 
     for Trial { sql, credits, peak_lag, error, .. } in &tuning.trials[1..] {
         let mut applied = Simulator(simulator.0.fork());
         applied.run(sql);
         applied.0.handle(Request::AdvanceTo { to: start.now + tuning.duration, max_events: None });
-        let Response::Overview(end) = applied.0.handle(Request::Overview) else { panic!() };
+        let end = applied.overview();
         assert_eq!((end.context.credits - start.context.credits, error), (*credits, &None));
         let peak = applied
             .run("SELECT MAX(maximum_lag_sec) FROM TABLE(INFORMATION_SCHEMA.DYNAMIC_TABLES())");
@@ -143,7 +137,7 @@ fn a_trial_is_what_its_statements_then_cost_however_it_is_sliced() {
 fn a_shorter_lag_is_not_blamed_for_the_staleness_that_it_inherits() {
     let stale = "ALTER DYNAMIC TABLE revenue SET TARGET_LAG = '1 hour';
         SELECT SYSTEM$WAIT(20, 'MINUTES')";
-    let mut simulator = with(&[PIPELINE, FEED, stale].concat());
+    let mut simulator = Simulator::with(&[PIPELINE, FEED, stale].concat());
     let tuning = tune(&mut simulator, plan(&["1 minute"]), None);
     assert!((1..60_000).contains(&tuning.trials[1].peak_lag), "{tuning:?}");
     assert_eq!(tune(&mut simulator, plan(&["1 minute"]), Some(1)), tuning);
@@ -153,27 +147,31 @@ fn a_shorter_lag_is_not_blamed_for_the_staleness_that_it_inherits() {
 fn tuning_one_table_shortens_only_the_inputs_that_would_hold_it_back() {
     let of_revenue =
         |lag| TuningPlan { table: Some("revenue".into()), auto_suspends: vec![], ..plan(&[lag]) };
-    let statements =
-        |lag| tune(&mut with(PIPELINE), of_revenue(lag), None).trials[1].sql.matches(';').count();
+    let statements = |lag| {
+        tune(&mut Simulator::with(PIPELINE), of_revenue(lag), None).trials[1]
+            .sql
+            .matches(';')
+            .count()
+    };
     assert_eq!([statements("1 minute"), statements("1 hour")], [2, 1]);
 }
 
 #[test]
 fn a_pipeline_that_nothing_feeds_gets_a_caveat() {
-    let caveats = tune(&mut with(PIPELINE), plan(&[]), None).caveats;
+    let caveats = tune(&mut Simulator::with(PIPELINE), plan(&[]), None).caveats;
     assert!(matches!(&caveats[..], [only] if only.starts_with("Little or nothing feeds")));
 }
 
 #[test]
 fn a_suspended_pipeline_is_not_said_to_lack_a_feed() {
     let script = [PIPELINE, FEED, "ALTER DYNAMIC TABLE clean SUSPEND"].concat();
-    let caveats = tune(&mut with(&script), plan(&[]), None).caveats;
+    let caveats = tune(&mut Simulator::with(&script), plan(&[]), None).caveats;
     assert!(matches!(&caveats[..], [only] if only.starts_with("A table is suspended")));
 }
 
 #[test]
 fn a_plan_that_makes_no_sense_is_refused_and_a_lag_that_snowflake_refuses_is_a_failed_trial() {
-    let mut simulator = with(PIPELINE);
+    let mut simulator = Simulator::with(PIPELINE);
     let plans = [
         (plan(&["soon'; DROP TABLE orders"]), ErrorKind::Rejected),
         (TuningPlan { table: Some("orders".into()), ..plan(&[]) }, ErrorKind::Rejected),

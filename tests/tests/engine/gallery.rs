@@ -6,8 +6,7 @@ mod examples;
 use std::fs;
 
 use lagline_tests::Simulator;
-use lagline_views::{Node, NodeKind, NodeState, Overview, Refresh, RefreshAction, RefreshState};
-use lagline_views::{Request, Response};
+use lagline_views::{Node, NodeKind, NodeState, Refresh, RefreshAction, RefreshState, Request};
 
 use self::examples::Example;
 
@@ -25,33 +24,22 @@ struct Visit {
 impl Visit {
     fn to(slug: &str) -> Self {
         let example = examples::named(slug).expect("the gallery has it");
-        let mut simulator = Simulator::default();
-        simulator.run(example.script);
-        Self { example, simulator }
-    }
-
-    fn overview(&mut self) -> Overview {
-        let Response::Overview(overview) = self.simulator.0.handle(Request::Overview) else {
-            panic!("no overview")
-        };
-        overview
+        Self { example, simulator: Simulator::with(example.script) }
     }
 
     fn node(&mut self, name: &str) -> Node {
-        self.overview().nodes.into_iter().find(|node| node.name == name).expect("it is a node")
+        self.simulator
+            .overview()
+            .nodes
+            .into_iter()
+            .find(|node| node.name == name)
+            .expect("it is a node")
     }
 
     /// Newest first.
     fn refreshes(&mut self, name: &str) -> Vec<Refresh> {
         let table_id = self.node(name).id;
-        match self.simulator.0.handle(Request::Refreshes {
-            table_id,
-            limit: 1000,
-            hide_no_data: false,
-        }) {
-            Response::Refreshes(refreshes) => refreshes,
-            other => panic!("no history: {other:?}"),
-        }
+        self.simulator.refreshes(table_id)
     }
 
     fn last_work(&mut self, name: &str) -> Refresh {
@@ -61,10 +49,10 @@ impl Visit {
     /// Takes up the invitation, and plays for as long as a visitor would wait.
     fn accept(&mut self) -> Refresh {
         self.simulator.run(self.example.invitation.sql);
-        let since = self.overview().now;
+        let since = self.simulator.overview().now;
         loop {
             self.simulator.0.handle(Request::NextEvent);
-            let waited = (self.overview().now - since) / i64::from(self.example.speed);
+            let waited = (self.simulator.overview().now - since) / i64::from(self.example.speed);
             assert!(waited <= LONGEST_WAIT, "{} keeps the visitor waiting", self.example.slug);
             let work = self.last_work(self.example.watched);
             if work.data_timestamp >= since && work.state == RefreshState::Succeeded {
@@ -113,7 +101,7 @@ fn every_example_opens_with_history_and_no_fault_but_its_own() {
     for example in &examples::ALL {
         let mut visit = Visit::to(example.slug);
         assert!(visit.refreshes(example.watched).len() >= 5, "{} has no history", example.slug);
-        for Node { name, dynamic, .. } in visit.overview().nodes {
+        for Node { name, dynamic, .. } in visit.simulator.overview().nodes {
             let Some(dynamic) = dynamic else { continue };
             let state =
                 if example.slug == "failure" { NodeState::Suspended } else { NodeState::Fresh };
@@ -226,7 +214,7 @@ fn the_task_agrees_with_the_dynamic_table_until_a_group_empties() {
 fn a_price_reaches_every_shop_of_a_hundred_tables_and_spares_the_deliveries() {
     let mut visit = Visit::to("hundred");
     let is_table = |node: &&Node| matches!(node.kind, NodeKind::Table | NodeKind::DynamicTable);
-    assert_eq!(visit.overview().nodes.iter().filter(is_table).count(), 100);
+    assert_eq!(visit.simulator.overview().nodes.iter().filter(is_table).count(), 100);
     assert!(visit.node("sales").rows > 45, "the task has sold nothing");
     let at = visit.accept().data_timestamp;
     for shop in 1..=15 {

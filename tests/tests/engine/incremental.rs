@@ -3,11 +3,11 @@
 //! `LAGLINE_CASES` sets how many cases run, and `LAGLINE_SEED` the seed of the first.
 
 use lagline_tests::{
-    Rows, Simulator,
+    Rows, Simulator, ask,
     generator::{Case, Dialect, DynamicTable},
     on_large_stack, setting,
 };
-use lagline_views::{Error, ErrorKind, RefreshAction, Request, Response, StepThrough};
+use lagline_views::{Error, ErrorKind, RefreshAction, Request, StepThrough};
 
 #[test]
 fn incremental_equals_recomputed_with_operator_state_kept_or_dropped() {
@@ -58,20 +58,13 @@ impl Twins {
 
     /// The step-through of each table's latest refresh.
     fn latest_refreshes(&mut self) -> Vec<StepThrough> {
-        let [kept, dropped] = [&mut self.kept, &mut self.dropped].map(|Simulator(engine)| {
-            let Response::Overview(overview) = engine.handle(Request::Overview) else {
-                panic!("no overview")
-            };
+        let [kept, dropped] = [&mut self.kept, &mut self.dropped].map(|simulator| {
+            let overview = simulator.overview();
             let latest = overview
                 .nodes
                 .iter()
                 .filter_map(|node| Some((node.id, node.dynamic.as_ref()?.data_timestamp?)));
-            let steps = |(table_id, data_timestamp)| match engine
-                .handle(Request::Steps { table_id, data_timestamp })
-            {
-                Response::Steps(steps) => steps,
-                other => panic!("no step-through: {other:?}"),
-            };
+            let steps = |(table_id, data_timestamp)| ask!(simulator, Request::Steps { table_id, data_timestamp } => Steps);
             latest.map(steps).collect::<Vec<_>>()
         });
         assert_eq!(kept, dropped, "seed {}: state shows in a trace", self.seed);

@@ -9,6 +9,7 @@ mod gallery;
 mod goldens;
 mod incremental;
 mod lessons;
+mod limits;
 mod manual;
 mod mutations;
 mod preview;

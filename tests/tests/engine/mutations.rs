@@ -1,8 +1,9 @@
 //! No mangled statement makes the engine panic or report an internal error.
 //!
-//! Each scenario runs with mutants of its statements slipped in between them, so the mutants meet a
-//! real catalog. `LAGLINE_MUTANTS` sets how many there are for each statement, and `LAGLINE_SEED`
-//! the seed.
+//! Before each statement of each scenario, mutants of it run on forks of the account, so they meet
+//! the catalog that it will. `LAGLINE_MUTANTS` sets how many there are, and `LAGLINE_SEED` the seed.
+
+mod tokens;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -12,6 +13,10 @@ use lagline_tests::{for_each_scenario, on_large_stack, setting};
 use lagline_views::{ErrorKind, LimitOptions, Options};
 use sqllogictest::{DefaultColumnType, Record};
 
+use self::tokens::tokens;
+
+/// How many of the scenario's later statements run after a mutant that succeeds.
+const FOLLOWERS: usize = 2;
 const AWKWARD: &[&str] = &[
     "NULL",
     "0",
@@ -43,11 +48,12 @@ fn mutants_of_the_scenarios_fail_cleanly() {
         };
     }
     for_each_scenario!(add);
+    assert!(!scenarios.is_empty() && scenarios.iter().all(|statements| !statements.is_empty()));
 
     let (mut rng, mutants) =
         (Rng::with_seed(setting("LAGLINE_SEED", 0)), setting("LAGLINE_MUTANTS", 3));
     let faults: Vec<_> = on_large_stack(|| {
-        scenarios.iter().filter_map(|s| first_fault(s, mutants, &mut rng)).collect()
+        scenarios.iter().filter_map(|s| play(s, mutants, &mut rng).err()).collect()
     });
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
 }
@@ -61,25 +67,34 @@ fn statements(scenario: &str) -> Vec<String> {
     records.filter_map(sql).collect()
 }
 
-fn first_fault(statements: &[String], mutants: u64, rng: &mut Rng) -> Option<String> {
+fn play(statements: &[String], mutants: u64, rng: &mut Rng) -> Result<(), String> {
     let limits =
         LimitOptions { rows: Some(100_000), wait_events: Some(2_000), ..LimitOptions::default() };
     let mut engine = Engine::new(&Options { limits, ..Options::default() }).unwrap();
     let vocabulary: Vec<_> = statements.iter().flat_map(|sql| tokens(sql)).collect();
-    for original in statements {
-        let mutants = (0..mutants).map(|_| mutate(original, &vocabulary, rng));
-        for sql in [original.clone()].into_iter().chain(mutants) {
-            let Ok(outcomes) = catch_unwind(AssertUnwindSafe(|| engine.run(&sql, true))) else {
-                return Some(format!("panic in: {sql}"));
-            };
-            if let Some(error) =
-                outcomes.into_iter().flat_map(|o| o.error).find(|e| e.kind == ErrorKind::Internal)
-            {
-                return Some(format!("{} in: {sql}", error.message));
+    for (at, original) in statements.iter().enumerate() {
+        for _ in 0..mutants {
+            let (mut fork, mutant) = (engine.fork(), mutate(original, &vocabulary, rng));
+            if succeeds(&mut fork, &mutant)? {
+                for sql in statements[at + 1..].iter().take(FOLLOWERS) {
+                    succeeds(&mut fork, sql)
+                        .map_err(|fault| format!("{fault}\nafter: {mutant}"))?;
+                }
             }
         }
+        succeeds(&mut engine, original)?;
     }
-    None
+    Ok(())
+}
+
+/// The error is a panic or an internal error.
+fn succeeds(engine: &mut Engine, sql: &str) -> Result<bool, String> {
+    let outcomes = catch_unwind(AssertUnwindSafe(|| engine.run(sql, true)))
+        .map_err(|_| format!("panic in: {sql}"))?;
+    match outcomes.iter().flat_map(|o| &o.error).find(|e| e.kind == ErrorKind::Internal) {
+        Some(error) => Err(format!("{} in: {sql}", error.message)),
+        None => Ok(outcomes.iter().all(|outcome| outcome.ok)),
+    }
 }
 
 fn mutate(sql: &str, vocabulary: &[&str], rng: &mut Rng) -> String {
@@ -94,21 +109,4 @@ fn mutate(sql: &str, vocabulary: &[&str], rng: &mut Rng) -> String {
         _ => tokens[a] = AWKWARD[rng.usize(..AWKWARD.len())],
     }
     tokens.concat()
-}
-
-/// Words, quoted strings and single other characters, which together spell `sql`.
-fn tokens(mut sql: &str) -> Vec<&str> {
-    let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
-    let mut tokens = Vec::new();
-    while let Some(first) = sql.chars().next() {
-        let end = match first {
-            '\'' => sql[1..].find('\'').map(|close| close + 2),
-            _ if is_word(first) => sql.find(|c| !is_word(c)),
-            _ => Some(first.len_utf8()),
-        };
-        let (token, rest) = sql.split_at(end.unwrap_or(sql.len()));
-        tokens.push(token);
-        sql = rest;
-    }
-    tokens
 }

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use lagline_tests::{Rows, Simulator, setting};
 use lagline_views::{
-    Effect, Impact, Millis, Node, Overview, Refresh, RefreshAction, RefreshState, Request,
-    Response, TableImpact,
+    Effect, Impact, Millis, Node, Refresh, RefreshAction, RefreshState, Request, Response,
+    TableImpact,
 };
 
 const BASES: usize = 2;
@@ -80,11 +80,6 @@ fn account(rng: &mut Rng) -> Simulator {
     simulator
 }
 
-fn overview(simulator: &mut Simulator) -> Overview {
-    let Response::Overview(overview) = simulator.0.handle(Request::Overview) else { panic!() };
-    overview
-}
-
 /// What a user can see of one table.
 struct Seen {
     node: Node,
@@ -103,7 +98,7 @@ fn look(simulator: &mut Simulator) -> Vec<Seen> {
             node,
         }
     };
-    overview(simulator).nodes.into_iter().map(see).collect()
+    simulator.overview().nodes.into_iter().map(see).collect()
 }
 
 fn rows(simulator: &mut Simulator, table: &str, condition: &str) -> Rows {
@@ -112,8 +107,7 @@ fn rows(simulator: &mut Simulator, table: &str, condition: &str) -> Rows {
 
 /// Newest first.
 fn refreshes_after(simulator: &mut Simulator, node: &Node, start: Millis) -> Vec<Refresh> {
-    let request = Request::Refreshes { table_id: node.id, limit: 1000, hide_no_data: false };
-    let Response::Refreshes(mut all) = simulator.0.handle(request) else { panic!() };
+    let mut all = simulator.refreshes(node.id);
     all.retain(|refresh| refresh.data_timestamp > start && refresh.ended.is_some());
     all
 }
@@ -144,7 +138,7 @@ fn preview(simulator: &mut Simulator, script: &str) -> Impact {
 
 /// Makes the change and waits as long as the preview says. Gives the errors.
 fn deploy(simulator: &mut Simulator, script: &str, impact: &Impact) -> Vec<lagline_views::Error> {
-    let to = overview(simulator).now + impact.settles_in;
+    let to = simulator.overview().now + impact.settles_in;
     let errors = simulator.0.run(script, true).into_iter().filter_map(|o| o.error).collect();
     simulator.0.handle(Request::AdvanceTo { to, max_events: None });
     for table in impact.tables.iter().filter(|table| table.by_hand) {
@@ -157,17 +151,17 @@ fn check(seed: u64) -> Vec<TableImpact> {
     let mut rng = Rng::with_seed(seed);
     let (mut twin, mut simulator) = (account(&mut rng.clone()), account(&mut rng));
     let script = (0..rng.u8(1..4)).map(|_| change(&mut rng)).collect::<Vec<_>>().join(";\n");
-    let (start, before) = (overview(&mut simulator), look(&mut simulator));
+    let (start, before) = (simulator.overview(), look(&mut simulator));
 
     let impact = preview(&mut simulator, &script);
-    assert_eq!(overview(&mut simulator), start, "seed {seed}");
+    assert_eq!(simulator.overview(), start, "seed {seed}");
     assert_eq!(deploy(&mut simulator, &script, &impact), impact.errors, "seed {seed}");
     deploy(&mut twin, &script, &impact);
     assert_eq!(twin.0.handle(Request::Save), simulator.0.handle(Request::Save), "seed {seed}");
-    assert_eq!(overview(&mut twin), overview(&mut simulator), "seed {seed}");
+    assert_eq!(twin.overview(), simulator.overview(), "seed {seed}");
 
     // A statement that asks for a refresh takes a millisecond more than the refresh does.
-    let used = overview(&mut simulator).context.credits - start.context.credits;
+    let used = simulator.overview().context.credits - start.context.credits;
     assert!((used - impact.credits).abs() < 1e-5, "seed {seed}: {used} {}", impact.credits);
     let after = look(&mut simulator);
     for name in (0..RELATIONS).map(|own| format!("r{own}")) {

@@ -7,8 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use lagline_tests::Simulator;
-use lagline_views::{ErrorKind, Millis, NodeState, Overview, Request, Response};
+use lagline_tests::{Simulator, setting};
+use lagline_views::{ErrorKind, Millis, NodeState, Request, Response};
 
 const BASES: usize = 3;
 /// Relations are numbered: the base tables first, then the dynamic tables.
@@ -160,13 +160,6 @@ impl Simulation {
         error.is_none()
     }
 
-    fn overview(&mut self) -> Overview {
-        let Response::Overview(overview) = self.simulator.0.handle(Request::Overview) else {
-            panic!("no overview")
-        };
-        overview
-    }
-
     fn select(&mut self, relation: usize) -> Rows {
         let rows = self.simulator.run(&format!("SELECT k, v FROM r{relation} ORDER BY k, v"));
         let number = |cell: &Option<String>| cell.as_ref().unwrap().parse().unwrap();
@@ -191,7 +184,7 @@ impl Simulation {
 
     fn change(&mut self, base: usize, sql: String, edit: impl FnOnce(&mut Rows)) {
         // It takes effect in its first millisecond, however long it then keeps its warehouse.
-        let since = self.overview().now + 1;
+        let since = self.simulator.overview().now + 1;
         assert!(self.execute(sql), "{}", self.log.join(";\n"));
         edit(&mut self.world.bases[base]);
         self.past.push((since, self.world.clone()));
@@ -222,7 +215,7 @@ impl Simulation {
         ));
         if is_done {
             self.world.shapes.insert(table, shape);
-            self.troubled = self.overview().now;
+            self.troubled = self.simulator.overview().now;
             self.past.push((self.troubled, self.world.clone()));
             if how == "OR REPLACE" {
                 self.born.insert(table, (self.troubled, shape));
@@ -236,7 +229,7 @@ impl Simulation {
     }
 
     fn wait(&mut self, length: Millis) {
-        let mut now = self.overview().now;
+        let mut now = self.simulator.overview().now;
         let to = now + length;
         self.log.push(format!("-- the clock moves by {length} ms"));
         while now < to {
@@ -253,7 +246,7 @@ impl Simulation {
 
     /// Stops just before a slot or just after one, so that the next statement meets its refreshes.
     fn wait_for_slot(&mut self) {
-        let length = 48_000 - self.overview().now % 48_000 + self.rng.i64(-300..900);
+        let length = 48_000 - self.simulator.overview().now % 48_000 + self.rng.i64(-300..900);
         self.wait(length);
     }
 
@@ -295,14 +288,14 @@ impl Simulation {
             17 => {
                 let lag = self.lag(table);
                 self.execute(format!("ALTER DYNAMIC TABLE r{table} SET TARGET_LAG = {lag}"));
-                self.troubled = self.overview().now;
+                self.troubled = self.simulator.overview().now;
             }
             18 => {
                 self.wait_for_slot();
                 self.execute(format!("DROP DYNAMIC TABLE r{table}"));
                 self.wait(key * MINUTE / 2);
                 self.execute(format!("UNDROP DYNAMIC TABLE r{table}"));
-                self.troubled = self.overview().now;
+                self.troubled = self.simulator.overview().now;
             }
             19 => {
                 self.execute(format!("BEGIN; DELETE FROM r{base}"));
@@ -329,7 +322,7 @@ impl Simulation {
     fn check(&mut self) {
         for table in BASES..RELATIONS {
             // Read first: a query sees the moment at which it starts.
-            let overview = self.overview();
+            let overview = self.simulator.overview();
             let stored = self.select(table);
             let node = overview.nodes.iter().find(|node| node.name == format!("r{table}")).unwrap();
             let dynamic = node.dynamic.as_ref().unwrap();
@@ -373,7 +366,7 @@ impl Simulation {
 
 #[test]
 fn tables_equal_their_queries_and_one_seed_gives_one_history() {
-    let seeds = std::env::var("LAGLINE_SIMULATIONS").map_or(16, |count| count.parse().unwrap());
+    let seeds = setting("LAGLINE_SIMULATIONS", 16);
     let mut seen = BTreeSet::new();
     for seed in 0..seeds {
         let history = Simulation::run(seed, false).history();

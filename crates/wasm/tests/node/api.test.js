@@ -113,20 +113,6 @@ for (const worker of [false, true]) {
       assert.deepEqual((await db.query("SELECT 1")).rows, [["1"]]);
     });
 
-    test("the deepest SQL that is allowed fits on the stack", async (t) => {
-      const db = await create(t);
-      const shapes = [
-        (n) => `SELECT ${"ABS(".repeat(n)}1${")".repeat(n)}`,
-        (n) => `${"SELECT * FROM (".repeat(n)}SELECT 1${")".repeat(n)}`,
-        (n) => `SELECT 1${" * 1".repeat(n * 20)}`,
-        (n) => `SELECT 1${" UNION SELECT 1".repeat(n * 5)}`,
-      ];
-      for (const shape of shapes) {
-        assert.deepEqual((await db.query(shape(95))).rows, [["1"]]);
-        await assert.rejects(db.query(shape(1000)), { kind: "limit" });
-      }
-    });
-
     test("instances share nothing", async (t) => {
       const [a, b] = await Promise.all([create(t), create(t)]);
       await a.query("CREATE TABLE t (n INT)");
