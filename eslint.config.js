@@ -8,5 +8,5 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
   },
-  { files: ["**/tests/**"], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["**/tests/**", "bench/**"], languageOptions: { globals: globals.nodeBuiltin } },
 ];

@@ -11,7 +11,8 @@ Usage: ./x COMMAND
   serve [--dev]          build the site and serve it on localhost (port: $PORT, or 8080)
   build                  the site in dist/, the package in dist/pkg/, and target/release/lagline
   test                   every check below, on the site as it ships
-  bench [ARGS]           the benchmarks
+  bench [ARGS]           the site as it ships, beside other engines (docs/performance.md)
+  fuzz [TARGET [SECONDS]]  cargo-fuzz (docs/fuzzing.md)
 
   engine [--dev]         build only the engine's part of dist/pkg/
   site [--dev]           build dist/, with dist/pkg/
@@ -121,6 +122,7 @@ x_lint() {
   tsc -p crates/wasm/js
   tsc -p web/widget
   tsc -p web/offline
+  tsc -p bench
   tsc
 }
 
@@ -185,7 +187,14 @@ x_test() {
   say "All checks passed"
 }
 
-x_bench() { cargo bench -p lagline-tests "$@"; }
+x_bench() {
+  need_chrome
+  x_site
+  [[ bench/node_modules/.package-lock.json -nt bench/package-lock.json ]] || npm ci --no-audit --prefix bench
+  node bench/run.js "$@"
+}
+
+x_fuzz() { fuzz/run "$@"; }
 
 # Pipes the cases that an example prints into a script that replays them in DuckDB.
 compare_with_duckdb() {

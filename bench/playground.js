@@ -1,0 +1,40 @@
+/** @file The playground itself: what a first visit downloads, and whether it stays responsive. */
+
+import { Playground } from "../tests/browser/playground.js";
+import { SITE, visit } from "./browser.js";
+import { figure, gzippedKB, table } from "./report.js";
+
+const PLAY_SECONDS = 20;
+
+export function measurePlayground() {
+  return visit({ folders: [SITE] }, async (page, url, fetched) => {
+    const lab = new Playground(page);
+    await lab.open(url);
+    const downloaded = gzippedKB(fetched.values());
+
+    await lab.example("hundred tables");
+    await lab.settled();
+    await page.getByRole("combobox", { name: "Speed" }).selectOption("3600×");
+    // The browser reports just the tasks that take over 50 ms.
+    const durations = await page.evaluateHandle(() => {
+      /** @type {number[]} */
+      const durations = [];
+      const note = (/** @type {PerformanceObserverEntryList} */ tasks) =>
+        durations.push(...tasks.getEntries().map((task) => task.duration));
+      new PerformanceObserver(note).observe({ type: "longtask" });
+      return durations;
+    });
+    await lab.button("Play").click();
+    await page.waitForTimeout(PLAY_SECONDS * 1000);
+    const long = await durations.jsonValue();
+
+    const longest = long.length > 0 ? `, the longest ${figure(Math.max(...long))} ms` : "";
+    return table(
+      ["The playground", "Measured"],
+      [
+        ["A first visit, gzipped", `${figure(downloaded)} KB`],
+        [`Main-thread tasks over 50 ms, with 100 tables at 3600× for ${PLAY_SECONDS} s`, `${long.length}${longest}`],
+      ],
+    );
+  });
+}

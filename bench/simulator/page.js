@@ -1,0 +1,22 @@
+/** @file Runs one of the simulator's benchmarks inside the page. */
+
+import { Lagline } from "lagline";
+import { CASES, readings } from "./cases.js";
+
+/** @param {string} name */
+export async function measure(name) {
+  // The package keeps its instance to itself, so it is caught as it is made.
+  const { instantiate } = WebAssembly;
+  /** @type {any} */
+  let engine;
+  /** @type {(module: WebAssembly.Module, imports: WebAssembly.Imports) => Promise<WebAssembly.Instance>} */
+  const catching = async (module, imports) => (engine = await instantiate(module, imports));
+  Object.assign(WebAssembly, { instantiate: catching });
+  const db = await Lagline.create();
+  const { heap_bytes, take_peak_heap_bytes, memory } = engine.exports;
+  return readings(CASES[name], db, {
+    now: heap_bytes,
+    peak: take_peak_heap_bytes,
+    reserved: () => memory.buffer.byteLength,
+  });
+}
