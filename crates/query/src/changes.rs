@@ -27,8 +27,8 @@ impl Query {
     ) -> Result<Vec<(u64, Edit)>> {
         let before: Vec<_> =
             before.iter().zip(after).map(|(old, new)| old.with_columns_of(new)).collect();
-        let mut dataflow = Dataflow::new(&self.plan);
-        dataflow.step(&self.plan, &Run::new(runtime, self.sources(), &before).env())?;
+        let first = Run::new(runtime, self.sources(), &before);
+        let mut dataflow = Dataflow::build(&self.plan, &first.env(), &mut |_| Ok(()))?;
         let run = Run::new(runtime, self.sources(), after).since(&before, runtime.context());
         let delta = dataflow.step(&self.plan, &run.env())?;
         Ok(Edit::identified(&delta).into_iter().map(|(id, edit)| (id.0, edit)).collect())

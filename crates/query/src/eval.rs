@@ -1,6 +1,6 @@
 //! Evaluates expressions on rows.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Deref};
 
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_functions::{Context, cast, try_cast};
@@ -13,8 +13,27 @@ use crate::{
     run::{Detached, Env, Held},
 };
 
-/// Values that borrow from their row or their literal wherever they can.
-pub type Values<'a> = SmallVec<[Cow<'a, Value>; 3]>;
+/// The values of a key or of a call's arguments.
+pub type Values<'a> = SmallVec<[Operand<'a>; 3]>;
+
+/// Borrows from its row or its literal if it can. It is a quarter the size of a `Cow`, which counts
+/// because keys are moved and sorted, and WebAssembly is slow to copy more than a few words.
+pub enum Operand<'a> {
+    Borrowed(&'a Value),
+    Computed(Box<Value>),
+}
+
+impl Deref for Operand<'_> {
+    type Target = Value;
+
+    #[inline]
+    fn deref(&self) -> &Value {
+        match self {
+            Self::Borrowed(value) => value,
+            Self::Computed(value) => value,
+        }
+    }
+}
 
 /// A row, or the two halves of a pair that a join has yet to accept.
 #[derive(Clone, Copy)]
@@ -27,6 +46,7 @@ impl<'a> Input<'a> {
     }
 }
 
+#[inline]
 pub fn eval_all<'a>(
     exprs: impl IntoIterator<Item = &'a Expr>,
     row: &'a [Value],
@@ -35,6 +55,7 @@ pub fn eval_all<'a>(
     values_of(exprs, Input(row, &[]), env)
 }
 
+#[inline]
 fn values_of<'a>(
     exprs: impl IntoIterator<Item = &'a Expr>,
     input: Input<'a>,
@@ -42,22 +63,41 @@ fn values_of<'a>(
 ) -> Result<Values<'a>> {
     let mut values = Values::new();
     for expr in exprs {
-        values.push(expr.eval_on(input, env)?);
+        values.push(expr.operand(input, env)?);
     }
     Ok(values)
 }
 
-pub fn borrowed<'a>(values: &'a [Cow<Value>]) -> SmallVec<[&'a Value; 3]> {
-    values.iter().map(|value| &**value).collect()
+/// Calls `body` with the values as a slice of references.
+#[inline]
+pub fn with_borrowed<T>(values: &[Operand], body: impl FnOnce(&[&Value]) -> T) -> T {
+    match values {
+        [] => body(&[]),
+        [value] => body(&[value]),
+        _ => body(&values.iter().map(Deref::deref).collect::<SmallVec<[_; 4]>>()),
+    }
 }
 
 pub fn owned<T: FromIterator<Value>>(values: Values) -> T {
-    values.into_iter().map(Cow::into_owned).collect()
+    let own = |operand| match operand {
+        Operand::Borrowed(value) => Value::clone(value),
+        Operand::Computed(value) => *value,
+    };
+    values.into_iter().map(own).collect()
 }
 
 /// SQL's three-valued logic: `None` is NULL.
 pub fn truth(value: Option<bool>) -> Value {
     value.map_or(Value::Null, Value::Bool)
+}
+
+/// `set` is sorted, so a NULL in it comes last.
+fn is_in(value: &Value, set: &[Value]) -> Option<bool> {
+    match value {
+        Value::Null => None,
+        _ if set.binary_search_by(|member| compare(member, value)).is_ok() => Some(true),
+        _ => (!set.last().is_some_and(Value::is_null)).then_some(false),
+    }
 }
 
 impl Expr {
@@ -73,31 +113,72 @@ impl Expr {
 
     #[inline]
     fn eval_on<'a>(&'a self, input: Input<'a>, env: &Env<'a>) -> Result<Cow<'a, Value>> {
-        match &self.kind {
-            &Kind::Column(index) => Ok(Cow::Borrowed(input.get(index))),
-            Kind::Literal(value) | Kind::Session(_, value) => Ok(Cow::Borrowed(value)),
-            _ => self.compute(input, env).map_err(|error| error.at(self.span)),
+        match self.at_hand(input) {
+            Some(value) => Ok(Cow::Borrowed(value)),
+            None => self.compute(input, env).map_err(|error| error.at(self.span)),
         }
+    }
+
+    #[inline]
+    fn operand<'a>(&'a self, input: Input<'a>, env: &Env<'a>) -> Result<Operand<'a>> {
+        if let Some(value) = self.at_hand(input) {
+            return Ok(Operand::Borrowed(value));
+        }
+        Ok(match self.eval_on(input, env)? {
+            Cow::Borrowed(value) => Operand::Borrowed(value),
+            Cow::Owned(value) => Operand::Computed(Box::new(value)),
+        })
+    }
+
+    /// Its value, if that needs no computing.
+    #[inline]
+    fn at_hand<'a>(&'a self, input: Input<'a>) -> Option<&'a Value> {
+        match &self.kind {
+            &Kind::Column(index) => Some(input.get(index)),
+            Kind::Literal(value) | Kind::Session(_, value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Calls `body` with its value, which is never moved.
+    #[inline]
+    fn with_value<T>(
+        &self,
+        input: Input,
+        env: &Env,
+        body: impl FnOnce(&Value) -> Result<T>,
+    ) -> Result<T> {
+        let computed;
+        body(match self.at_hand(input) {
+            Some(value) => value,
+            None => {
+                computed = self.compute(input, env).map_err(|error| error.at(self.span))?;
+                &computed
+            }
+        })
+    }
+
+    /// Calls `body` with the values of its two arguments.
+    #[inline]
+    fn with_pair<T>(
+        &self,
+        input: Input,
+        env: &Env,
+        body: impl FnOnce(&Value, &Value) -> Result<T>,
+    ) -> Result<T> {
+        self.args[0].with_value(input, env, |a| self.args[1].with_value(input, env, |b| body(a, b)))
     }
 
     pub fn truth_on(&self, input: Input, env: &Env) -> Result<Option<bool>> {
         let args = &self.args;
         Ok(match &self.kind {
-            Kind::Compare(comparison) => {
-                let (a, b) = (args[0].eval_on(input, env)?, args[1].eval_on(input, env)?);
-                (!a.is_null() && !b.is_null()).then(|| comparison.holds(compare(&a, &b)))
-            }
+            Kind::Compare(comparison) => self.with_pair(input, env, |a, b| {
+                Ok((!a.is_null() && !b.is_null()).then(|| comparison.holds(compare(a, b))))
+            })?,
             Kind::NotDistinct => {
-                let (a, b) = (args[0].eval_on(input, env)?, args[1].eval_on(input, env)?);
-                Some(compare(&a, &b).is_eq())
+                self.with_pair(input, env, |a, b| Ok(Some(compare(a, b).is_eq())))?
             }
-            Kind::InSet(set) => match &*args[0].eval_on(input, env)? {
-                Value::Null => None,
-                value if set.binary_search_by(|member| compare(member, value)).is_ok() => {
-                    Some(true)
-                }
-                _ => (!set.last().is_some_and(Value::is_null)).then_some(false),
-            },
+            Kind::InSet(set) => args[0].with_value(input, env, |value| Ok(is_in(value, set)))?,
             Kind::IsNull => Some(args[0].eval_on(input, env)?.is_null()),
             Kind::Not => args[0].truth_on(input, env)?.map(|truth| !truth),
             Kind::And | Kind::Or => {
@@ -131,9 +212,13 @@ impl Expr {
                 other => cast(&other, Type::Variant, Type::Float, env.context)?,
             },
             Kind::Stages => self.stages(input, env)?,
-            Kind::Call(call) => {
-                call.invoke(&borrowed(&values_of(args, input, env)?), env.context)?
+            Kind::Call(call) if args.len() == 2 => {
+                self.with_pair(input, env, |a, b| call.invoke(&[a, b], env.context))?
             }
+            Kind::Call(call) => {
+                with_borrowed(&values_of(args, input, env)?, |args| call.invoke(args, env.context))?
+            }
+            Kind::Counter => Value::I64(env.run.next_count(std::ptr::from_ref(self).addr())),
             Kind::Cast => cast(&*args[0].eval_on(input, env)?, args[0].ty, self.ty, env.context)?,
             Kind::TryCast => {
                 try_cast(&*args[0].eval_on(input, env)?, args[0].ty, self.ty, env.context)?
@@ -203,7 +288,6 @@ impl Expr {
             }
             &Kind::CallOut(function) => env.run.runtime.call_out(function, &args),
             &Kind::NextValue(sequence) => env.run.runtime.next_value(sequence),
-            Kind::Counter => Ok(Value::I64(env.run.next_count(std::ptr::from_ref(self).addr()))),
             _ => Err(Diagnostic::internal("an aggregate or a window was left in an expression")),
         }
     }

@@ -45,7 +45,9 @@ pub struct Run<'a> {
     /// For a run on changes, the snapshots and the clock that they count from.
     pub previous: Option<(&'a [Snapshot], &'a Context)>,
     limits: Limits,
-    work: Cell<Work>,
+    rows_read: Cell<u64>,
+    partitions_read: Cell<u64>,
+    rows_processed: Cell<u64>,
     held_bytes: Cell<u64>,
     state_bytes: Cell<i64>,
     recorder: Option<RefCell<Recorder>>,
@@ -78,7 +80,9 @@ impl<'a> Run<'a> {
             frozen_context: runtime.context(),
             previous: None,
             limits: runtime.limits(),
-            work: Cell::default(),
+            rows_read: Cell::default(),
+            partitions_read: Cell::default(),
+            rows_processed: Cell::default(),
             held_bytes: Cell::default(),
             state_bytes: Cell::default(),
             recorder: None,
@@ -132,22 +136,23 @@ impl<'a> Run<'a> {
     }
 
     pub fn work(&self) -> Work {
-        self.work.get()
+        Work {
+            rows_read: self.rows_read.get(),
+            partitions_read: self.partitions_read.get(),
+            rows_processed: self.rows_processed.get(),
+            rows_written: 0,
+        }
     }
 
     pub fn count_read(&self, rows: usize, partitions: usize) {
-        let mut work = self.work.get();
-        work.rows_read += rows as u64;
-        work.partitions_read += partitions as u64;
-        self.work.set(work);
+        self.rows_read.update(|read| read + rows as u64);
+        self.partitions_read.update(|read| read + partitions as u64);
     }
 
     #[inline]
     pub fn count_processed(&self, rows: usize) -> Result<()> {
-        let mut work = self.work.get();
-        work.rows_processed += rows as u64;
-        self.work.set(work);
-        self.check_rows(work.rows_processed)
+        self.rows_processed.update(|processed| processed + rows as u64);
+        self.check_rows(self.rows_processed.get())
     }
 
     #[inline]
@@ -169,19 +174,15 @@ impl<'a> Run<'a> {
         self.hold_bytes(row_bytes(row))
     }
 
+    #[inline]
     pub fn hold_bytes(&self, bytes: u64) -> Result<()> {
         self.held_bytes.set(self.held_bytes.get() + bytes);
         let total = self.held_bytes.get().saturating_add_signed(self.state_bytes.get());
-        if total > self.limits.memory_bytes {
-            return Err(Diagnostic::limit(
-                "This would hold more rows than the memory limit allows.",
-            )
-            .help("Look for a join that lacks its condition, or work on fewer rows."));
-        }
-        Ok(())
+        if total > self.limits.memory_bytes { Err(too_much_memory()) } else { Ok(()) }
     }
 
     /// Counts memory that operators' state took on, or with a negative number gave up.
+    #[inline]
     pub fn grow_state(&self, bytes: i64) -> Result<()> {
         self.state_bytes.set(self.state_bytes.get() + bytes);
         self.hold_bytes(0)
@@ -219,6 +220,12 @@ impl<'a> Run<'a> {
     }
 }
 
+#[cold]
+fn too_much_memory() -> Diagnostic {
+    Diagnostic::limit("This would hold more rows than the memory limit allows.")
+        .help("Look for a join that lacks its condition, or work on fewer rows.")
+}
+
 /// Memory that counts against the run's limit until this is dropped.
 pub struct Held<'a> {
     run: &'a Run<'a>,
@@ -230,6 +237,7 @@ impl<'a> Held<'a> {
         Self { run: env.run, bytes: 0 }
     }
 
+    #[inline]
     pub fn add(&mut self, bytes: u64) -> Result<()> {
         self.bytes += bytes;
         self.run.hold_bytes(bytes)

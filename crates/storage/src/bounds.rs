@@ -1,7 +1,8 @@
-//! The min/max statistics by which a scan skips partitions.
+//! The statistics by which a scan skips partitions, and runs of rows within them.
 
-use std::rc::Rc;
+use std::{cmp::Ordering, rc::Rc};
 
+use itertools::Itertools;
 use lagline_value::{Row, Value, compare};
 
 /// Longer text is not worth a copy in every version of a partition.
@@ -73,6 +74,37 @@ impl Extent {
         }
         let worth_keeping = is_small(min) && is_small(max);
         Some(if worth_keeping { Self::Between(min.clone(), max.clone()) } else { Self::Unknown })
+    }
+}
+
+/// The columns, among the first 64, whose values are known never to fall from a row to the next.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Ascending {
+    fallen: u64,
+}
+
+impl Ascending {
+    pub(crate) fn contains(self, column: usize) -> bool {
+        column < 64 && self.fallen >> column & 1 == 0
+    }
+
+    /// Takes in rows that follow one another.
+    pub(crate) fn cover<'a>(&mut self, rows: impl Iterator<Item = &'a Row>) {
+        for (before, after) in rows.tuple_windows() {
+            self.keep_where(before, after, Ordering::is_le);
+        }
+    }
+
+    pub(crate) fn replace(&mut self, old: &Row, new: &Row) {
+        self.keep_where(old, new, Ordering::is_eq);
+    }
+
+    fn keep_where(&mut self, a: &Row, b: &Row, holds: fn(Ordering) -> bool) {
+        for (column, (a, b)) in a.iter().zip(b.iter()).enumerate() {
+            if self.contains(column) && !holds(compare(a, b)) {
+                self.fallen |= 1 << column;
+            }
+        }
     }
 }
 

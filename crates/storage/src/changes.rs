@@ -1,7 +1,9 @@
 //! The difference between two snapshots, found by skipping the structure that they share.
 
+use std::cmp::Ordering;
+
 use imbl::ordmap::DiffItem;
-use itertools::{EitherOrBoth, Itertools};
+use itertools::Itertools;
 use lagline_value::{JSON_NULL, Row, compare, identical_rows, row_bytes};
 
 use crate::{
@@ -98,24 +100,47 @@ impl<'a> Unshared<'a> {
         unshared
     }
 
+    /// The runs of each side that the other side lacks.
+    fn runs(&self) -> [Vec<Run<'a>>; 2] {
+        let sides = [&self.old, &self.new];
+        let [mut old, mut new] = sides.map(|side| side.iter().flat_map(|p| p.runs()).peekable());
+        let (mut only_old, mut only_new) = (Vec::new(), Vec::new());
+        while let (Some(&a), Some(&b)) = (old.peek(), new.peek()) {
+            if a.is_shared_with(b) {
+                (old.next(), new.next());
+            } else if a.first_id() <= b.first_id() {
+                only_old.extend(old.next());
+            } else {
+                only_new.extend(new.next());
+            }
+        }
+        only_old.extend(old);
+        only_new.extend(new);
+        [only_old, only_new]
+    }
+
     fn changes(&self) -> impl Iterator<Item = RowChange> {
-        let [old, new] = [&self.old, &self.new].map(|side| side.iter().flat_map(|p| p.runs()));
-        let (old, new): (Vec<_>, Vec<_>) = old
-            .merge_join_by(new, |old, new| old.first_id().cmp(&new.first_id()))
-            .filter(|pair| !matches!(*pair, EitherOrBoth::Both(a, b) if a.is_shared_with(b)))
-            .map(EitherOrBoth::left_and_right)
-            .unzip();
-        let [old, new] = [old, new].map(|runs| runs.into_iter().flatten().flat_map(Run::rows));
-        old.merge_join_by(new, |old, new| old.0.cmp(&new.0)).filter_map(|pair| {
-            let (id, old, new) = match pair {
-                EitherOrBoth::Left((id, old)) => (id, Some(old), None),
-                EitherOrBoth::Right((id, new)) => (id, None, Some(new)),
-                EitherOrBoth::Both((_, old), (_, new)) if unchanged(&old, &new) => {
-                    return None;
+        let rows = |run: Run<'a>| run.stored().iter().map(move |(id, row)| (*id, row, run));
+        let [mut old, mut new] = self.runs().map(|runs| runs.into_iter().flat_map(rows).peekable());
+        std::iter::from_fn(move || {
+            loop {
+                let order = match (old.peek(), new.peek()) {
+                    (None, None) => return None,
+                    (Some(_), None) => Ordering::Less,
+                    (None, Some(_)) => Ordering::Greater,
+                    (Some(old), Some(new)) => old.0.cmp(&new.0),
+                };
+                let (old, new) = (old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
+                if old.zip(new).is_some_and(|((_, a, run), (_, b, other))| run.shares(a, other, b))
+                {
+                    continue;
                 }
-                EitherOrBoth::Both((id, old), (_, new)) => (id, Some(old), Some(new)),
-            };
-            Some(RowChange { id, old, new })
+                let id = old.or(new)?.0;
+                let [old, new] = [old, new].map(|side| side.map(|(_, row, run)| run.read(row)));
+                if !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| unchanged(old, new)) {
+                    return Some(RowChange { id, old, new });
+                }
+            }
         })
     }
 }

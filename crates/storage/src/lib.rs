@@ -41,7 +41,7 @@ mod transaction;
 
 pub use changes::{RowChange, Statistics};
 pub use layout::ColumnId;
-pub use partition::{Partition, RowId};
+pub use partition::{Partition, RowId, Run};
 pub use snapshot::{Snapshot, Version, Writes};
 pub use storage::{Storage, TableId};
 pub use table::{Commit, Stamp, Table};

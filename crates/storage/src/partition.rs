@@ -8,7 +8,7 @@ use std::rc::Rc;
 use lagline_value::{Row, Value, row_bytes};
 
 use crate::{
-    bounds::Bounds,
+    bounds::{Ascending, Bounds},
     layout::{Projection, Source},
 };
 
@@ -40,6 +40,7 @@ struct Stored {
     row_count: usize,
     bytes: u64,
     bounds: Bounds,
+    ascending: Ascending,
 }
 
 impl Partition {
@@ -80,12 +81,13 @@ impl Partition {
         self.runs().next().map(Run::first_id)
     }
 
-    pub(crate) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+    /// In order of id.
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
         self.stored.chunks.iter().map(|chunk| self.run(chunk))
     }
 
     fn run<'a>(&'a self, chunk: &'a Chunk) -> Run<'a> {
-        Run { chunk, projection: self.projection.as_ref() }
+        Run { chunk, partition: self }
     }
 
     pub(crate) fn get(&self, id: RowId) -> Option<Row> {
@@ -112,7 +114,7 @@ impl Partition {
     pub(crate) fn edited(&self, mut edits: &[Edit]) -> Self {
         let old = self.materialized();
         let mut new = Stored { chunks: Vec::with_capacity(old.chunks.len()), ..Stored::default() };
-        new.bytes = old.bytes;
+        (new.bytes, new.ascending) = (old.bytes, old.ascending);
         // Once most rows change, exact bounds cost no more than the edits did.
         let tighten = edits.len() * 2 > old.row_count;
         if !tighten {
@@ -127,7 +129,7 @@ impl Partition {
             new.push(chunk);
         }
         if tighten {
-            new.bounds.cover(new.chunks.iter().flat_map(|chunk| chunk.iter()).map(|(_, row)| row));
+            new.bounds.cover(new.chunks.iter().flat_map(rows_of));
         }
         new.into()
     }
@@ -136,7 +138,10 @@ impl Partition {
     pub(crate) fn merged(&self, next: &Self) -> Self {
         let (mut stored, next) = (Rc::unwrap_or_clone(self.materialized()), next.materialized());
         stored.bytes += next.bytes;
-        stored.bounds.cover(next.chunks.iter().flat_map(|chunk| chunk.iter()).map(|(_, row)| row));
+        stored
+            .ascending
+            .cover(stored.chunks.last().into_iter().chain(&next.chunks).flat_map(rows_of));
+        stored.bounds.cover(next.chunks.iter().flat_map(rows_of));
         next.chunks.iter().for_each(|chunk| stored.push(chunk.clone()));
         stored.into()
     }
@@ -165,10 +170,16 @@ impl From<Stored> for Partition {
     }
 }
 
+fn rows_of(chunk: &Chunk) -> impl Iterator<Item = &Row> + Clone {
+    chunk.iter().map(|(_, row)| row)
+}
+
 impl Stored {
     fn append(&mut self, rows: &[(RowId, Row)]) {
         self.bytes += rows.iter().map(|(_, row)| row_bytes(row)).sum::<u64>();
         self.bounds.cover(rows.iter().map(|(_, row)| row));
+        let last = self.chunks.last().and_then(|chunk| chunk.last());
+        self.ascending.cover(last.into_iter().chain(rows).map(|(_, row)| row));
         rows.chunks(CHUNK_ROWS).for_each(|chunk| self.push(chunk.into()));
     }
 
@@ -192,6 +203,7 @@ impl Stored {
             self.bytes -= row_bytes(old);
             let new = edits[found].1.clone()?;
             self.bytes += row_bytes(&new);
+            self.ascending.replace(old, &new);
             Some((*id, new))
         };
         chunk.iter().filter_map(edit).collect()
@@ -200,26 +212,53 @@ impl Stored {
 
 /// A chunk as its partition reads it: the smallest piece that two versions can share.
 #[derive(Clone, Copy)]
-pub(crate) struct Run<'a> {
+pub struct Run<'a> {
     chunk: &'a Chunk,
-    projection: Option<&'a Projection>,
+    partition: &'a Partition,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    pub fn rows(self) -> impl Iterator<Item = (RowId, Row)> {
+        self.chunk.iter().map(move |(id, row)| (*id, self.read(row)))
+    }
+
+    pub fn row_count(self) -> usize {
+        self.chunk.len()
+    }
+
+    /// As [`Partition::bounds`], but tight for a column that ascends, as ids and times tend to.
+    /// The upper one may then be NULL, which sorts last.
+    pub fn bounds(self, column: usize) -> Option<(&'a Value, &'a Value)> {
+        let Partition { stored, projection } = self.partition;
+        if projection.is_some() || !stored.ascending.contains(column) {
+            return self.partition.bounds(column);
+        }
+        self.chunk.first()?.1.get(column).zip(self.chunk.last()?.1.get(column))
+    }
+
     pub(crate) fn first_id(self) -> RowId {
         self.chunk[0].0
     }
 
+    /// It reads no row to find out.
     pub(crate) fn is_shared_with(self, other: Self) -> bool {
-        Rc::ptr_eq(self.chunk, other.chunk) && self.projection == other.projection
+        Rc::ptr_eq(self.chunk, other.chunk)
+            && self.partition.projection == other.partition.projection
     }
 
-    pub(crate) fn rows(self) -> impl Iterator<Item = (RowId, Row)> {
-        self.chunk.iter().map(move |(id, row)| (*id, self.read(row)))
+    /// Its rows as they are stored, for [`read`](Self::read).
+    pub(crate) fn stored(self) -> &'a [(RowId, Row)] {
+        self.chunk
+    }
+
+    /// Whether its stored `row` is the very one that `other` has, read the same way.
+    pub(crate) fn shares(self, row: &Row, other: Self, others: &Row) -> bool {
+        Rc::ptr_eq(row, others) && self.partition.projection == other.partition.projection
     }
 
     #[inline]
-    fn read(self, row: &Row) -> Row {
-        self.projection.map_or_else(|| row.clone(), |projection| projection.apply(row))
+    pub(crate) fn read(self, row: &Row) -> Row {
+        let projection = self.partition.projection.as_ref();
+        projection.map_or_else(|| row.clone(), |projection| projection.apply(row))
     }
 }

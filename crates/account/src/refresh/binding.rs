@@ -115,6 +115,34 @@ impl Binding {
         self.reads_clock && moved(&self.definition.context(before), &self.definition.context(after))
     }
 
+    /// Whether the two are sure to have the same plan, so that one's operator state serves the
+    /// other. Most changes to the catalog, such as a grant or a comment, leave a plan as it was.
+    pub fn has_plan_of(&self, other: &Self) -> bool {
+        let is_plain = |binding: &Self| {
+            let is_frozen =
+                |source: &Source| source.table.frozen.iter().any(|f| f.region.is_some());
+            let expires_rows = binding.untouched.as_ref().map(Rc::as_ptr)
+                != binding.region.as_ref().map(Rc::as_ptr);
+            binding.query().is_some_and(|query| query.verdict().incremental.is_none())
+                && binding.functions().is_empty()
+                && !binding.sources().iter().any(is_frozen)
+                && !expires_rows
+        };
+        fn table(source: &Source) -> impl PartialEq {
+            let table = &source.table;
+            (table.id, &table.name, &table.columns, &table.key)
+        }
+        fn view(view: &Rc<View>) -> impl PartialEq {
+            (view.id, &view.name, &view.columns, view.query.text())
+        }
+        std::ptr::eq(self, other)
+            || Rc::ptr_eq(&self.definition, &other.definition)
+                && is_plain(self)
+                && is_plain(other)
+                && self.sources().iter().map(table).eq(other.sources().iter().map(table))
+                && self.views().iter().map(view).eq(other.views().iter().map(view))
+    }
+
     fn holds(&self, catalog: &Catalog) -> bool {
         self.lookups.iter().all(|lookup| lookup.holds(catalog))
     }

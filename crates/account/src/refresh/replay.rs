@@ -167,7 +167,7 @@ impl Account {
     /// Runs a refresh for the first time, on the table's kept operator state.
     pub(super) fn run_refresh(&self, id: ObjectId, replay: &Rc<Replay>) -> Refreshed {
         let (mut caches, binding) = (self.caches.borrow_mut(), &replay.frontier.binding);
-        let kept = caches.take(id).filter(|(made_for, _)| Rc::ptr_eq(made_for, binding));
+        let kept = caches.take(id).filter(|(made_for, _)| made_for.has_plan_of(binding));
         let mut maintainer = kept.map(|(_, maintainer)| maintainer);
         let mut refreshed = replay.run(&mut maintainer, &self.counters);
         caches.keep_trace(replay, std::mem::take(&mut refreshed.trace));

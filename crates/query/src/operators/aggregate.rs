@@ -11,23 +11,29 @@ use lagline_functions::Accumulator;
 use lagline_value::{Row, Value, row_bytes};
 
 use super::{
-    Buffer, Change, Exact, Flow, Sink, blame, each, finished,
+    Buffer, Change, Exact, Flow, Node, Sink, State, blame, finished,
     index::{Key, KeyMap},
 };
 use crate::{
-    eval::{borrowed, eval_all},
+    eval::{eval_all, with_borrowed},
     plan::{Aggregate, Expr, Plan},
     run::{Env, Held},
 };
 
-pub fn rows(plan: &Plan, aggregate: &Aggregate, env: &Env, sink: Sink) -> Flow {
-    let (mut groups, mut held) = (Groups::new(aggregate, false), Held::new(env));
-    let input = &plan.inputs[0];
-    each(input, env, &mut |change| {
+pub(super) fn rows(mut node: Node, aggregate: &Aggregate, env: &Env, sink: Sink) -> Flow {
+    let (input, is_kept) = (&node.plan.inputs[0], node.is_kept());
+    let (mut groups, mut held) = (Groups::new(aggregate, is_kept), Held::new(env));
+    finished(node.input(0).rows(env, &mut |change| {
         let grown = blame(groups.absorb(aggregate, &change, env), input, &change.row, env)?;
-        held.add(grown.max(0).cast_unsigned())
-    })?;
-    groups.flush(aggregate, env, sink)
+        Ok(if is_kept {
+            env.run.grow_state(grown)
+        } else {
+            held.add(grown.max(0).cast_unsigned())
+        }?)
+    }))?;
+    groups.flush(aggregate, env, sink)?;
+    node.keep(State::Aggregate(groups));
+    Ok(())
 }
 
 #[derive(Debug)]
@@ -51,7 +57,7 @@ struct Group {
 }
 
 impl Groups {
-    pub fn new(aggregate: &Aggregate, retractable: bool) -> Self {
+    fn new(aggregate: &Aggregate, retractable: bool) -> Self {
         let spelled = !aggregate.keys.iter().all(Expr::has_exact_equality);
         let mut groups = Self { groups: KeyMap::default(), touched: vec![], retractable, spelled };
         // Without keys there is always one group, even of no rows.
@@ -73,9 +79,7 @@ impl Groups {
             let grown = self.absorb(aggregate, change, env);
             env.run.grow_state(blame(grown, &plan.inputs[0], &change.row, env)?)?;
         }
-        if env.run.previous.is_some() {
-            env.run.count_read(self.touched.len(), 0);
-        }
+        env.run.count_read(self.touched.len(), 0);
         finished(self.flush(aggregate, env, &mut |change| Ok(out.push(change)?)))
     }
 
@@ -115,7 +119,8 @@ impl Groups {
         for (call, accumulator) in aggregate.calls.iter().zip(&mut group.accumulators) {
             let args = eval_all(&call.args, &change.row, env)?;
             grown -= accumulator.bytes().cast_signed();
-            accumulator.update(&borrowed(&args), change.weight).map_err(|e| e.at(call.span))?;
+            with_borrowed(&args, |args| accumulator.update(args, change.weight))
+                .map_err(|error| error.at(call.span))?;
             grown += accumulator.bytes().cast_signed();
         }
         Ok(grown)

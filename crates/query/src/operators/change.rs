@@ -5,6 +5,7 @@ use std::{cmp::Ordering, ops::Deref};
 use hashbrown::HashTable;
 use lagline_diagnostic::Result;
 use lagline_value::{Fingerprint, Row, compare_rows, identical_rows, row_bytes};
+use smallvec::SmallVec;
 
 use crate::{
     plan::Plan,
@@ -30,12 +31,17 @@ impl Change {
         self.weight > 0
     }
 
+    pub fn is_of_same_row(&self, other: &Self) -> bool {
+        self.id == other.id && identical_rows(&self.row, &other.row)
+    }
+
     /// The same change, made to a row computed from this one.
     pub fn to(&self, row: Row) -> Self {
         Self { id: self.id, row, weight: self.weight }
     }
 
     /// What holding it costs, given whether its row is its own or shared with storage.
+    #[inline]
     pub fn bytes(&self, owns_row: bool) -> u64 {
         const INLINE: u64 = 32;
         INLINE + if owns_row { row_bytes(&self.row) } else { 0 }
@@ -83,6 +89,7 @@ impl<'a> Buffer<'a> {
         Self { changes: Vec::new(), owns_rows: plan.allocates(), held: Held::new(env) }
     }
 
+    #[inline]
     pub fn push(&mut self, change: Change) -> Result<()> {
         self.held.add(change.bytes(self.owns_rows))?;
         self.changes.push(change);
@@ -106,17 +113,19 @@ impl<'a> Buffer<'a> {
         // Ids of stored rows are consecutive, and the table wants their high bits to differ too.
         let hash = |change: &Change| change.id.word(0).0;
         // For each distinct row, the positions of its uncancelled changes, all of one sign.
-        let mut open: HashTable<(usize, Vec<usize>)> = HashTable::new();
+        let mut open: HashTable<(usize, SmallVec<[usize; 2]>)> =
+            HashTable::with_capacity(changes.len());
         let mut cancelled = vec![false; changes.len()];
         for (position, change) in changes.iter().enumerate() {
-            let same = |&(first, _): &(usize, _)| {
-                changes[first].id == change.id && identical_rows(&changes[first].row, &change.row)
-            };
+            let same = |&(first, _): &(usize, _)| changes[first].is_of_same_row(change);
             let entry = open.entry(hash(change), same, |&(first, _)| hash(&changes[first]));
-            let (_, pending) = entry.or_insert((position, Vec::new())).into_mut();
-            match pending.pop_if(|&mut other| changes[other].weight != change.weight) {
-                Some(other) => (cancelled[other], cancelled[position]) = (true, true),
-                None => pending.push(position),
+            let (_, pending) = entry.or_insert((position, SmallVec::new())).into_mut();
+            match pending.last() {
+                Some(&other) if changes[other].weight != change.weight => {
+                    (cancelled[other], cancelled[position]) = (true, true);
+                    pending.pop();
+                }
+                _ => pending.push(position),
             }
         }
         let mut cancelled = cancelled.into_iter();

@@ -10,11 +10,20 @@ use std::{cmp::Ordering, collections::BTreeMap};
 use lagline_diagnostic::Result;
 use lagline_value::{Row, Value, compare};
 
-use super::{Buffer, Change, blame, filter::objection, index::Bag};
+use super::{Buffer, Change, Flow, Node, Sink, blame, dataflow, filter::objection, index::Bag};
 use crate::{
     plan::{Expr, Plan, Traits},
     run::Env,
 };
+
+/// A first run, to which every row is an addition.
+pub(super) fn rows(mut node: Node, predicate: &Expr, env: &Env, sink: Sink) -> Flow {
+    let input = node.input(0).buffered(env)?;
+    let (mut state, mut out) = (State::new(predicate), Buffer::new(node.plan, env));
+    state.step(node.plan, predicate, &input, env, &mut out)?;
+    node.keep(dataflow::State::ClockFilter(state));
+    out.into_changes().into_iter().try_for_each(sink)
+}
 
 #[derive(Debug)]
 pub struct State(Vec<Term>);
@@ -39,7 +48,7 @@ enum Place {
 struct Sweep(Option<(Place, Place)>);
 
 impl State {
-    pub fn new(predicate: &Expr) -> Self {
+    fn new(predicate: &Expr) -> Self {
         let mut terms = Vec::new();
         collect_terms(predicate, &mut terms);
         Self(terms)

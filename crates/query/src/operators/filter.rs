@@ -7,7 +7,7 @@ use std::{borrow::Cow, rc::Rc, slice};
 use lagline_diagnostic::Result;
 use lagline_value::Row;
 
-use super::{Buffer, Change, Flow, Sink, blame};
+use super::{Buffer, Change, Flow, Node, Sink, blame};
 use crate::{
     eval::Input,
     plan::{Expr, Kind, Op, Plan},
@@ -15,9 +15,10 @@ use crate::{
     trace::{Edit, Reason},
 };
 
-pub fn rows(plan: &Plan, env: &Env, sink: Sink) -> Flow {
+pub(super) fn rows(mut node: Node, env: &Env, sink: Sink) -> Flow {
+    let plan = node.plan;
     let filter = Filter::new(plan, env);
-    super::rows(&plan.inputs[0], env, &mut |change| {
+    node.input(0).rows(env, &mut |change| {
         let Some(reason) = filter.objection(&change.row)? else { return sink(change) };
         env.run.trace(|trace| trace.dropped(&plan.inputs[0], Edit::Added(change.row), reason));
         Ok(())
@@ -39,6 +40,7 @@ pub fn step(plan: &Plan, changes: &[Change], env: &Env, out: &mut Buffer) -> Res
 }
 
 /// Why `predicate` is not true of `row`. It evaluates just what testing the predicate would.
+#[inline]
 pub fn objection(predicate: &Expr, row: &Row, env: &Env) -> Result<Option<Reason>> {
     let conditions = match predicate.kind {
         Kind::And => &predicate.args,
@@ -75,6 +77,7 @@ impl<'a> Filter<'a> {
         Self { plan, predicate: plan.op.exprs()[0].settled(&env), frozen_by, env }
     }
 
+    #[inline]
     fn objection(&self, row: &Row) -> Result<Option<Reason>> {
         let objection = match &self.frozen_by {
             None => objection(&self.predicate, row, &self.env),

@@ -6,16 +6,16 @@
 use lagline_diagnostic::Result;
 use lagline_value::{Value, integer};
 
-use super::{Buffer, Change, Flow, Sink, blame, finished};
+use super::{Buffer, Change, Flow, Node, Sink, blame, finished};
 use crate::{
     eval::eval_all,
     plan::{Expansion, Flatten, FlattenColumn, Plan},
     run::Env,
 };
 
-pub fn rows(plan: &Plan, flatten: &Flatten, env: &Env, sink: Sink) -> Flow {
-    let mut seq = 0;
-    super::rows(&plan.inputs[0], env, &mut |change| {
+pub(super) fn rows(mut node: Node, flatten: &Flatten, env: &Env, sink: Sink) -> Flow {
+    let (plan, mut seq) = (node.plan, 0);
+    node.input(0).rows(env, &mut |change| {
         seq += 1;
         Expander { flatten, change: &change, seq, sink, found: false }.expand(plan, env)
     })

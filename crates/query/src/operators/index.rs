@@ -1,14 +1,13 @@
 //! The indexed state that operators keep.
 
-use std::borrow::Cow;
-
 use hashbrown::HashTable;
 use lagline_diagnostic::Result;
-use lagline_value::{Fingerprint, Value, compare, compare_rows, identical_rows};
+use lagline_value::{Fingerprint, Value, compare, compare_rows};
+use smallvec::SmallVec;
 
 use super::Change;
 use crate::{
-    eval::{Values, eval_all},
+    eval::{Operand, Values, eval_all},
     plan::{Expr, JoinKey},
     run::Env,
 };
@@ -20,19 +19,22 @@ pub struct Key<'a> {
 }
 
 impl<'a> Key<'a> {
+    #[inline]
     pub fn new(values: Values<'a>) -> Self {
         Self { hash: Fingerprint::of(values.iter().map(|value| &**value)), values }
     }
 
+    #[inline]
     pub fn of(exprs: &'a [Expr], row: &'a [Value], env: &Env<'a>) -> Result<Self> {
         eval_all(exprs, row, env).map(Self::new)
     }
 
     pub fn borrowing(values: &'a [Value]) -> Self {
-        Self::new(values.iter().map(Cow::Borrowed).collect())
+        Self::new(values.iter().map(Operand::Borrowed).collect())
     }
 
     /// The key of a row on one side of a join, or `None` if a NULL in it can match nothing.
+    #[inline]
     pub fn for_join(
         keys: &'a [JoinKey],
         side: usize,
@@ -49,21 +51,41 @@ impl<'a> Key<'a> {
         self.values.iter().map(|value| Value::clone(value)).collect()
     }
 
+    #[inline]
     fn is<T>(&self, entry: &Entry<T>) -> bool {
+        let equals =
+            |kept: &[Value]| self.values.iter().zip(kept).all(|(a, b)| compare(a, b).is_eq());
         self.hash == entry.hash
-            && self.values.iter().zip(&entry.key).all(|(a, b)| compare(a, b).is_eq())
+            && match &entry.key {
+                &KeptKey::Integer(n) => equals(&[Value::I64(n)]),
+                KeptKey::Values(values) => equals(values),
+            }
+    }
+
+    fn kept(&self) -> KeptKey {
+        match &self.values[..] {
+            [only] if let Value::I64(n) = **only => KeptKey::Integer(n),
+            _ => KeptKey::Values(self.to_values()),
+        }
     }
 }
 
-/// A hash map from keys. It cannot be iterated, so its order can never show.
+/// A hash map from keys. It gives out no sequence, so its order can never show.
 #[derive(Debug)]
 pub struct KeyMap<T>(HashTable<Entry<T>>);
 
 #[derive(Debug)]
 struct Entry<T> {
     hash: Fingerprint,
-    key: Box<[Value]>,
+    key: KeptKey,
     value: T,
+}
+
+/// The commonest key lies in its entry, which spares each lookup a miss in the cache.
+#[derive(Debug)]
+enum KeptKey {
+    Integer(i64),
+    Values(Box<[Value]>),
 }
 
 impl<T> Default for KeyMap<T> {
@@ -83,8 +105,13 @@ impl<T> KeyMap<T> {
 
     pub fn get_or_insert_with(&mut self, key: &Key, value: impl FnOnce() -> T) -> &mut T {
         let entry = self.0.entry(key.hash.0, |entry| key.is(entry), |entry| entry.hash.0);
-        let new = || Entry { hash: key.hash, key: key.to_values(), value: value() };
+        let new = || Entry { hash: key.hash, key: key.kept(), value: value() };
         &mut entry.or_insert_with(new).into_mut().value
+    }
+
+    /// `change` must treat each value alone.
+    pub fn change_each(&mut self, change: impl Fn(&mut T)) {
+        self.0.iter_mut().for_each(|entry| change(&mut entry.value));
     }
 
     pub fn remove(&mut self, key: &Key) {
@@ -111,19 +138,23 @@ impl<T> KeyMap<Bag<T>> {
 /// change to a bag of any size costs amortized O(log n).
 #[derive(Debug)]
 pub struct Bag<T = ()> {
-    log: Vec<(Change, T)>,
+    /// Most bags hold one row.
+    log: SmallVec<[(Change, T); 1]>,
     rows: usize,
     sorted: bool,
 }
 
 impl<T> Default for Bag<T> {
     fn default() -> Self {
-        // Most bags hold one row, and a vector's first growth is to four.
-        Self { log: Vec::with_capacity(1), rows: 0, sorted: true }
+        Self::with_capacity(1)
     }
 }
 
 impl<T> Bag<T> {
+    pub fn with_capacity(rows: usize) -> Self {
+        Self { log: SmallVec::with_capacity(rows), rows: 0, sorted: true }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.rows == 0
     }
@@ -144,6 +175,11 @@ impl<T> Bag<T> {
         &mut self.log
     }
 
+    /// The rows of a bag that has only been added to and never read, in the order of their coming.
+    pub fn as_added(&mut self) -> &mut [(Change, T)] {
+        &mut self.log
+    }
+
     fn settle(&mut self) {
         let mut log = std::mem::take(&mut self.log);
         // The sort is stable, so a removal comes after the addition that it undoes.
@@ -152,10 +188,8 @@ impl<T> Bag<T> {
         for (change, note) in log {
             if change.is_addition() {
                 self.log.push((change, note));
-            } else {
-                self.log.pop_if(|(last, _)| {
-                    last.id == change.id && identical_rows(&last.row, &change.row)
-                });
+            } else if self.log.last().is_some_and(|(last, _)| last.is_of_same_row(&change)) {
+                self.log.pop();
             }
         }
         self.rows = self.log.len();

@@ -7,6 +7,9 @@
 //!
 //! An outer join notes how many matches each preserved row has. The row's padded form is removed
 //! when that count leaves zero, and added when it gets there.
+//!
+//! The left side is only ever looked up by a change on the right, which for a dimension table may
+//! never come. So its rows wait in a list, and are indexed when one does.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +17,7 @@ use lagline_diagnostic::Result;
 use lagline_value::{Fingerprint, Row, Value};
 
 use super::{
-    Buffer, Change, Flow, Sink, blame, buffered,
+    Buffer, Change, Flow, Node, Sink, blame, dataflow,
     index::{Bag, Key, KeyMap},
 };
 use crate::{
@@ -28,36 +31,81 @@ const LEFT: usize = 0;
 const RIGHT: usize = 1;
 
 /// Indexes the right side, and streams the left side past it.
-pub fn rows(plan: &Plan, join: &Join, env: &Env, sink: Sink) -> Flow {
-    let joiner = Joiner::new(plan, join, env);
-    let right = buffered(&plan.inputs[RIGHT], env)?;
-    let mut index: KeyMap<Vec<usize>> = KeyMap::default();
-    for (position, row) in right.iter().enumerate() {
+pub(super) fn rows(mut node: Node, join: &Join, env: &Env, sink: Sink) -> Flow {
+    let (joiner, is_kept) = (Joiner::new(node.plan, join, env), node.is_kept());
+    let right = node.input(RIGHT).buffered(env)?;
+    // For now each row's note is its position.
+    let mut index: KeyMap<Bag<i64>> = KeyMap::default();
+    for (position, row) in (0..).zip(right.iter()) {
         if let Some(key) = joiner.key(RIGHT, &row.row)? {
-            index.get_or_insert_with(&key, Vec::new).push(position);
+            index.apply(&key, row, position);
         }
     }
 
-    let mut right_matched = vec![false; right.len()];
-    super::rows(&plan.inputs[LEFT], env, &mut |left| {
-        let mut matched = false;
-        let candidates = joiner.key(LEFT, &left.row)?.and_then(|key| index.get(&key));
-        for &position in candidates.into_iter().flatten() {
-            if joiner.accepts([&left, &right[position]])? {
-                (matched, right_matched[position]) = (true, true);
-                sink(joiner.pair([&left, &right[position]], 1))?;
+    let (mut right_matches, mut waiting) = (vec![0; right.len()], Waiting::default());
+    let owns_left = node.plan.inputs[LEFT].allocates();
+    node.input(LEFT).rows(env, &mut |left| {
+        let mut matches = 0;
+        let bag = joiner.key(LEFT, &left.row)?.and_then(|key| index.get_mut(&key));
+        for (right, position) in bag.map(Bag::as_added).unwrap_or_default() {
+            if joiner.accepts([&left, right])? {
+                matches += 1;
+                right_matches[*position as usize] += 1;
+                sink(joiner.pair([&left, right], 1))?;
             }
         }
-        if matched { Ok(()) } else { joiner.alone(LEFT, &left, sink) }
+        if matches == 0 {
+            joiner.alone(LEFT, &left, sink)?;
+        }
+        if is_kept {
+            env.run.grow_state(left.state_bytes(owns_left))?;
+            waiting.push(left, matches);
+        }
+        Ok(())
     })?;
 
-    let mut unmatched = right.iter().zip(right_matched).filter(|&(_, matched)| !matched);
-    unmatched.try_for_each(|(row, _)| joiner.alone(RIGHT, row, sink))
+    let mut unmatched = right.iter().zip(&right_matches).filter(|&(_, &matches)| matches == 0);
+    unmatched.try_for_each(|(row, _)| joiner.alone(RIGHT, row, sink))?;
+    if is_kept {
+        index.change_each(|bag| {
+            bag.as_added().iter_mut().for_each(|(_, note)| *note = right_matches[*note as usize]);
+        });
+        let bytes = right.iter().map(|row| row.state_bytes(right.owns_rows())).sum();
+        drop(right);
+        env.run.grow_state(bytes)?;
+        let state = State { sides: [KeyMap::default(), index], waiting: Some(waiting) };
+        node.keep(dataflow::State::Join(Box::new(state)));
+    }
+    Ok(())
 }
 
-/// Both sides by key. Each row's note is its number of matches.
+#[derive(Debug)]
+pub struct State {
+    /// By key. Each row's note is its number of matches.
+    sides: [KeyMap<Bag<i64>>; 2],
+    /// Stands for the left side until the right one first changes.
+    waiting: Option<Waiting>,
+}
+
+/// Changes in the order of their coming, each with its number of matches.
 #[derive(Debug, Default)]
-pub struct State([KeyMap<Bag<i64>>; 2]);
+struct Waiting {
+    log: Vec<(Change, i64)>,
+    removals: usize,
+}
+
+impl Waiting {
+    #[inline]
+    fn push(&mut self, change: Change, matches: i64) {
+        self.removals += usize::from(!change.is_addition());
+        self.log.push((change, matches));
+    }
+
+    /// Whether over half of it has cancelled, and so holds memory that nothing counts.
+    fn is_bloated(&self) -> bool {
+        4 * self.removals > self.log.len()
+    }
+}
 
 impl State {
     pub fn step(
@@ -69,10 +117,12 @@ impl State {
         out: &mut Buffer,
     ) -> Result<()> {
         let joiner = Joiner::new(plan, join, env);
+        if !changes[RIGHT].is_empty() || self.waiting.as_ref().is_some_and(Waiting::is_bloated) {
+            self.index_the_left(&joiner)?;
+        }
         let mut unmatched = [vec![], vec![]];
         // A change on the right may also meet its match when the left side's changes are applied.
         let mut met = (env.run.is_traced() && !changes[RIGHT].is_empty()).then(BTreeSet::new);
-        // Adding the left side last makes a first step's rows follow its order.
         for (side, weight) in [(LEFT, -1), (RIGHT, -1), (RIGHT, 1), (LEFT, 1)] {
             for change in changes[side].iter().filter(|change| change.weight == weight) {
                 let met = met.as_mut().filter(|_| side == LEFT);
@@ -104,11 +154,9 @@ impl State {
     ) -> Result<i64> {
         let (other_side, kind) = (1 - side, joiner.join.kind);
         let key = joiner.key(side, &change.row)?;
-        let bag = key.as_ref().and_then(|key| self.0[other_side].get_mut(key));
+        let bag = key.as_ref().and_then(|key| self.sides[other_side].get_mut(key));
         let candidates = bag.map(Bag::rows).unwrap_or_default();
-        if joiner.env.run.previous.is_some() {
-            joiner.env.run.count_read(candidates.len(), 0);
-        }
+        joiner.env.run.count_read(candidates.len(), 0);
 
         let mut matches = 0;
         for (other, others_matches) in candidates {
@@ -130,10 +178,21 @@ impl State {
         if matches == 0 && kind.preserves(side) {
             out.push(joiner.padded(side, change, change.weight))?;
         }
-        if let Some(key) = key {
-            self.0[side].apply(&key, change, matches);
+        match (&mut self.waiting, key) {
+            (Some(waiting), _) => waiting.push(change.clone(), matches),
+            (None, Some(key)) => self.sides[side].apply(&key, change, matches),
+            (None, None) => {}
         }
         Ok(matches)
+    }
+
+    fn index_the_left(&mut self, joiner: &Joiner) -> Result<()> {
+        for (change, matches) in self.waiting.take().into_iter().flat_map(|waiting| waiting.log) {
+            if let Some(key) = joiner.key(LEFT, &change.row)? {
+                self.sides[LEFT].apply(&key, &change, matches);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -160,11 +219,13 @@ impl<'a> Joiner<'a> {
         Self { plan, join, env, padding }
     }
 
+    #[inline]
     fn key<'r>(&'r self, side: usize, row: &'r Row) -> Result<Option<Key<'r>>> {
         let key = Key::for_join(&self.join.keys, side, row, self.env);
         blame(key, &self.plan.inputs[side], row, self.env)
     }
 
+    #[inline]
     fn accepts(&self, [left, right]: [&Change; 2]) -> Result<bool> {
         let Some(residual) = &self.join.residual else { return Ok(true) };
         self.env.run.count_processed(1).map_err(|error| error.at(self.plan.span))?;

@@ -1,13 +1,13 @@
 //! ORDER BY, LIMIT and SAMPLE, which choose rows by their place. They have no delta rules.
 
-use std::{borrow::Cow, cmp::Ordering};
+use std::cmp::Ordering;
 
 use lagline_diagnostic::Result;
-use lagline_value::{Fingerprint, Value};
+use lagline_value::Fingerprint;
 
 use super::{Flow, Halt, Sink, buffered};
 use crate::{
-    eval::eval_all,
+    eval::{Operand, eval_all},
     plan::{Plan, Sample, SortKey},
     run::Env,
 };
@@ -21,7 +21,7 @@ pub fn sort(plan: &Plan, keys: &[SortKey], env: &Env, sink: Sink) -> Flow {
     keyed.into_iter().try_for_each(|(_, row)| sink(row.clone()))
 }
 
-pub fn compare_keys(keys: &[SortKey], a: &[Cow<Value>], b: &[Cow<Value>]) -> Ordering {
+pub fn compare_keys(keys: &[SortKey], a: &[Operand], b: &[Operand]) -> Ordering {
     let orders = keys.iter().zip(a.iter().zip(b)).map(|(key, (a, b))| key.order.compare(a, b));
     orders.into_iter().find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }

@@ -5,17 +5,15 @@
 use lagline_diagnostic::Result;
 use lagline_value::{Row, Value, value_bytes};
 
-use super::{Buffer, Change, Flow, Sink, blame};
+use super::{Buffer, Change, Flow, Node, Sink, blame};
 use crate::{
     plan::{Expr, Plan},
     run::{Env, Held},
 };
 
-pub fn rows(plan: &Plan, exprs: &[Expr], env: &Env, sink: Sink) -> Flow {
-    let mut scratch = Vec::new();
-    super::rows(&plan.inputs[0], env, &mut |change| {
-        sink(project(plan, exprs, &change, &mut scratch, env)?)
-    })
+pub(super) fn rows(mut node: Node, exprs: &[Expr], env: &Env, sink: Sink) -> Flow {
+    let (plan, mut scratch) = (node.plan, Vec::new());
+    node.input(0).rows(env, &mut |change| sink(project(plan, exprs, &change, &mut scratch, env)?))
 }
 
 pub fn step(

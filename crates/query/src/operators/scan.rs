@@ -2,35 +2,43 @@
 //!
 //! d(table) is the net change between two snapshots; an update is a removal and an addition.
 
-use lagline_diagnostic::Result;
+use lagline_diagnostic::{Diagnostic, Result};
 use lagline_storage::{Partition, RowId, Snapshot};
 use lagline_value::{Fingerprint, Row, Value, compare};
 
-use super::{Buffer, Change, Flow, Sink, finished};
+use super::{Buffer, Change, Flow, Sink};
 use crate::{
     eval::{eval_all, owned},
     plan::{Comparison, Expr, Kind, Op, Plan, Scan, Traits},
     run::Env,
 };
 
-/// Reads the partitions in which every one of `required` may hold.
-pub fn rows(scan: &Scan, required: &[Expr], env: &Env, sink: Sink) -> Flow {
+/// Reads the partitions in which every one of the scan's conditions may hold.
+pub fn rows(scan: &Scan, is_kept: bool, env: &Env, sink: Sink) -> Flow {
+    // A filter on the clock keeps its whole input, the rows that it drops included.
+    let keeps_input = is_kept && scan.required.iter().any(|c| c.has(Traits::CLOCK));
+    let required = if keeps_input { &[] } else { &scan.required[..] };
+    // Runs are finer than the cost model knows, so rows that are passed over still count. Only
+    // the filter's first condition is tried, as the others are never reached if that is false.
+    let is_watched = env.run.is_traced() || env.run.witness.is_some();
+    let first = required.first().filter(|_| !is_watched).map(|condition| condition.settled(env));
     for partition in partitions_to_read(scan, required, env.run.snapshot(scan.source), env) {
         env.run.count_read(partition.row_count(), 1);
-        for (id, row) in partition.rows() {
-            sink(change(scan, id, row, 1))?;
+        for run in partition.runs() {
+            let extent = |column| Some((run.bounds(column)?, partition.may_hold_null(column)));
+            if first.as_ref().is_some_and(|condition| !outcomes(condition, &extent).some) {
+                env.run.count_processed(run.row_count())?;
+            } else {
+                run.rows().try_for_each(|(id, row)| sink(change(scan, id, row, 1)))?;
+            }
         }
     }
     Ok(())
 }
 
 pub fn step(scan: &Scan, env: &Env, out: &mut Buffer) -> Result<()> {
-    let Some((before, _)) = env.run.previous else {
-        // A filter on the clock keeps its whole input, the rows that it drops included.
-        let keeps_input = scan.required.iter().any(|condition| condition.has(Traits::CLOCK));
-        let required = if keeps_input { &[] } else { &scan.required[..] };
-        return finished(rows(scan, required, env, &mut |change| Ok(out.push(change)?)));
-    };
+    let (before, _) =
+        env.run.previous.ok_or_else(|| Diagnostic::internal("a step from nowhere"))?;
     for changed in env.run.snapshot(scan.source).changes_since(&before[scan.source]) {
         for (row, weight) in [(changed.old, -1), (changed.new, 1)] {
             row.map_or(Ok(()), |row| out.push(change(scan, changed.id, row, weight)))?;
@@ -40,6 +48,7 @@ pub fn step(scan: &Scan, env: &Env, out: &mut Buffer) -> Result<()> {
     Ok(())
 }
 
+#[inline]
 pub fn change(scan: &Scan, id: RowId, row: Row, weight: i64) -> Change {
     let id = match &scan.key {
         Some(key) => Fingerprint::of(key.iter().map(|&column| &row[column])),
@@ -74,26 +83,27 @@ pub fn partitions_to_read<'s>(
     let frozen_env = Env { context: env.run.frozen_context(), ..*env };
     let frozen = scan.frozen.as_ref().map(|predicate| predicate.settled(&frozen_env));
     let wanted = |partition: &&Partition| {
-        required.iter().all(|condition| outcomes(condition, partition).some)
-            && !frozen.as_ref().is_some_and(|predicate| outcomes(predicate, partition).all)
+        let extent = |column| Some((partition.bounds(column)?, partition.may_hold_null(column)));
+        required.iter().all(|condition| outcomes(condition, &extent).some)
+            && !frozen.as_ref().is_some_and(|predicate| outcomes(predicate, &extent).all)
     };
     snapshot.partitions().filter(wanted).collect()
 }
 
-/// Whether a condition may be true for some row of a partition, and must be for all.
+/// A column's least and greatest value in some rows, and whether one of them may be NULL.
+type Extent<'a> = ((&'a Value, &'a Value), bool);
+
+/// Whether a condition may be true for some of the rows, and must be for all.
 #[derive(Clone, Copy)]
 struct Outcomes {
     some: bool,
     all: bool,
 }
 
-fn outcomes(condition: &Expr, partition: &Partition) -> Outcomes {
+fn outcomes<'a>(condition: &Expr, extent: &dyn Fn(usize) -> Option<Extent<'a>>) -> Outcomes {
     const UNKNOWN: Outcomes = Outcomes { some: true, all: false };
-    let each = || condition.args.iter().map(|arg| outcomes(arg, partition));
-    let bounds = |subject: &Expr| {
-        let column = subject.as_column()?;
-        Some((partition.bounds(column)?, partition.may_hold_null(column)))
-    };
+    let each = || condition.args.iter().map(|arg| outcomes(arg, extent));
+    let bounds = |subject: &Expr| extent(subject.as_column()?);
     let known = match &condition.kind {
         Kind::And => each().reduce(|a, b| Outcomes { some: a.some && b.some, all: a.all && b.all }),
         Kind::Or => each().reduce(|a, b| Outcomes { some: a.some || b.some, all: a.all || b.all }),

@@ -154,12 +154,12 @@ impl Maintainer {
 
         // State built without the frozen region would not fit the plan that later refreshes run.
         let keep = self.incremental && frozen_at.is_some() == self.region.is_some();
-        let mut dataflow = keep.then(|| Dataflow::new(plan));
-        let rows = match &mut dataflow {
-            Some(dataflow) => dataflow.step(plan, &run.env()),
-            None => operators::collect(plan, &run.env()),
-        };
-        let writes = rows.and_then(|rows| {
+        let env = run.env();
+        let rows = operators::check_size(plan, &env).and_then(|_| match keep {
+            true => operators::collect_and_keep(plan, &env).map(|(rows, kept)| (rows, Some(kept))),
+            false => operators::collect(plan, &env).map(|rows| (rows, None)),
+        });
+        let writes = rows.and_then(|(rows, dataflow)| {
             self.kept = dataflow.map(|dataflow| Kept::new(dataflow, job.inputs, &run));
             let insert = rows.into_iter().map(|change| change.row).collect();
             let writes = match (&self.region, &frozen_at) {
@@ -190,8 +190,7 @@ impl Maintainer {
             return Ok(kept);
         }
         let run = Run::new(job.runtime, self.query.sources(), inputs).at(then).frozen_at(then);
-        let mut dataflow = Dataflow::new(plan);
-        dataflow.step(plan, &run.env())?;
+        let dataflow = Dataflow::build(plan, &run.env(), &mut |_| Ok(()))?;
         Ok(Kept::new(dataflow, inputs, &run))
     }
 }

@@ -168,7 +168,7 @@ impl Recorder {
         };
         sample.edits.extend(old.take(Sample::CAP / 2).map(Edit::Removed));
         sample.removed = removed;
-        writes.insert.iter().for_each(|row| sample.push(Edit::Added(Row::clone(row))));
+        writes.insert.iter().for_each(|row| sample.add(row));
         let sentence = wording::replaced(&sample, target.row_count() - removed);
         self.end(StepKind::Merge, "Write", sentence, None, Some(("Written", sample)));
     }

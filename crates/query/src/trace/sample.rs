@@ -105,6 +105,15 @@ impl Sample {
         Self { added: changes.len() as u64, ..Self::of(columns, first) }
     }
 
+    /// As [`push`](Self::push) with an added row, which it clones only if it keeps it.
+    #[inline]
+    pub(crate) fn add(&mut self, row: &Row) {
+        self.added += 1;
+        if self.edits.len() < Self::CAP {
+            self.edits.push(Edit::Added(Row::clone(row)));
+        }
+    }
+
     pub(crate) fn push(&mut self, edit: Edit) {
         *match edit {
             Edit::Added(_) => &mut self.added,

@@ -10,7 +10,7 @@ mod partition;
 use lagline_diagnostic::Result;
 
 use super::{
-    Buffer, Change, Flow, Sink, blame, buffered, finished,
+    Buffer, Change, Flow, Node, Sink, blame, dataflow, finished,
     index::{Bag, Key, KeyMap},
 };
 use crate::{
@@ -18,11 +18,15 @@ use crate::{
     run::Env,
 };
 
-pub fn rows(plan: &Plan, window: &Window, env: &Env, sink: Sink) -> Flow {
-    let input = buffered(&plan.inputs[0], env)?;
-    for (_, rows) in partitions(plan, window, &input, env)? {
-        partition::evaluate(plan, window, rows, env, sink)?;
+pub(super) fn rows(mut node: Node, window: &Window, env: &Env, sink: Sink) -> Flow {
+    let (input, mut state) = (node.input(0).buffered(env)?, State::default());
+    for (key, rows) in partitions(node.plan, window, &input, env)? {
+        if node.is_kept() {
+            state.apply(&key, &rows, input.owns_rows(), env)?;
+        }
+        partition::evaluate(node.plan, window, rows, env, sink)?;
     }
+    node.keep(dataflow::State::Window(state));
     Ok(())
 }
 
@@ -41,16 +45,19 @@ impl State {
         for (key, touching) in partitions(plan, window, changes, env)? {
             let old_rows = self.emit(plan, window, &key, -1, env, out)?;
             env.run.count_read(old_rows, 0);
-            // Additions first, so that the bag is not dropped while it is briefly empty.
-            for weight in [1, -1] {
-                for change in touching.iter().filter(|change| change.weight == weight) {
-                    self.0.apply(&key, change, ());
-                    env.run.grow_state(change.state_bytes(changes.owns_rows()))?;
-                }
-            }
+            self.apply(&key, &touching, changes.owns_rows(), env)?;
             self.emit(plan, window, &key, 1, env, out)?;
         }
         Ok(())
+    }
+
+    fn apply(&mut self, key: &Key, changes: &[&Change], owns_rows: bool, env: &Env) -> Result<()> {
+        let bag = self.0.get_or_insert_with(key, || Bag::with_capacity(changes.len()));
+        changes.iter().for_each(|change| bag.apply(change, ()));
+        if bag.is_empty() {
+            self.0.remove(key);
+        }
+        env.run.grow_state(changes.iter().map(|change| change.state_bytes(owns_rows)).sum())
     }
 
     /// Gives a partition's output with the given weight, and says how many rows that was.

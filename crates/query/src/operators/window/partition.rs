@@ -7,7 +7,7 @@ use lagline_functions::AggregateCall;
 use lagline_value::{Value, compare, compare_exactly, integer, value_bytes};
 
 use crate::{
-    eval::{Values, borrowed, eval_all},
+    eval::{Values, eval_all, with_borrowed},
     operators::{Change, Flow, Sink, blame, ordering::compare_keys},
     plan::{Bound, Expr, Frame, Plan, Window, WindowCall, WindowFunction},
     run::{Env, Held},
@@ -44,7 +44,13 @@ impl<'a> Partition<'a> {
         rows: Vec<&'a Change>,
         env: &'a Env<'a>,
     ) -> Result<Self> {
-        let mut partition = Self { plan, window, env, rows: vec![], peers: vec![] };
+        let mut partition = Self {
+            plan,
+            window,
+            env,
+            rows: Vec::with_capacity(rows.len()),
+            peers: Vec::with_capacity(rows.len()),
+        };
         for change in rows {
             let keys = partition.eval(window.order.iter().map(|key| &key.expr), change)?;
             partition.rows.push((keys, change));
@@ -156,7 +162,7 @@ impl<'a> Partition<'a> {
             let leaving = (old.start..new.start.min(old.end)).map(|row| (row, -1));
             for (row, weight) in entering.chain(leaving) {
                 let own = &args[row][..args[row].len() - frame.arity()];
-                accumulator.update(&borrowed(own), weight)?;
+                with_borrowed(own, |own| accumulator.update(own, weight))?;
             }
             let value = accumulator.value(self.env.context)?;
             last = Some((new, value.clone()));
