@@ -59,6 +59,7 @@ mod result;
 mod scope;
 mod script;
 mod session;
+mod sort;
 mod statement;
 mod tasks;
 mod travel;

@@ -9,7 +9,7 @@ use lagline_value::{Type, Value, Zoning};
 
 use crate::{
     account::Account,
-    catalog::{Object, ObjectId},
+    catalog::{Object, ObjectId, noun},
     clock::{self, DAY, Millis},
     objects::sample,
     scope::Scope,
@@ -195,7 +195,7 @@ pub fn unavailable(object: &Object) -> Diagnostic {
     Diagnostic::rejected(format!(
         "Time travel data is not available for {} {}. The requested time is either beyond the \
          allowed time travel period or before the object creation time.",
-        object.kind().to_string().to_lowercase(),
+        noun(object.kind()),
         object.name
     ))
     .code("000707")

@@ -11,7 +11,7 @@ use crate::{
         Target, USAGE, share_named,
     },
     account::Account,
-    catalog::{Catalog, Key, Object, ObjectId, Shelf, missing, spoken, title},
+    catalog::{Catalog, Key, Object, ObjectId, Shelf, missing, noun, spoken, title},
 };
 
 pub struct Actor<'a> {
@@ -172,7 +172,7 @@ impl<'a> Actor<'a> {
         let (kind, name) = (source.kind(), self.catalog.full_name(source));
         Err(Diagnostic::compilation(format_args!(
             "Change tracking is not enabled on {} '{name}'. Insufficient privileges to enable it.",
-            title(kind).to_lowercase()
+            noun(kind)
         ))
         .help(format!(
             "Only its owner, {}, can: ALTER {kind} {name} SET CHANGE_TRACKING = TRUE.",
@@ -208,7 +208,7 @@ impl<'a> Actor<'a> {
                 let what = if is_relation { "Object".into() } else { title(kind) };
                 missing(&what, self.catalog.full_name(outermost))
             }
-            None => insufficient(&title(object.kind()).to_lowercase(), &object.name),
+            None => insufficient(&noun(object.kind()), &object.name),
         };
         let containers = hidden.iter().rev().filter(|container| container.id != object.id);
         let mut lacking: Vec<_> = containers.map(|o| self.on(o, USAGE)).collect();
@@ -220,14 +220,7 @@ impl<'a> Actor<'a> {
     }
 
     fn on(&self, object: &Object, privilege: &str) -> String {
-        let (kind, name) = (object.kind(), self.catalog.full_name(object));
-        match kind {
-            ObjectKind::Function | ObjectKind::Procedure => {
-                let types = Key::of(object).overload;
-                format!("{privilege} ON {kind} {name}({types})")
-            }
-            _ => format!("{privilege} ON {kind} {name}"),
-        }
+        format!("{privilege} ON {} {}", object.kind(), self.catalog.signature(object))
     }
 
     /// Each of `lacking` is `privilege ON securable`.

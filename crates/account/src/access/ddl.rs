@@ -4,8 +4,7 @@ use lagline_syntax::{ast::ObjectKind, quote};
 
 use crate::{
     access::{ACCOUNTADMIN, Grant, LEARNER, SHARES, Secondary, Target, is_built_in},
-    catalog::{Catalog, Key, Object, ObjectId},
-    ddl::kind,
+    catalog::{Catalog, Key, Object, ObjectId, noun},
 };
 
 /// Snowflake has no user of the learner's name, so a script keeps its own user in a variable.
@@ -64,7 +63,7 @@ impl Catalog {
 
     pub fn future_grants(&self, container: &Object) -> Vec<String> {
         let each = container.rights.future.iter().flat_map(|(of, grant)| {
-            let kinds = kind(*of).replace("policy", "policie");
+            let kinds = noun(*of).replace("policy", "policie");
             self.privileges([grant], &format!("future {kinds}s in {}", self.securable(container)))
         });
         each.collect()
@@ -81,13 +80,7 @@ impl Catalog {
 
     /// Its kind and full name, as GRANT and ALTER take them.
     pub fn securable(&self, object: &Object) -> String {
-        let name = format!("{} {}", kind(object.kind()), self.full_name(object));
-        match object.kind() {
-            ObjectKind::Function | ObjectKind::Procedure => {
-                format!("{name}({})", Key::of(object).overload)
-            }
-            _ => name,
-        }
+        format!("{} {}", noun(object.kind()), self.signature(object))
     }
 
     /// A statement for each run of grants to one grantee, without those that accounts come with.

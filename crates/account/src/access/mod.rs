@@ -62,6 +62,8 @@ pub struct Identity {
     /// `None` is the user SYSTEM.
     pub user: Option<ObjectId>,
     pub secondary: Secondary,
+    /// A procedure runs with its owner's rights, so the role is not the user's to hold or change.
+    pub is_borrowed: bool,
 }
 
 impl Default for Identity {
@@ -72,7 +74,7 @@ impl Default for Identity {
 
 impl Identity {
     pub fn of_role(role: ObjectId) -> Self {
-        Self { role, user: None, secondary: Secondary::None }
+        Self { role, user: None, secondary: Secondary::None, is_borrowed: false }
     }
 
     /// Without its secondary roles.
@@ -170,18 +172,5 @@ impl Catalog {
     fn share_of(&self, object: &Object) -> Option<usize> {
         let root = self.lineage(object).last()?;
         share_named(&root.name).filter(|_| root.kind() == ObjectKind::Database)
-    }
-
-    /// The name of a role or user, or nothing if it is gone.
-    pub fn name_of(&self, principal: ObjectId) -> &str {
-        self.get(principal).map_or("", |object| &object.name)
-    }
-
-    /// With its containers, quoted where SQL needs it.
-    pub fn full_name(&self, object: &Object) -> String {
-        let mut names: Vec<_> =
-            self.lineage(object).map(|object| lagline_syntax::quote(&object.name)).collect();
-        names.reverse();
-        names.join(".")
     }
 }

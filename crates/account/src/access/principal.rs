@@ -143,10 +143,10 @@ impl Account {
     }
 
     /// A session whose user no longer holds its role is left with PUBLIC.
-    pub(super) fn leave_lost_role(&mut self) {
+    pub fn leave_lost_role(&mut self) {
         let identity = &mut self.session.identity;
         let is_lost = |user| !self.catalog.held_by(&[user]).contains(&identity.role);
-        if identity.user.is_some_and(is_lost) {
+        if !identity.is_borrowed && identity.user.is_some_and(is_lost) {
             identity.role = PUBLIC;
         }
     }
@@ -158,7 +158,17 @@ impl Account {
         self.catalog.roles().filter(move |role| held.contains(&role.id))
     }
 
+    /// A procedure with its owner's rights must not reach the roles of whoever called it.
+    fn check_may_change_roles(&self) -> Result<()> {
+        if self.session.identity.is_borrowed {
+            let message = "A procedure that runs with its owner's rights cannot change roles.";
+            return Err(Diagnostic::rejected(message).help("Create it with EXECUTE AS CALLER."));
+        }
+        Ok(())
+    }
+
     fn available_role(&self, name: &ObjectName) -> Result<ObjectId> {
+        self.check_may_change_roles()?;
         let written = self.name(name)?;
         let (role, user) = (quote(written.last()), self.user_name(&self.session.identity));
         let grant = format!("GRANT ROLE {role} TO USER {};\n", quote(user));
@@ -185,6 +195,8 @@ impl Account {
     }
 
     pub(super) fn use_secondary_roles(&mut self, roles: &SecondaryRoles) -> Result<Rows> {
+        // ALL names no role.
+        self.check_may_change_roles()?;
         self.session.identity.secondary = secondary(roles, |name| self.available_role(name))?;
         Ok(result::executed())
     }

@@ -7,7 +7,7 @@ use lagline_syntax::ast::{GrantsOf, ObjectKind};
 use crate::{
     access::{Grant, OWNERSHIP, SHARES, Secondary, Target, User, principal::is_built_in},
     account::Account,
-    catalog::{Body, Key, Object, ObjectId},
+    catalog::{Body, Key, Object, ObjectId, type_name},
     result::{Instant, Report, y_or_n},
     statement::show::{Listed, with_bodies},
 };
@@ -17,10 +17,6 @@ struct Line {
     grant: Grant,
     kind: String,
     name: String,
-}
-
-fn word(kind: ObjectKind) -> String {
-    kind.to_string().replace(' ', "_")
 }
 
 impl Account {
@@ -68,11 +64,8 @@ impl Account {
                     grantor: Some(owner),
                     created,
                 };
-                let mut name = self.catalog.full_name(object);
-                if matches!(object.kind(), ObjectKind::Function | ObjectKind::Procedure) {
-                    name = format!("{name}({})", Key::of(object).overload);
-                }
-                (word(object.kind()), name, Some(ownership).filter(|_| !is_built_in(id)))
+                let name = self.catalog.signature(object);
+                (type_name(object.kind()), name, Some(ownership).filter(|_| !is_built_in(id)))
             }
         };
         let grants = ownership.into_iter().chain(self.catalog.grants_on(target).copied());
@@ -82,7 +75,7 @@ impl Account {
     }
 
     fn kind_of(&self, principal: ObjectId) -> Option<String> {
-        Some(word(self.catalog.get(principal)?.kind()))
+        Some(type_name(self.catalog.get(principal)?.kind()))
     }
 
     fn grantor(&self, grant: &Grant) -> &str {
@@ -121,9 +114,9 @@ impl Account {
         let mut lines = vec![];
         for container in containers {
             for &(kind, grant) in &container.rights.future {
-                let name = format!("{}.<{}>", self.catalog.full_name(container), word(kind));
+                let name = format!("{}.<{}>", self.catalog.full_name(container), type_name(kind));
                 let is_wanted = grantee.is_none_or(|grantee| grantee == grant.grantee);
-                lines.extend(is_wanted.then(|| Line { grant, kind: word(kind), name }));
+                lines.extend(is_wanted.then(|| Line { grant, kind: type_name(kind), name }));
             }
         }
         Report::of(&lines)

@@ -15,8 +15,8 @@ use crate::{
         principal::is_built_in,
     },
     account::Account,
-    catalog::{Object, ObjectId, title},
-    statement::settings::Setting,
+    catalog::{Object, ObjectId, noun, title},
+    statement::{lifecycle::named, settings::Setting},
 };
 
 impl Account {
@@ -113,7 +113,7 @@ impl Account {
         if self.actor().owns(object) {
             return self.check_may_create(object.kind(), object.parent);
         }
-        let (kind, owner) = (title(object.kind()).to_lowercase(), self.owner_name(object));
+        let (kind, owner) = (noun(object.kind()), self.owner_name(object));
         Err(insufficient(&kind, &object.name)
             .help(format!("Only its owner, {owner}, can restore it.")))
     }
@@ -246,10 +246,6 @@ impl Account {
         self.session.identity.secondary = identity.secondary;
         outcome
     }
-}
-
-fn named(kind: ObjectKind, name: &ObjectName) -> ast::Object {
-    ast::Object { kind, name: name.clone(), signature: vec![] }
 }
 
 const fn to_set_properties(kind: ObjectKind) -> &'static str {

@@ -14,7 +14,7 @@ use lagline_views::{Completion, CompletionKind, Completions};
 use super::{byte_offset, range};
 use crate::{
     account::Account,
-    catalog::{Key, Object, Shelf, spoken},
+    catalog::{Key, Object, Shelf, noun, spoken},
     scope::Scope,
 };
 
@@ -45,7 +45,9 @@ pub fn complete(account: &Account, script: &str, cursor: u32) -> Completions {
     let mut seen = BTreeSet::new();
     options
         .retain(|option| rank(&option.text, &typed).is_some() && seen.insert(option.text.clone()));
-    options.sort_by_cached_key(|option| rank(&option.text, &typed));
+    let (mut options, later): (Vec<_>, _) =
+        options.into_iter().partition(|option| rank(&option.text, &typed) == Some(0));
+    options.extend(later);
     options.truncate(MOST_OPTIONS);
     Completions { range: range(script, site.span), options }
 }
@@ -134,7 +136,7 @@ fn objects(account: &Account, kind: ObjectKind, qualifier: &[String]) -> Vec<Com
     let is_nested = !matches!(catalog.parent_for(kind, &name, &namespace), Ok(None));
     let containers = [ObjectKind::Schema, ObjectKind::Database].into_iter().filter(|_| is_nested);
     let described = |object: &Object| Completion {
-        detail: Some(object.kind().to_string().to_lowercase()),
+        detail: Some(noun(object.kind())),
         summary: object.comment.clone(),
         ..match object.kind() {
             ObjectKind::Function => option(CompletionKind::Function, spoken(&object.name)),

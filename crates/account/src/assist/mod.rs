@@ -8,7 +8,7 @@ use lagline_diagnostic::{Diagnostic, Result, Span};
 use lagline_views::{Decoded, Range};
 
 pub use self::complete::complete;
-use crate::engine::position::Locator;
+use crate::{engine::position::Locator, import};
 
 /// The statement that a cursor, a UTF-16 offset, stands for.
 pub fn statement_at(script: &str, cursor: u32) -> Option<Range> {
@@ -17,8 +17,7 @@ pub fn statement_at(script: &str, cursor: u32) -> Option<Range> {
 }
 
 pub fn decode_base64(base64: &str) -> Result<Decoded> {
-    let bytes = BASE64_STANDARD.decode(base64);
-    let bytes = bytes.map_err(|_| Diagnostic::rejected("The file's content is not Base64."))?;
+    let bytes = import::decode(base64)?;
     let lagline_files::Text { text, assumed } = lagline_files::decode(&bytes)?;
     Ok(Decoded { text, assumed_encoding: assumed.map(String::from) })
 }

@@ -10,10 +10,13 @@ use std::rc::Rc;
 
 use imbl::{OrdMap, OrdSet};
 use lagline_diagnostic::{Diagnostic, Result};
-use lagline_syntax::ast::{ObjectKind, Persistence};
+use lagline_syntax::{
+    ast::{ObjectKind, Persistence},
+    quote,
+};
 
 pub use self::{
-    object::{Body, Object, ObjectId, Path, Read, Retention, spoken, title},
+    object::{Body, Object, ObjectId, Path, Read, Retention, noun, spoken, title, type_name},
     resolve::{already_exists, is_missing, missing, missing_object},
 };
 use crate::{
@@ -21,6 +24,7 @@ use crate::{
     clock::{DAY, Millis},
     objects::{dynamic_table::DynamicTable, procedure, table::Table},
     session::Parameters,
+    sort,
 };
 
 const DEFAULT_RETENTION_DAYS: i64 = 1;
@@ -244,7 +248,6 @@ impl Catalog {
         purged
     }
 
-    /// Oldest first.
     /// Notes that the object is about to be renamed.
     pub fn remember_name(&mut self, id: ObjectId, now: Millis) -> Result<()> {
         self.former_names.push_back((id, self.object(id)?.name.clone(), now));
@@ -257,6 +260,7 @@ impl Catalog {
         former.map_or(&object.name, |(_, name, _)| name).clone()
     }
 
+    /// In order of creation.
     pub fn dropped(&self) -> impl Iterator<Item = &Object> {
         self.dropped.iter().filter_map(|&id| self.get(id))
     }
@@ -300,10 +304,22 @@ impl Catalog {
         objects
     }
 
+    /// The ids of [`within`](Self::within), for a caller that goes on to change the catalog.
+    pub fn ids_within(&self, root: Option<ObjectId>) -> Vec<ObjectId> {
+        self.within(root).iter().map(|object| object.id).collect()
+    }
+
+    /// Every object with a name that `is_wanted`, in order of creation.
+    pub fn oldest_first(&self, is_wanted: fn(&Object) -> bool) -> Vec<&Object> {
+        let mut objects = self.within(None);
+        objects.retain(|object| is_wanted(object));
+        sort::by_key(&mut objects, |object| object.id);
+        objects
+    }
+
     /// In order of creation.
     pub fn dynamic_tables(&self) -> impl Iterator<Item = (&Object, &DynamicTable)> {
-        let mut objects = self.within(None);
-        objects.sort_by_key(|object| object.id);
+        let objects = self.oldest_first(|object| object.dynamic_table().is_some());
         objects.into_iter().filter_map(|object| Some((object, object.dynamic_table()?)))
     }
 
@@ -327,6 +343,29 @@ impl Catalog {
             database: container(ObjectKind::Database),
             schema: container(ObjectKind::Schema),
             name: object.name.clone(),
+        }
+    }
+
+    /// Its own name, or nothing if it is gone.
+    pub fn name_of(&self, id: ObjectId) -> &str {
+        self.get(id).map_or("", |object| &object.name)
+    }
+
+    /// With its containers, quoted where SQL needs it.
+    pub fn full_name(&self, object: &Object) -> String {
+        let mut names: Vec<_> = self.lineage(object).map(|object| quote(&object.name)).collect();
+        names.reverse();
+        names.join(".")
+    }
+
+    /// As [`full_name`](Self::full_name), with the parameter types of a function or procedure.
+    pub fn signature(&self, object: &Object) -> String {
+        let name = self.full_name(object);
+        match object.kind() {
+            ObjectKind::Function | ObjectKind::Procedure => {
+                format!("{name}({})", Key::of(object).overload)
+            }
+            _ => name,
         }
     }
 

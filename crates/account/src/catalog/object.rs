@@ -13,8 +13,16 @@ use crate::{
     access::{Rights, User},
     clock::Millis,
     objects::{
-        dynamic_table::DynamicTable, function::Function, integration::Integration, policy::Policy,
-        sequence::Sequence, stage::Stage, stream::Stream, table::Table, task::Task, view::View,
+        dynamic_table::DynamicTable,
+        function::Function,
+        integration::Integration,
+        policy::Policy,
+        sequence::Sequence,
+        stage::Stage,
+        stream::Stream,
+        table::{Column, Table},
+        task::Task,
+        view::View,
     },
 };
 
@@ -132,6 +140,14 @@ impl Object {
         }
     }
 
+    /// Of a table, dynamic table or view.
+    pub fn columns(&self) -> &[Column] {
+        match &self.body {
+            Body::View(view) => &view.columns,
+            _ => self.table().map_or(&[], |table| &table.columns),
+        }
+    }
+
     /// What a view or dynamic table names in its FROM clauses.
     pub fn reads(&self) -> &[Read] {
         match &self.body {
@@ -156,6 +172,16 @@ pub fn title(kind: ObjectKind) -> String {
     let mut title = kind.to_string();
     title[1..].make_ascii_lowercase();
     title
+}
+
+/// The kind within a sentence, such as `dynamic table`.
+pub fn noun(kind: ObjectKind) -> String {
+    kind.to_string().to_lowercase()
+}
+
+/// The kind as one word, such as `DYNAMIC_TABLE`.
+pub fn type_name(kind: ObjectKind) -> String {
+    kind.to_string().replace(' ', "_")
 }
 
 /// A name as a person would write it: in lower case, unless it needs quotes.

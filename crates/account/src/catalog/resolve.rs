@@ -8,7 +8,7 @@ use lagline_syntax::{
     parse_name, quote,
 };
 
-use crate::catalog::{Catalog, Object, ObjectId, Shelf, spoken, title};
+use crate::catalog::{Catalog, Object, ObjectId, Shelf, noun, spoken, title};
 
 const MISSING: &str = "002003";
 
@@ -34,13 +34,12 @@ pub fn already_exists(name: &str) -> Diagnostic {
 
 /// The error for a missing container or warehouse, with the statement that would create it.
 fn missing_with_fix(kind: ObjectKind, name: &str, span: Span) -> Diagnostic {
-    let title = title(kind);
     let sql = format!("CREATE {kind} IF NOT EXISTS {name};\n");
-    missing(&title, name).at(span).set_up(format!("Create {} {name}", title.to_lowercase()), sql)
+    missing(&title(kind), name).at(span).set_up(format!("Create {} {name}", noun(kind)), sql)
 }
 
 fn no_current(kind: ObjectKind, code: &'static str, span: Span) -> Diagnostic {
-    let word = title(kind).to_lowercase();
+    let word = noun(kind);
     Diagnostic::rejected(format!(
         "This session does not have a current {word}. Call 'USE {kind}', or use a qualified name."
     ))

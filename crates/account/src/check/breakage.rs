@@ -54,11 +54,10 @@ fn fault(account: &Account, id: ObjectId) -> Option<String> {
             ));
         }
     };
-    let untracked = binding.feeds.iter().find(|feed| !feed.is_tracked && feed.tracking_breaks > 0);
+    let untracked = account.tracking_turned_off(&binding).next();
     match untracked.filter(|_| table.mode != RefreshMode::Full) {
-        Some(feed) => {
-            let source = spoken(account.catalog.name_of(feed.object));
-            Some(format!("It needs change tracking on {source}."))
+        Some(id) => {
+            Some(format!("It needs change tracking on {}.", spoken(account.catalog.name_of(id))))
         }
         None => account.missing_warehouse(table),
     }

@@ -1,6 +1,6 @@
 //! The rules that compare the account before and after one statement.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, rc::Rc};
 
 use lagline_diagnostic::{Edit, Fix, Notice, Span};
 use lagline_syntax::{
@@ -13,7 +13,8 @@ use crate::{
     account::Account,
     catalog::{self, Catalog, Object, ObjectId, Path, Shelf, spoken},
     clock,
-    objects::dynamic_table::RefreshMode,
+    objects::dynamic_table::{self, RefreshMode},
+    scope::Subject,
 };
 
 /// A statement that ran.
@@ -228,15 +229,22 @@ impl<'a, 'b> Change<'a, 'b> {
 
     fn region_shrunk(&self, new: &Object) -> Option<Found<'a>> {
         let (old, table) = (self.old?, new.dynamic_table()?);
-        let predicate = old.dynamic_table()?.definition.frozen_text()?;
+        let frozen = old.dynamic_table()?.definition.frozen.as_ref()?;
+        let (predicate, stated) =
+            (frozen.predicate.text(), property(self.statement, Key::FrozenWhere));
         if old.id == new.id {
             self.before.thawing(old.id, table.region.as_deref()).ok()??;
-        } else if table.region.is_some() {
-            // Its columns may be others, so the two regions cannot be compared.
-            return None;
+        } else if let Some(region) = &table.region {
+            // A replacement's columns may be others, so the old predicate is bound to those.
+            let frozen = Some(frozen.clone());
+            let definition =
+                &Rc::new(dynamic_table::Definition { frozen, ..(*table.definition).clone() });
+            let subject = Subject { id: new.id, path: &self.after.catalog.path(new), definition };
+            let former = self.after.bind(subject).ok()?.region?;
+            stated.filter(|_| !region.covers(&former, &definition.context(self.after.now)))?;
         }
         let clause = format!("FROZEN WHERE ({predicate})");
-        let (what, span, edit) = match (property(self.statement, Key::FrozenWhere), self.create()) {
+        let (what, span, edit) = match (stated, self.create()) {
             (Some(new), _) => {
                 ("no longer covers all of", new.span, Edit::replace(new.span, &clause))
             }

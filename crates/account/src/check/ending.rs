@@ -15,7 +15,7 @@ use super::{
 use crate::{
     catalog::{Body, Object, spoken},
     clock::{self, MINUTE, Millis, SECOND},
-    objects::task::graph,
+    objects::task::{BY_USER, graph},
 };
 
 type History<'a> = [(Step<'a>, Parsed<Statement>)];
@@ -23,6 +23,10 @@ type History<'a> = [(Step<'a>, Parsed<Statement>)];
 /// The last statement that gives a property.
 fn last_stated<'a, 'h>(history: &'h History<'a>, key: Key) -> Option<(Step<'a>, &'h Property)> {
     history.iter().rev().find_map(|(step, statement)| Some((*step, property(statement, key)?)))
+}
+
+fn suspends(statement: &Parsed<Statement>) -> bool {
+    matches!(&*statement.ast, Statement::Alter(alter) if matches!(alter.action, AlterAction::Suspend))
 }
 
 impl<'a> Pass<'a> {
@@ -55,32 +59,54 @@ impl<'a> Pass<'a> {
     }
 
     fn idle_task(&self, object: &Object, history: &History<'a>) -> Option<Found<'a>> {
-        let (task, (step, first)) = (object.task()?, history.first()?);
-        let Statement::Create(create) = &*first.ast else { return None };
+        let task = object.task()?;
         let can_resume = !task.is_root() || task.options.schedule.is_some() || task.is_triggered();
-        let is_meant = matches!(&*history.last()?.1.ast,
-            Statement::Alter(alter) if matches!(alter.action, AlterAction::Suspend));
-        if task.committed.is_some()
-            || !can_resume
-            || is_meant
-            || self.unbuilt.contains(&*object.name)
+        let stopped_itself = task.suspension.is_some_and(|(_, reason)| reason != BY_USER);
+        if task.is_started || stopped_itself || !can_resume || self.unbuilt.contains(&*object.name)
         {
             return None;
         }
         // A graph cannot be changed once its root runs, so the root is resumed last.
-        let members =
-            if task.is_root() { graph::members(&self.account.catalog, object) } else { vec![] };
-        let changes = members.iter().filter_map(|member| self.history.get(&member.id)).flatten();
-        let changes = changes.map(|(step, _)| step).filter(|other| other.script == step.script);
-        let last = changes.max_by_key(|other| other.offset).unwrap_or(step);
-        let sql =
-            format!("ALTER {} {} RESUME", object.kind(), last.name_for(&self.account, object));
-        let Edit { span, text } = last.followed_by(&sql);
-        let edit = Edit::insert(span.start + last.offset - step.offset, text);
+        let members = if task.is_root() {
+            graph::members(&self.account.catalog, object)
+        } else {
+            vec![object]
+        };
+        let statements = members.iter().filter_map(|member| self.history.get(&member.id)).flatten();
+        let changes: Vec<_> =
+            statements.filter(|(_, it)| !suspends(it)).map(|(step, _)| step).collect();
+        let place = |step: &Step| (step.script, step.offset);
+        // To suspend it and change nothing more is to mean it.
+        let suspension = history.iter().rfind(|(_, it)| suspends(it)).map(|(step, _)| place(step));
+        let latest = changes.iter().copied().max_by_key(|step| place(step));
+        let latest = latest.filter(|step| Some(place(step)) > suspension)?;
 
         let name = spoken(&object.name);
-        let message = format!("{name} is never resumed, so it never runs on its own.");
-        let notice = Notice::new("task_never_resumed", message).at(create.name.span());
+        let (step, span, message) = match history.first() {
+            Some((step, first)) if task.committed.is_none() => {
+                let Statement::Create(create) = &*first.ast else { return None };
+                (
+                    step,
+                    create.name.span(),
+                    format!("{name} is never resumed, so it never runs on its own."),
+                )
+            }
+            _ => {
+                suspension?;
+                (
+                    latest,
+                    latest.first_line(),
+                    format!("{name} is suspended for this change, and never resumed."),
+                )
+            }
+        };
+        let in_script = changes.into_iter().filter(|other| other.script == step.script);
+        let last = in_script.max_by_key(|other| other.offset).unwrap_or(step);
+        let sql =
+            format!("ALTER {} {} RESUME", object.kind(), last.name_for(&self.account, object));
+        let Edit { span: end, text } = last.followed_by(&sql);
+        let edit = Edit::insert(end.start + last.offset - step.offset, text);
+        let notice = Notice::new("task_never_resumed", message).at(span);
         Some(Found::new(*step, notice.fix(format!("Resume {name}"), edit)))
     }
 

@@ -12,6 +12,7 @@ use crate::{
     account::Account,
     catalog::{ObjectId, spoken},
     objects::table::{Constraint, Rule, Table},
+    sort,
 };
 
 /// A larger table is not sorted to look for duplicates.
@@ -62,7 +63,7 @@ impl<'a> Keys<'a> {
 
     fn judge(&self, account: &Account, id: ObjectId, key: &Constraint) -> Option<Found<'a>> {
         let (object, versions) = (account.catalog.get(id)?, &self.0[&id]);
-        let (table, (_, last)) = (object.table()?, versions.last()?);
+        let (table, last) = (object.table()?, account.stored(id).ok()?.snapshot());
         let columns: Vec<_> = key.columns.iter().filter_map(|name| table.position(name)).collect();
         let values = |rows: &Snapshot| -> Vec<Vec<Value>> {
             let rows = rows.with_columns_of(last);
@@ -72,7 +73,7 @@ impl<'a> Keys<'a> {
         };
         let mut all = (last.row_count() <= MOST_ROWS).then(|| values(last))?;
         all.retain(|values| !values.iter().any(|value| matches!(value, Value::Null)));
-        all.sort_by(|a, b| compare_rows(a, b));
+        sort::by(&mut all, |a, b| compare_rows(a, b));
         let twins =
             all.chunk_by(|a, b| compare_rows(a, b).is_eq()).find(|twins| twins.len() > 1)?;
 
@@ -94,10 +95,9 @@ impl<'a> Keys<'a> {
             Rule::PrimaryKey => "PRIMARY KEY".into(),
             _ => format!("UNIQUE ({})", names.join(", ")),
         };
-        let sql =
-            format!("ALTER TABLE {} ALTER {constraint} NORELY", step.name_for(account, object));
-        let first_line = Span::new(0, step.text.lines().next().unwrap_or_default().len());
-        let notice = Notice::new("rely_key_broken", message).at(first_line);
+        let (kind, name) = (object.table_keywords(), step.name_for(account, object));
+        let sql = format!("ALTER {kind} {name} ALTER {constraint} NORELY");
+        let notice = Notice::new("rely_key_broken", message).at(step.first_line());
         Some(Found::new(step, notice.fix("Stop relying on the key", step.followed_by(&sql))))
     }
 }

@@ -23,7 +23,7 @@ use lagline_diagnostic::Result;
 use lagline_views::{Caveat, CheckMode, Finding, Report};
 
 use self::{allow::Allowances, pass::Pass, step::Found, surroundings::Guesses};
-use crate::{account::Account, engine::position::Locator};
+use crate::{account::Account, engine::position::Locator, sort};
 
 /// Checks scripts that run one after another, and gives a report for each.
 pub fn check(account: &Account, scripts: &[&str], mode: CheckMode) -> Result<Vec<Report>> {
@@ -48,7 +48,7 @@ fn report(pass: &Pass, index: usize, script: &str) -> Report {
         found.step.script == index && !allowances.cover(found) && (found.holds)(&pass.account)
     };
     let mut found: Vec<_> = pass.found.iter().chain(&allowances.mistakes).filter(stands).collect();
-    found.sort_by_key(|found| (found.step.offset, found.notice.span.map(|span| span.start)));
+    sort::by_key(&mut found, |found| (found.step.offset, found.notice.span.map(|span| span.start)));
 
     let mut locator = Locator::new(script);
     let findings = found.into_iter().map(|found| {

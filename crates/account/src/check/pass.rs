@@ -117,7 +117,7 @@ impl<'a> Pass<'a> {
     }
 
     fn take(&mut self, mut step: Step<'a>) {
-        let is_short = step.text.len() as u64 <= self.account.limits.statement_bytes;
+        let is_short = self.account.check_statement_size(step.text).is_ok();
         let parsed = is_short.then(|| lagline_syntax::parse(step.text, &mut vec![]).ok()).flatten();
         let statement = parsed.as_ref().and_then(|pipe| pipe.first());
         let stand_in = statement.and_then(|statement| self.make_way_for(statement));

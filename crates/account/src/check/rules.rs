@@ -10,7 +10,7 @@ const RULES: &[(&str, Option<&str>)] = &[
     ("input_broken", Some("The statement succeeds, and only the refreshes after it fail. Five in a row suspend the table.")),
     ("frozen_region_shrunk", Some("Rows that thaw are recomputed from the sources, and are lost if those no longer have them.")),
     ("rely_key_broken", Some("Snowflake trusts a RELY key without checking it, so results can be wrong with no error.")),
-    ("task_never_resumed", Some("Tasks and alerts are created suspended.")),
+    ("task_never_resumed", Some("Tasks and alerts are created suspended, and only RESUME ends a suspension.")),
     ("replace_without_copy_grants", Some("The replacement is a new object, which starts without the old one's grants.")),
     ("warehouse_kept_awake", Some("A warehouse bills for every second that it is awake, busy or idle.")),
     ("not_portable", Some("The script runs here, but would not run on Snowflake as written.")),

@@ -33,6 +33,10 @@ impl<'a> Step<'a> {
         Span::new(self.offset, self.offset + self.text.len())
     }
 
+    pub fn first_line(&self) -> Span {
+        Span::new(0, self.text.lines().next().unwrap_or_default().len())
+    }
+
     pub fn removal(&self) -> Edit {
         Edit::replace(Span::new(0, self.length), "")
     }

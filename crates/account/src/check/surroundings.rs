@@ -23,6 +23,7 @@ use crate::{
     catalog::{Object, ObjectId, Path, missing_object},
     refresh::graph::with_inputs,
     scope::Scope,
+    sort,
 };
 
 /// How deep one fix may need another: a stage its schema, and that its database.
@@ -164,7 +165,7 @@ impl<'a> Pass<'a> {
     pub(super) fn learn_from(&mut self, statement: &Parsed<Statement>) {
         let (catalog, namespace) = (&self.account.catalog, self.account.namespace());
         let mut names: Vec<_> = mentions(statement.text()).collect();
-        names.sort_by(|a, b| a.parts.cmp(&b.parts));
+        sort::by(&mut names, |a, b| a.parts.cmp(&b.parts));
         names.dedup_by(|a, b| a.parts == b.parts);
         let open = names.iter().filter_map(|name| {
             let object = catalog.lookup(ObjectKind::Table, name, &namespace, true).ok()?;

@@ -5,7 +5,8 @@ mod plain;
 pub mod relation;
 pub mod routine;
 
-use lagline_functions::literal;
+use std::fmt::Write;
+
 use lagline_syntax::{
     ast::{Existing, Key, ObjectKind, Persistence},
     quote,
@@ -14,7 +15,7 @@ use lagline_value::{Type, Value};
 
 use crate::{
     account::Account,
-    catalog::{Body, Object},
+    catalog::{Body, Object, noun},
 };
 
 /// CREATE in parts, so that a caller can change them before it is written.
@@ -41,7 +42,7 @@ impl Ddl {
             _ => "",
         };
         let mut ddl =
-            Self { kind: persistence.to_owned() + &kind(object.kind()), ..Self::default() };
+            Self { kind: persistence.to_owned() + &noun(object.kind()), ..Self::default() };
         match &object.body {
             Body::Role | Body::Database | Body::Schema | Body::ExternalVolume => {}
             Body::User(user) => ddl.user(user),
@@ -102,18 +103,27 @@ pub fn common_properties(object: &Object) -> Vec<String> {
     ddl.clauses
 }
 
-pub fn kind(kind: ObjectKind) -> String {
-    kind.to_string().to_lowercase()
-}
-
 fn property(key: Key, value: &str) -> String {
     format!("{} = {value}", key.to_string().to_lowercase())
 }
 
-/// A string literal on one line.
+/// A string literal on one line, so that no editor's way with line ends can alter it.
 pub fn text(text: &str) -> String {
-    let literal = literal(&Value::Str(text.into()), Type::TEXT);
-    literal.replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t")
+    let mut out = String::from('\'');
+    for c in text.chars() {
+        match c {
+            '\'' => out.push_str("''"),
+            '\\' => out.push_str("\\\\"),
+            '\n' => out.push_str("\\n"),
+            '\r' => out.push_str("\\r"),
+            '\t' => out.push_str("\\t"),
+            _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}') => {
+                _ = write!(out, "\\u{:04x}", u32::from(c));
+            }
+            _ => out.push(c),
+        }
+    }
+    out + "'"
 }
 
 pub fn bracketed(items: impl IntoIterator<Item = impl Into<String>>) -> String {

@@ -9,7 +9,10 @@ use crate::{
     account::Account,
     catalog::Object,
     objects::{
-        file_format::FormatChoice, integration::Integration, sequence::Sequence, stage::Stage,
+        file_format::FormatChoice,
+        integration::Integration,
+        sequence::Sequence,
+        stage::{Stage, in_full},
     },
 };
 
@@ -55,10 +58,11 @@ impl Ddl {
         let options = match &stage.format {
             FormatChoice::Inline(format) => format_options(format),
             FormatChoice::Named { name, home, changes } => {
-                let implied = home.database.iter().chain(&home.schema);
-                let parts =
-                    implied.take(3usize.saturating_sub(name.parts.len())).chain(&name.parts);
-                let name = parts.map(|part| quote(part)).collect::<Vec<_>>().join(".");
+                let name = in_full(name, home)
+                    .iter()
+                    .map(|part| quote(part))
+                    .collect::<Vec<_>>()
+                    .join(".");
                 let name = format!("format_name = {}", text(&name));
                 [name].into_iter().chain(changes.iter().map(option)).collect()
             }

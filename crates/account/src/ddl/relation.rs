@@ -7,10 +7,10 @@ use lagline_syntax::{
     quote,
 };
 
-use super::{Ddl, bracketed, kind, names, text};
+use super::{Ddl, bracketed, names, text};
 use crate::{
     account::Account,
-    catalog::Object,
+    catalog::{Object, noun},
     objects::{
         dynamic_table::{DynamicTable, RefreshMode},
         stream::Stream,
@@ -74,7 +74,7 @@ impl Ddl {
     pub(super) fn stream(&mut self, account: &Account, stream: &Stream) {
         if let Some(source) = account.catalog.live(stream.source) {
             let path = account.catalog.path(source);
-            self.clauses.push(format!("on {} {path}", kind(source.kind())));
+            self.clauses.push(format!("on {} {path}", noun(source.kind())));
         }
         self.set(Key::AppendOnly, stream.append_only.then_some(true));
         self.set(Key::ShowInitialRows, stream.shows_initial_rows.then_some(true));

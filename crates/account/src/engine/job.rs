@@ -9,10 +9,11 @@ use lagline_views::{self as views, Outcome, Slice};
 use super::{
     Engine,
     checkpoints::Checkpoints,
-    fixes_allowed, fresh,
+    fresh,
     journal::Journal,
     position::{Locator, Mark},
     replay::{Budget, Moment, Place, Replay},
+    script::fixes_allowed,
     wait::Wait,
 };
 use crate::{

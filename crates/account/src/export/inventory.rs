@@ -26,11 +26,10 @@ pub fn inventory(account: &Account) -> Inventory {
 }
 
 fn relation(account: &Account, object: &Object) -> Option<Relation> {
-    let columns = match &object.body {
-        _ if object.persistence == Persistence::Temporary => return None,
-        Body::View(view) => &view.columns,
-        _ => &object.table()?.columns,
-    };
+    let columns = object.columns();
+    if columns.is_empty() || object.persistence == Persistence::Temporary {
+        return None;
+    }
     let path = account.catalog.path(object);
     Some(Relation {
         path: [path.database, path.schema, path.name].map(|part| part.to_string()),

@@ -247,7 +247,8 @@ fn late_details(account: &Account, object: &Object, exported: &BTreeSet<ObjectId
     };
     let keys = table.iter().flat_map(|table| &table.constraints).filter(can_refer);
     let keys = keys.filter_map(|key| constraint(account, key));
-    statements.extend(keys.map(|key| format!("alter table {path} add {key};")));
+    let kind = object.table_keywords().to_lowercase();
+    statements.extend(keys.map(|key| format!("alter {kind} {path} add {key};")));
     let lag = lag_at_creation(account, object).and(object.dynamic_table());
     let lag = lag.and_then(|table| table.target_lag);
     statements
@@ -258,12 +259,8 @@ fn late_details(account: &Account, object: &Object, exported: &BTreeSet<ObjectId
 /// What a column list would have said beside names and types.
 fn column_details(account: &Account, object: &Object) -> Vec<String> {
     let path = account.catalog.path(object);
-    let (columns, constraints) = match (&object.body, object.table()) {
-        (Body::View(view), _) => (&view.columns, &[][..]),
-        (_, Some(table)) => (&table.columns, &table.constraints[..]),
-        _ => return vec![],
-    };
-    let comments = columns.iter().filter_map(|column| {
+    let constraints = object.table().map_or(&[][..], |table| &table.constraints);
+    let comments = object.columns().iter().filter_map(|column| {
         let (name, text) = (quote(&column.name), ddl::text(column.comment.as_ref()?));
         Some(format!("comment on column {path}.{name} is {text};"))
     });

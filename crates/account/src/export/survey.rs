@@ -97,9 +97,7 @@ pub fn lasting(account: &Account) -> Account {
 impl<'a> Survey<'a> {
     pub fn of(account: &'a Account) -> Self {
         let mut survey = Self { account, items: vec![], notes: vec![] };
-        let mut objects = account.catalog.within(None);
-        objects.retain(|object| !is_shared(object.id) && !is_built_in(object.id));
-        objects.sort_by_key(|object| object.id);
+        let objects = account.catalog.oldest_first(|it| !is_shared(it.id) && !is_built_in(it.id));
         let mut items = vec![];
         for object in objects {
             match Item::of(account, object) {

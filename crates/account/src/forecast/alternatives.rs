@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use lagline_compute::Size;
 use lagline_diagnostic::{Diagnostic, Result};
+use lagline_syntax::ast::Existing;
 use lagline_views::TuningPlan;
 
 use crate::{
     account::Account,
-    catalog::{Object, ObjectId, spoken},
+    catalog::{Body, Object, ObjectId, spoken},
     clock::{self, Millis, SECOND},
-    monitoring::restated_in_mode,
+    ddl::Ddl,
     objects::dynamic_table::{DynamicTable, RefreshMode},
     refresh::graph,
 };
@@ -178,4 +179,18 @@ impl Alternative {
             statements: [&self.statements[..], &other.statements].concat(),
         }
     }
+}
+
+/// The statement that gives a dynamic table another refresh mode, and changes nothing else.
+fn restated_in_mode(
+    account: &Account,
+    object: &Object,
+    table: &DynamicTable,
+    mode: RefreshMode,
+) -> String {
+    let table = DynamicTable { configured_mode: Some(mode), ..table.clone() };
+    let object = Object { body: Body::DynamicTable(Box::new(table)), ..object.clone() };
+    let sql =
+        Ddl::of(account, &object).statement(Existing::Alter, &account.catalog.full_name(&object));
+    sql.trim_end_matches(';').to_owned()
 }

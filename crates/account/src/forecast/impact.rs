@@ -76,6 +76,7 @@ impl Comparison<'_> {
             succeeded.extend(old.map(|old| old.id).into_iter().chain([new.id]));
             let table = self.table(old, new);
             let is_quiet = table.effect == Effect::NoData
+                && table.reason.is_none()
                 && table.grants_lost.is_empty()
                 && table.settings.is_empty();
             if new.dynamic_table().is_some() || !is_quiet {
@@ -112,7 +113,9 @@ impl Comparison<'_> {
         let placements = refreshes.iter().filter_map(|record| Some(record.execution()?.placement));
         let latest = if new.dynamic_table().is_some() { self.after } else { self.changed };
         TableImpact {
-            reason: looming.or_else(|| self.reason(gravest?, old)),
+            reason: looming
+                .or_else(|| self.reason(gravest?, old))
+                .or_else(|| self.uncommitted(new.id)),
             by_hand: self.settled.by_hand.contains(&new.id),
             rows_before: old.and_then(|old| row_count(self.before, old.id)),
             rows_after: row_count(latest, new.id),
@@ -148,6 +151,19 @@ impl Comparison<'_> {
         Some(format!("{message}{}", if is_old_news { " It does so already." } else { "" }))
     }
 
+    /// Refreshes see only what is committed, so an open transaction hides or brings changes.
+    fn uncommitted(&self, id: ObjectId) -> Option<String> {
+        let holds = |account: &Account| {
+            account.session.transaction.as_ref().is_some_and(|open| open.tables.contains(&id))
+        };
+        let sentence = match (holds(self.before), holds(self.changed)) {
+            (_, true) => "It has writes in an open transaction. No refresh sees them until COMMIT.",
+            (true, false) => "It has earlier writes in the open transaction, which this ends.",
+            (false, false) => return None,
+        };
+        Some(sentence.into())
+    }
+
     fn is_written(&self, id: ObjectId) -> bool {
         let version = |account: &Account| account.stored(id).ok().map(|t| t.latest().number);
         version(self.before) != version(self.changed)
@@ -174,8 +190,7 @@ impl Comparison<'_> {
         else {
             return frozen.count() as u64;
         };
-        let place = |name| is.columns.iter().position(|column| column.name == name);
-        let places = was.columns.iter().map(|column| place(column.name.as_str())).enumerate();
+        let places = was.columns.iter().map(|column| is.position(&column.name)).enumerate();
         let (old_places, new_places): (Vec<_>, Vec<_>) =
             places.filter_map(|(old, new)| Some((old, new?))).unzip();
         let key = |row: &Row, places: &[usize]| {

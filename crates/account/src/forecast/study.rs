@@ -26,6 +26,8 @@ pub struct Study {
     origin: Account,
     pipeline: Pipeline,
     duration: Millis,
+    /// Of a tuned table, as it is or as it is tried.
+    longest_lag: Millis,
     waiting: VecDeque<Alternative>,
     running: Option<Run>,
     ended: Vec<Trial>,
@@ -53,8 +55,11 @@ impl Study {
         }
         let pipeline = Pipeline::of(account, plan.table.as_deref())?;
         let waiting = pipeline.alternatives(account, plan)?.into();
-        let origin = account.fork();
-        Ok(Self { origin, pipeline, duration, waiting, running: None, ended: vec![] })
+        let own =
+            pipeline.tuned.iter().filter_map(|&id| account.catalog.dynamic_table(id)?.fixed_lag());
+        let tried = plan.lags.iter().filter_map(|lag| clock::parse_duration(lag).ok());
+        let (origin, longest_lag) = (account.fork(), own.chain(tried).max().unwrap_or_default());
+        Ok(Self { origin, pipeline, duration, longest_lag, waiting, running: None, ended: vec![] })
     }
 
     /// Runs one slice of about `max_events`, or without that the whole study.
@@ -102,13 +107,19 @@ impl Study {
         let mut tables =
             self.pipeline.tables.iter().filter_map(|&id| self.origin.catalog.dynamic_table(id));
         let is_suspended = tables.any(|table| table.suspension.is_some());
+        let is_short = self.duration < self.longest_lag;
         let caveats = [
+            (
+                is_short,
+                "A trial is shorter than a target lag, which makes that lag look fresher than it is, \
+                 and its cost a matter of chance. Run it several times as long as the longest lag.",
+            ),
             (
                 is_suspended,
                 "A table is suspended, and no setting refreshes it. Resume it, and tune again.",
             ),
             (
-                is_idle && refreshes.failed == 0 && !is_suspended,
+                is_idle && refreshes.failed == 0 && !is_suspended && !is_short,
                 "Little or nothing feeds this pipeline, so its refreshes find no work, and its lag \
                  hardly shows in the bill. Add a task that inserts rows, and tune again.",
             ),

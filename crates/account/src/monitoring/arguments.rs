@@ -1,4 +1,4 @@
-//! The named arguments of the monitoring functions, all of which are optional.
+//! The named arguments of the monitoring functions.
 
 use lagline_diagnostic::{Diagnostic, Result, Span, nearest};
 use lagline_functions::Context;

@@ -47,9 +47,7 @@ pub fn get_ddl(
     let Some(&kind) = KINDS.iter().find(|kind| kind.to_string() == word) else {
         return Err(Diagnostic::not_simulated(format_args!("GET_DDL of the kind '{kind}'")));
     };
-    let name = parse_name(&name, Span::default())?;
-    let object = account.catalog.lookup(kind, &name, &account.namespace(), true);
-    let object = object.map_err(|error| error.relocated(Span::default()))?;
+    let object = account.lookup_text(kind, &name)?;
     account.actor().check_sees(object)?;
     if object.stream().is_some() != (kind == ObjectKind::Stream) {
         return Err(wrong_kind(object, kind));
@@ -60,18 +58,4 @@ pub fn get_ddl(
         _ => quote(&object.name).into_owned(),
     };
     Ok(Some(Ddl::of(account, object).statement(Existing::Replace, &name)))
-}
-
-/// The statement that gives a dynamic table another refresh mode, and changes nothing else.
-pub fn restated_in_mode(
-    account: &Account,
-    object: &Object,
-    table: &DynamicTable,
-    mode: RefreshMode,
-) -> String {
-    let table = DynamicTable { configured_mode: Some(mode), ..table.clone() };
-    let object = Object { body: Body::DynamicTable(Box::new(table)), ..object.clone() };
-    let sql =
-        Ddl::of(account, &object).statement(Existing::Alter, &account.catalog.full_name(&object));
-    sql.trim_end_matches(';').to_owned()
 }

@@ -7,10 +7,9 @@ use lagline_value::Type;
 use crate::{
     account::Account,
     catalog::{Body, Object},
-    objects::stage::history::load_history,
-    objects::table::{
-        Table, family,
-        show::{columns_of, default_text},
+    objects::{
+        stage::history::load_history,
+        table::{Table, family, show::default_text},
     },
     result::{Instant, Report},
     statement::show::Listed,
@@ -97,7 +96,7 @@ fn tables(account: &Account, listed: &[Listed]) -> Rows {
 fn columns(account: &Account, listed: &[Listed]) -> Rows {
     let all = listed
         .iter()
-        .flat_map(|o| columns_of(o.object).iter().zip(1_u64..).map(move |(c, n)| (o, c, n)));
+        .flat_map(|o| o.object.columns().iter().zip(1_u64..).map(move |(c, n)| (o, c, n)));
     let length = |ty| if let Type::Text { length } = ty { Some(u64::from(length)) } else { None };
     let digits = |ty| {
         if let Type::Number { precision, scale } = ty {

@@ -18,6 +18,7 @@ use crate::{
     objects::dynamic_table::DynamicTable,
     refresh::{history::Record, sawtooth::Sawtooth, track::Track},
     result::{Instant, Json, Report},
+    sort,
 };
 
 struct Entry<'a> {
@@ -63,9 +64,8 @@ pub fn function(account: &Account, arguments: &Arguments) -> Result<Rows> {
         Some(Entry { path, table, track, last, lag: None, against_target: None })
     };
     let mut entries: Vec<_> = ids.into_iter().filter_map(entry).collect();
-    entries.sort_by_cached_key(|entry| {
-        (!entry.last.as_ref().is_some_and(is_error), entry.path.clone())
-    });
+    let is_sound = |entry: &Entry| !entry.last.as_ref().is_some_and(is_error);
+    sort::by(&mut entries, |a, b| (is_sound(a), &a.path).cmp(&(is_sound(b), &b.path)));
     entries.truncate(limit);
     for Entry { table, track, lag, against_target, .. } in &mut entries {
         *lag = Sawtooth::of(track, from, account.now, None);

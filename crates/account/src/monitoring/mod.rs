@@ -18,9 +18,9 @@ use lagline_functions::Context;
 use lagline_query::{Argument, Namespace, Rows};
 use lagline_syntax::Name;
 
-pub use self::arguments::Arguments;
 pub use self::{
-    ddl::{get_ddl, restated_in_mode},
+    arguments::Arguments,
+    ddl::get_ddl,
     query_history::{Execution, QueryLog},
     refresh_history::action_name,
 };

@@ -16,9 +16,12 @@ use crate::{
     refresh::history::{self, Record},
     result::{Instant, Report},
     session::QueryId,
+    sort,
 };
 
 const ROWS_KEPT: usize = 100_000;
+/// The log's texts may hold this fraction of the memory limit, beside it. A task repeats its own.
+const TEXTS_SHARE: u64 = 32;
 /// Where Snowflake cuts QUERY_TEXT short.
 const TEXT_KEPT: usize = 100_000;
 
@@ -46,12 +49,21 @@ struct Entry {
 
 /// The latest statements, oldest first.
 #[derive(Debug, Clone, Default)]
-pub struct QueryLog(Vector<Rc<Entry>>);
+pub struct QueryLog {
+    entries: Vector<Rc<Entry>>,
+    bytes: u64,
+}
+
+impl Entry {
+    fn bytes(&self) -> u64 {
+        (self.text.len() + self.error.as_ref().map_or(0, |error| error.message.len())) as u64
+    }
+}
 
 impl QueryLog {
     /// The text of each statement that did not fail.
     pub fn succeeded(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(|entry| entry.error.is_none()).map(|entry| entry.text.as_str())
+        self.entries.iter().filter(|entry| entry.error.is_none()).map(|entry| entry.text.as_str())
     }
 }
 
@@ -79,11 +91,14 @@ impl Account {
             execution: self.session.execution.take(),
             error: error.cloned(),
         };
-        let QueryLog(log) = &mut self.session.log;
-        log.push_back(Rc::new(entry));
-        if log.len() > ROWS_KEPT {
-            log.pop_front();
+        let (log, budget) = (&mut self.session.log, self.limits.memory_bytes / TEXTS_SHARE);
+        log.bytes += entry.bytes();
+        while (log.entries.len() >= ROWS_KEPT || log.bytes > budget)
+            && let Some(oldest) = log.entries.pop_front()
+        {
+            log.bytes -= oldest.bytes();
         }
+        log.entries.push_back(Rc::new(entry));
     }
 }
 
@@ -122,10 +137,11 @@ fn entries(account: &Account, start: Millis, end: Millis, limit: usize) -> Vec<R
         ran.filter(move |record| is_within(record.recorded())).cloned()
     });
     let refreshes = history::latest(streams, limit, Record::recorded);
-    let statements = account.session.log.0.iter().rev().filter(|entry| is_within(entry.ended));
+    let statements =
+        account.session.log.entries.iter().rev().filter(|entry| is_within(entry.ended));
     let mut entries: Vec<_> = statements.take(limit).cloned().collect();
     entries.extend(refreshes.iter().map(|record| Rc::new(refresh_entry(record))));
-    entries.sort_by_key(|entry| std::cmp::Reverse(entry.ended));
+    sort::by_key(&mut entries, |entry| std::cmp::Reverse(entry.ended));
     entries.truncate(limit);
     entries
 }

@@ -10,6 +10,7 @@ use crate::{
     account::Account,
     monitoring::{WEEK, arguments::Arguments},
     result::{Instant, Report},
+    sort,
     tasks::{Record, State, public_id},
 };
 
@@ -40,7 +41,7 @@ fn records(account: &Account, arguments: &Arguments, of_alerts: bool) -> Result<
             && root.as_ref().is_none_or(|root| *root == public_id(record.occasion.root.id.handle()))
     });
     records.reverse();
-    records.sort_by_key(|record| Reverse(record.scheduled));
+    sort::by_key(&mut records, |record| Reverse(record.scheduled));
     records.truncate(arguments.result_limit()?);
     Ok(records)
 }

@@ -4,7 +4,7 @@
 mod lanes;
 mod objects;
 mod overview;
-mod phrases;
+
 mod prose;
 mod rows;
 mod staleness;
@@ -13,11 +13,12 @@ mod tasks;
 mod timeline;
 mod why_row;
 
+use lagline_diagnostic::{Diagnostic, Result};
 use lagline_functions::{Zone, display};
 use lagline_query::Column;
 use lagline_storage::Commit;
-use lagline_value::Value;
-use lagline_views::{self as views, Cell};
+use lagline_value::{Row, Value};
+use lagline_views::{self as views, Cell, Grid, GridRow, Mark};
 
 pub use self::{
     lanes::lanes,
@@ -43,6 +44,23 @@ pub fn cells(row: &[Value], columns: &[Column], zone: &Zone) -> Vec<Cell> {
     row.iter().zip(columns).map(|(value, column)| display(value, column.ty, zone)).collect()
 }
 
+/// The first of `total` rows, as they stand.
+fn unmarked(account: &Account, label: &str, of: &[Column], rows: &[Row], total: u64) -> Grid {
+    let zone = account.zone();
+    let row = |row: &Row| GridRow {
+        mark: Mark::Same,
+        cells: cells(row, of, &zone),
+        before: None,
+        frozen: false,
+    };
+    Grid { label: label.into(), columns: columns(of), rows: rows.iter().map(row).collect(), total }
+}
+
+fn live_table(account: &Account, id: u32) -> Result<&Object> {
+    let object = account.catalog.live(ObjectId(id));
+    object.ok_or_else(|| Diagnostic::rejected("That table no longer exists."))
+}
+
 /// Whether `commit` is a dynamic table's first refresh. Nobody could read a backfill before it, so
 /// all its rows count as added.
 fn is_first_refresh(account: &Account, id: ObjectId, commit: &Commit) -> bool {
@@ -50,10 +68,9 @@ fn is_first_refresh(account: &Account, id: ObjectId, commit: &Commit) -> bool {
     commit.stamp.statement == 0 && initialized == Some(commit.stamp.time)
 }
 
-/// Every table, view and dynamic table, in order of creation.
+/// The nodes of the graph, in order of creation.
 fn relations(account: &Account) -> Vec<&Object> {
-    let mut objects = account.catalog.within(None);
-    objects.retain(|object| {
+    let mut objects = account.catalog.oldest_first(|object| {
         matches!(
             object.body,
             Body::Table(_)
@@ -68,6 +85,6 @@ fn relations(account: &Account) -> Vec<&Object> {
     let inputs = objects.iter().flat_map(|object| account.catalog.inputs(object));
     let read: Vec<_> = inputs.map(|(_, input)| input.id).filter(|&id| is_shared(id)).collect();
     objects.retain(|object| !is_shared(object.id) || read.contains(&object.id));
-    objects.sort_by_key(|object| object.id);
+
     objects
 }

@@ -9,6 +9,7 @@ use crate::{
     catalog::{Object, spoken},
     objects::sample,
     page::{relations, tasks},
+    sort,
 };
 
 /// Every object, in order of its qualified name.
@@ -25,7 +26,7 @@ pub fn objects(account: &Account) -> Vec<CatalogEntry> {
             database: container(0),
             schema: container(1),
             name: spoken(&object.name),
-            qualified_name: names.iter().map(|name| quote(name)).collect::<Vec<_>>().join("."),
+            qualified_name: account.catalog.full_name(object),
             detail: rows
                 .map(|rows| format!("{rows} {}", if rows == 1 { "row" } else { "rows" }))
                 .or_else(|| account.stage_detail(object))
@@ -36,7 +37,7 @@ pub fn objects(account: &Account) -> Vec<CatalogEntry> {
     let is_listed = |object: &&Object| !access::is_built_in(object.id);
     let mut entries: Vec<_> =
         account.catalog.within(None).into_iter().filter(is_listed).map(entry).collect();
-    entries.sort_by(|a, b| a.qualified_name.cmp(&b.qualified_name));
+    sort::by(&mut entries, |a, b| a.qualified_name.cmp(&b.qualified_name));
     entries
 }
 

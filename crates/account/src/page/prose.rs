@@ -1,6 +1,15 @@
-//! Lengths of time and moments, as a sentence has them.
+//! Lengths of time, moments, lists and SQL, as a sentence has them.
 
-use crate::clock::{self, DAY, HOUR, MINUTE, Millis, SECOND};
+use lagline_diagnostic::Span;
+
+use crate::{
+    catalog::spoken,
+    clock::{self, DAY, HOUR, MINUTE, Millis, SECOND},
+    refresh::binding::Binding,
+};
+
+/// In characters.
+const LONGEST_SQL: usize = 160;
 
 /// The two largest units, rounded down: `1.2s`, `42s`, `2h 5m`.
 pub fn length(length: Millis) -> String {
@@ -21,6 +30,35 @@ pub fn length(length: Millis) -> String {
 pub fn moment(time: Millis, today: Millis) -> String {
     let whole = clock::to_utc(time - time % SECOND);
     if time / DAY == today / DAY { whole.time().to_string() } else { whole.to_string() }
+}
+
+/// Such as "a, b and c", or "a, b, c and 12 more". `None` if there are none.
+pub fn listed(items: impl IntoIterator<Item = String>, conjunction: &str) -> Option<String> {
+    const MOST: usize = 4;
+    let mut items: Vec<_> = items.into_iter().collect();
+    let last = match items.len() {
+        ..=MOST => items.pop()?,
+        _ => format!("{} more", items.drain(MOST - 1..).count()),
+    };
+    Some(if items.is_empty() { last } else { format!("{} {conjunction} {last}", items.join(", ")) })
+}
+
+pub fn shortened(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// A part of the definition, on one line. What is written in a view is named by that view.
+pub fn sql_at(binding: &Binding, span: Span) -> Option<String> {
+    let mut mentions = binding.sources().iter().filter(|source| source.span == span);
+    if let Some(view) = mentions.find_map(|source| source.views.first()) {
+        return Some(format!("a clause of the view {}", spoken(&view.name)));
+    }
+    let Span { start, end } = binding.definition.local(span)?;
+    let lines: Vec<_> = binding.definition.text.get(start..end)?.lines().map(str::trim).collect();
+    Some(shortened(&lines.join(" "), LONGEST_SQL))
 }
 
 #[cfg(test)]

@@ -60,16 +60,18 @@ struct Survey {
     fork: Account,
     reads: BTreeSet<ObjectId>,
     writes: BTreeSet<ObjectId>,
+    /// It is within the text of an EXECUTE IMMEDIATE.
+    is_in_string: bool,
 }
 
 impl Survey {
     fn new(account: &Account) -> Self {
         let mut fork = account.clone();
         fork.session.locals.assume_all();
-        Self { fork, reads: BTreeSet::new(), writes: BTreeSet::new() }
+        Self { fork, reads: BTreeSet::new(), writes: BTreeSet::new(), is_in_string: false }
     }
 
-    /// Calls are followed one deep, so that recursion ends.
+    /// Calls and strings are each followed one deep, so that recursion ends.
     fn statement(&mut self, statement: &Parsed<Statement>, follows_calls: bool) {
         let (account, namespace) = (&self.fork, self.fork.namespace());
         let id = |source: &Source| {
@@ -109,9 +111,11 @@ impl Survey {
             }
             Statement::Script(Script::Block(block)) => self.block(&block.ast, follows_calls),
             Statement::Script(Script::Immediate(inner)) => self.statement(inner, follows_calls),
-            Statement::Script(Script::Computed(text)) => {
+            Statement::Script(Script::Computed(text)) if !self.is_in_string => {
+                self.is_in_string = true;
                 let inner = lagline_syntax::parse_in_string(text.text());
                 inner.iter().for_each(|inner| self.statement(inner, follows_calls));
+                self.is_in_string = false;
             }
             _ => {}
         }

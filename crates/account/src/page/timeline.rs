@@ -8,6 +8,7 @@ use crate::{
     clock::Millis,
     page::relations,
     refresh::{history::Record, scheduler::Job},
+    sort,
 };
 
 pub fn refreshes(account: &Account, id: ObjectId, limit: u32, hide_no_data: bool) -> Vec<Refresh> {
@@ -35,7 +36,7 @@ pub fn timeline(account: &Account, from: Millis, to: Millis, limit: u32) -> Time
         });
         let mut refreshes: Vec<_> =
             records.take(limit as usize).map(|record| record.view()).collect();
-        refreshes.sort_by_key(|refresh| refresh.data_timestamp);
+        sort::by_key(&mut refreshes, |refresh| refresh.data_timestamp);
 
         let stamps =
             table.commits().rev().filter(|commit| commit.number > 0).map(|commit| commit.stamp);

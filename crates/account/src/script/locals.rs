@@ -6,6 +6,8 @@ use lagline_query::{Datum, Rows};
 use lagline_syntax::ast::Word;
 use lagline_value::{Type, Value, as_integer, integer};
 
+use crate::objects::table::invalid_identifier;
+
 /// Innermost last, so that leaving a block is a truncation.
 #[derive(Debug, Clone, Default)]
 pub struct Locals {
@@ -107,8 +109,5 @@ impl Locals {
 }
 
 fn undeclared(name: &Word) -> Diagnostic {
-    Diagnostic::compilation(format_args!("invalid identifier '{}'", name.text))
-        .code("000904")
-        .at(name.span)
-        .help("Declare it first, under DECLARE or with LET.")
+    invalid_identifier(name).help("Declare it first, under DECLARE or with LET.")
 }

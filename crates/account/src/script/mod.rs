@@ -140,7 +140,6 @@ impl Script {
             Frame::Statement(statement) => {
                 self.arrive(&statement.source, statement.span);
                 if !is_compound(&statement.ast) {
-                    self.check_keeps_role(&statement.ast).map_err(Failure::of_statement)?;
                     self.statements += 1;
                     return Ok(Some(statement));
                 }

@@ -61,6 +61,7 @@ impl Routine {
         if let Some(Caller { identity, database, schema, variables }) = self.caller {
             session.identity = identity;
             (session.database, session.schema, session.variables) = (database, schema, variables);
+            account.leave_lost_role();
         }
     }
 
@@ -117,7 +118,11 @@ impl Script {
         }
         if !procedure.callers_rights {
             let variables = std::mem::take(&mut session.variables);
-            let owner = Identity { role: object.rights.owner, ..session.identity.primary() };
+            let owner = Identity {
+                role: object.rights.owner,
+                is_borrowed: true,
+                ..session.identity.primary()
+            };
             let identity = std::mem::replace(&mut session.identity, owner);
             routine.caller = Some(Caller {
                 identity,
@@ -149,20 +154,6 @@ impl Script {
         // The driver records the outermost statement. An inner call is there for RESULT_SCAN.
         if self.stack.iter().any(|frame| !matches!(frame, Frame::Computed)) {
             account.remember(account.now, Some(self.result.clone()));
-        }
-        Ok(())
-    }
-
-    /// A procedure with its owner's rights must not reach the roles of whoever called it.
-    pub(super) fn check_keeps_role(&self, statement: &Statement) -> Result<()> {
-        let changes_role = match statement {
-            Statement::Access(access) => matches!(**access, Access::UseSecondaryRoles(_)),
-            other => matches!(other, Statement::UseRole(_)),
-        };
-        let is_owners = |frame: &Frame| matches!(frame, Frame::Routine(r) if r.caller.is_some());
-        if changes_role && self.stack.iter().any(is_owners) {
-            let message = "A procedure that runs with its owner's rights cannot change roles.";
-            return Err(Diagnostic::rejected(message).help("Create it with EXECUTE AS CALLER."));
         }
         Ok(())
     }

@@ -235,10 +235,7 @@ pub fn parse_computed(
     let Value::Str(text) = evaluate(expression, account)?.value else {
         return Err(Diagnostic::compilation("EXECUTE IMMEDIATE needs text.").at(expression.span));
     };
-    let limit = account.limits.statement_bytes;
-    if text.len() as u64 > limit {
-        return Err(Diagnostic::limit(format!("A statement is limited to {limit} bytes.")));
-    }
+    account.check_statement_size(&text)?;
     let mut pieces = lagline_syntax::split(&text);
     let (Some(piece), None) = (pieces.next(), pieces.next()) else {
         let message = "EXECUTE IMMEDIATE takes exactly one statement or block.";

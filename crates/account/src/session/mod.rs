@@ -20,7 +20,6 @@ use lagline_syntax::{
     ast::{ObjectKind, ObjectName, Word},
     parse_name,
 };
-
 use lagline_value::Value;
 
 pub use self::{
@@ -121,10 +120,20 @@ impl Account {
         }
     }
 
+    /// What `name` means in this session, whoever asks.
+    pub fn lookup(&self, kind: ObjectKind, name: &Name) -> Result<&Object> {
+        self.catalog.lookup(kind, name, &self.namespace(), true)
+    }
+
+    /// An object named by text, as functions take it. Its errors point at no place.
+    pub fn lookup_text(&self, kind: ObjectKind, text: &str) -> Result<&Object> {
+        let found = parse_name(text, Span::default()).and_then(|name| self.lookup(kind, &name));
+        found.map_err(|error| error.relocated(Span::default()))
+    }
+
     /// The table or view that a caller names outside any statement, as SQL would name it.
     pub fn relation_called(&self, name: &str) -> Result<&Object> {
-        let name = parse_name(name, Span::default())?;
-        self.catalog.lookup(ObjectKind::Table, &name, &self.namespace(), true)
+        self.lookup_text(ObjectKind::Table, name)
     }
 
     pub fn variable_text(&self, name: &Word) -> Result<String> {
@@ -190,8 +199,7 @@ impl Account {
         let name = self.name(name)?;
         let by_length =
             if name.parts.len() > 1 { ObjectKind::Schema } else { ObjectKind::Database };
-        let object =
-            self.catalog.lookup(kind.unwrap_or(by_length), &name, &self.namespace(), true)?;
+        let object = self.lookup(kind.unwrap_or(by_length), &name)?;
         self.actor().check(object, "USAGE").map_err(|error| error.at(name.span))?;
         self.enter(object.id)?;
         Ok(result::executed())

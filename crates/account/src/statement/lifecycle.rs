@@ -2,14 +2,18 @@
 
 use lagline_diagnostic::{Diagnostic, Notice, Result, Span};
 use lagline_query::Rows;
-use lagline_syntax::ast::{self, Alter, AlterAction, ObjectKind, ObjectName, Word};
+use lagline_syntax::{
+    Parsed,
+    ast::{self, Alter, AlterAction, ObjectKind, ObjectName, Statement, Word},
+};
 
 use crate::{
     account::Account,
     catalog::{
-        Body, Key, Object, ObjectId, Shelf, already_exists, is_missing, missing, spoken, title,
+        Body, Key, Object, ObjectId, Shelf, already_exists, is_missing, missing, noun, spoken,
+        title, type_name,
     },
-    objects::{function, sample, table::column_mut},
+    objects::{function, iceberg, sample, table::column_mut},
     refresh::graph,
     result,
     statement::settings::{Setting, refuse_any},
@@ -25,12 +29,16 @@ fn answers_for(object: &Object, kind: ObjectKind) -> bool {
     object.kind() == kind || (kind, object.kind()) == (ObjectKind::Table, ObjectKind::DynamicTable)
 }
 
+/// For any kind but a function or procedure.
+pub fn named(kind: ObjectKind, name: &ObjectName) -> ast::Object {
+    ast::Object { kind, name: name.clone(), signature: vec![] }
+}
+
 pub fn wrong_kind(object: &Object, expected: ObjectKind) -> Diagnostic {
-    let word = |kind: ObjectKind| kind.to_string().replace(' ', "_");
     Diagnostic::compilation(format_args!(
         "Object found is of type '{}', not specified type '{}'.",
-        word(object.kind()),
-        word(expected)
+        type_name(object.kind()),
+        type_name(expected)
     ))
 }
 
@@ -64,15 +72,16 @@ impl Account {
     }
 
     pub fn require_named(&self, kind: ObjectKind, name: &ObjectName) -> Result<&Object> {
-        self.require(&ast::Object { kind, name: name.clone(), signature: vec![] })
+        self.require(&named(kind, name))
     }
 
-    pub fn alter(&mut self, alter: &Alter) -> Result<Rows> {
+    pub fn alter(&mut self, alter: &Alter, statement: &Parsed<Statement>) -> Result<Rows> {
         let Some(object) = self.find(&alter.object, alter.if_exists)? else {
             return Ok(result::executed());
         };
         let (id, span) = (object.id, alter.object.name.span());
         sample::refuse(id, "alter", span)?;
+        iceberg::check_keywords(object, statement)?;
         match (&alter.action, object.kind()) {
             (AlterAction::RenameTo(name), _) => self.rename(id, name)?,
             (AlterAction::SwapWith(name), _) => self.swap(id, name)?,
@@ -170,8 +179,8 @@ impl Account {
 
     /// Follows a change in what names find: every dynamic table in `roots` may now read others.
     fn after_renaming(&mut self, roots: &[ObjectId]) -> Result<()> {
-        let moved = roots.iter().flat_map(|&root| self.catalog.within(Some(root)));
-        for id in moved.map(|object| object.id).collect::<Vec<_>>() {
+        let moved = roots.iter().flat_map(|&root| self.catalog.ids_within(Some(root)));
+        for id in moved.collect::<Vec<_>>() {
             self.check_no_cycle(id)?;
             self.revise(id, &["NONE"])?;
         }
@@ -188,7 +197,7 @@ impl Account {
         }
         Err(Diagnostic::compilation(format_args!(
             "Cyclic dependency: {} '{}' would read itself, which makes a cycle.",
-            title(object.kind()).to_lowercase(),
+            noun(object.kind()),
             object.name
         )))
     }
@@ -221,7 +230,7 @@ impl Account {
         self.check_removable(id)?;
         self.release_principal(id)?;
         self.detach_task(id)?;
-        let held: Vec<_> = self.catalog.within(Some(id)).iter().map(|object| object.id).collect();
+        let held = self.catalog.ids_within(Some(id));
         self.check_policies_detached(&held)?;
         self.check_volume_unused(id)?;
         self.meter_drop(id);
@@ -267,7 +276,7 @@ impl Account {
         };
         let latest = self.catalog.dropped().filter(is_it).max_by_key(|object| object.dropped);
         let Some(id) = latest.map(|object| object.id) else {
-            let error = match self.catalog.lookup(named.kind, &name, &self.namespace(), true) {
+            let error = match self.lookup(named.kind, &name) {
                 Ok(_) => already_exists(name.last()),
                 Err(_) => Diagnostic::rejected(format!(
                     "{} {name} did not exist or was purged.",

@@ -1,5 +1,6 @@
 //! Runs one statement: hands it to its kind, moves the clock, and undoes it if it fails.
 
+mod clone;
 mod create;
 mod data;
 pub mod lifecycle;
@@ -27,10 +28,7 @@ impl Account {
     ///
     /// After an error of kind `limit` the account is exactly as it was.
     pub fn run(&mut self, text: &str, notices: &mut Vec<Notice>) -> Result<Rc<Rows>> {
-        let limit = self.limits.statement_bytes;
-        if text.len() as u64 > limit {
-            return Err(Diagnostic::limit(format!("A statement is limited to {limit} bytes.")));
-        }
+        self.check_statement_size(text)?;
         let before = self.clone();
         let outcome = match lagline_syntax::parse(text, notices) {
             Ok(steps) => self.run_pipe(&steps),
@@ -48,13 +46,12 @@ impl Account {
         outcome
     }
 
-    pub fn check_script_size(&self, script: &str) -> Result<()> {
-        match self.limits.script_bytes {
-            limit if script.len() as u64 > limit => {
-                Err(Diagnostic::limit(format!("A script is limited to {limit} bytes.")))
-            }
-            _ => Ok(()),
-        }
+    pub fn check_statement_size(&self, text: &str) -> Result<()> {
+        check_size("statement", text, self.limits.statement_bytes)
+    }
+
+    pub fn check_script_size(&self, text: &str) -> Result<()> {
+        check_size("script", text, self.limits.script_bytes)
     }
 
     fn run_pipe(&mut self, steps: &[Parsed<Statement>]) -> Result<Rc<Rows>> {
@@ -155,7 +152,7 @@ impl Account {
             Statement::Create(create) => {
                 self.without_secondary_roles(create, |account| account.create(create, statement))
             }
-            Statement::Alter(alter) => self.alter(alter),
+            Statement::Alter(alter) => self.alter(alter, statement),
             Statement::Refresh { tables, if_exists, copy_session } => {
                 self.refresh_manually(tables, *if_exists, *copy_session)
             }
@@ -220,6 +217,13 @@ impl Account {
         let unknown = || Diagnostic::not_simulated("EXPLAIN of this statement").at(statement.span);
         Query::bind(query.ok_or_else(unknown)?, &scope, &namespace)?.explain(&scope)
     }
+}
+
+fn check_size(what: &str, text: &str, limit: u64) -> Result<()> {
+    if text.len() as u64 > limit {
+        return Err(Diagnostic::limit(format!("A {what} is limited to {limit} bytes.")));
+    }
+    Ok(())
 }
 
 /// DDL commits the open transaction before it runs, even if it then fails.

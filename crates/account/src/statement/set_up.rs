@@ -39,10 +39,7 @@ impl Account {
             "WAREHOUSE" => (kind, self.session.warehouse),
             _ => return None,
         };
-        let mut names: Vec<_> =
-            self.catalog.lineage(self.catalog.live(current?)?).map(|o| quote(&o.name)).collect();
-        names.reverse();
-        Some(format!("USE {kind} {};\n", names.join(".")))
+        Some(format!("USE {kind} {};\n", self.catalog.full_name(self.catalog.live(current?)?)))
     }
 
     /// The name of the table that `error` misses, and a CREATE TABLE with the columns used of it.

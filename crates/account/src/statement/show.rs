@@ -16,6 +16,7 @@ use crate::{
     },
     result::{Instant, Report, y_or_n},
     session::Level,
+    sort,
 };
 
 /// An object with its full name.
@@ -98,7 +99,7 @@ impl Account {
         let built_in = container::information_schemas(&listed);
         if show.what == Shown::Kind(Schema) {
             listed.extend(built_in.iter().map(|schema| self.listed(schema)));
-            listed.sort_by(|a, b| a.path.cmp(&b.path));
+            sort::by(&mut listed, |a, b| a.path.cmp(&b.path));
         }
         if show.what == Shown::Columns {
             return Ok(table::show::columns(self, &listed, matches));
@@ -187,13 +188,12 @@ impl Account {
         let actor = self.actor();
         let objects = objects.filter(|object| kinds.contains(&object.kind()) && actor.sees(object));
         let mut listed: Vec<_> = objects.map(|object| self.listed(object)).collect();
-        listed.sort_by(|a, b| a.path.cmp(&b.path));
+        sort::by(&mut listed, |a, b| a.path.cmp(&b.path));
         Ok(listed)
     }
 
     fn relation_named(&self, name: &ObjectName) -> Result<&Object> {
-        let object =
-            self.catalog.lookup(ObjectKind::Table, &self.name(name)?, &self.namespace(), true)?;
+        let object = self.lookup(ObjectKind::Table, &self.name(name)?)?;
         self.actor().check_sees(object).map_err(|error| error.at(name.span()))?;
         Ok(object)
     }
@@ -248,11 +248,9 @@ impl Account {
             _ => self.require(named)?,
         };
         Ok(match &object.body {
-            Body::Table(table) => table::show::describe(self, &table.columns, &table.constraints),
-            Body::DynamicTable(dynamic) => {
-                table::show::describe(self, &dynamic.table.columns, &dynamic.table.constraints)
+            Body::Table(_) | Body::DynamicTable(_) | Body::View(_) => {
+                table::show::describe(self, object)
             }
-            Body::View(view) => table::show::describe(self, &view.columns, &[]),
             Body::LifecyclePolicy(policy) => policy.describe(object),
             Body::ExternalVolume => iceberg::show_volumes(&[self.listed(object)]),
             Body::Stream(_) => stream::show(self, &[self.listed(object)]),
@@ -263,9 +261,8 @@ impl Account {
             Body::Integration(integration) => integration.describe(),
             Body::Stage(stage) => self.describe_stage(stage)?,
             Body::FileFormat(format) => file_format::describe(format),
-            Body::Warehouse => brief(&[object]),
+            Body::Warehouse | Body::Role => brief(&[object]),
             Body::User(user) => access::show::describe_user(object, user),
-            Body::Role => brief(&[object]),
             Body::Database | Body::Schema => {
                 let actor = self.actor();
                 let is_shown = |o: &&Object| {

@@ -65,14 +65,12 @@ impl Account {
         if self.session.task.is_some() {
             return Err(Diagnostic::not_simulated("EXECUTE TASK .. AWAIT inside a task"));
         }
-        let (effort, limit) = (self.scheduler.effort(), self.limits.wait_events);
+        let effort = self.scheduler.effort();
         while self.agenda.standing(root).request.is_some() || self.agenda.rounds.contains_key(&root)
         {
             let Some(next) = self.next_task_event() else { break };
             self.advance_to(next, None)?;
-            if self.scheduler.effort() - effort > limit {
-                return Err(Diagnostic::limit(format!("One wait is limited to {limit} events.")));
-            }
+            self.check_effort_since(effort)?;
         }
         Ok(())
     }

@@ -74,10 +74,7 @@ impl Account {
             _ => return Err(wrong_count()),
         };
         if name == "SYSTEM$TASK_DEPENDENTS_ENABLE" {
-            let found =
-                parse_name(&text.ok_or_else(wrong_count)?, Span::default()).and_then(|name| {
-                    self.catalog.lookup(ObjectKind::Task, &name, &self.namespace(), true)
-                });
+            let found = self.lookup_text(ObjectKind::Task, &text.ok_or_else(wrong_count)?);
             let top = found.map_err(|error| Diagnostic::rejected(&error.message))?;
             self.session.graphs_to_resume.borrow_mut().push(top.id);
             return Ok(Some("Statement executed successfully.".into()));

@@ -59,3 +59,63 @@ fn the_page_is_offered_only_the_roles_that_the_user_holds() {
     );
     assert!(context.warehouses.is_empty());
 }
+
+/// A lab whose session has the role `reader`, which may use the schema and the warehouse.
+fn as_reader(script: &str) -> Lab {
+    Lab::with(&format!(
+        "CREATE ROLE reader; GRANT ROLE reader TO ROLE SYSADMIN;
+         GRANT USAGE ON DATABASE playground TO ROLE reader;
+         GRANT USAGE ON SCHEMA public TO ROLE reader;
+         GRANT USAGE ON WAREHOUSE compute_wh TO ROLE reader;
+         {script}; USE ROLE reader"
+    ))
+}
+
+/// The statement fails for want of `privilege`, and runs after its fix.
+#[track_caller]
+fn assert_needs(lab: &Lab, statement: &str, privilege: &str) {
+    let mut lab = Lab(lab.0.fork());
+    let grant = lab.error(statement).fixes.remove(0).edits.remove(0).text;
+    assert!(grant.contains(privilege), "{grant}");
+    lab.run(&format!("{grant}{statement}"));
+}
+
+#[test]
+fn asking_whether_a_stream_has_data_takes_select_on_its_source() {
+    let lab = as_reader(
+        "CREATE TABLE t (n INT); CREATE STREAM s ON TABLE t; GRANT SELECT ON STREAM s TO ROLE reader",
+    );
+    assert_needs(&lab, "SELECT SYSTEM$STREAM_HAS_DATA('s')", "SELECT ON TABLE PLAYGROUND.PUBLIC.T");
+}
+
+#[test]
+fn a_load_takes_usage_on_its_file_format_and_its_functions() {
+    let lab = as_reader(
+        "CREATE TABLE t (n INT); CREATE FILE FORMAT f TYPE = CSV;
+         CREATE STAGE plain; CREATE STAGE typed FILE_FORMAT = f;
+         CREATE FUNCTION twice(n INT) RETURNS INT AS 'n * 2';
+         GRANT INSERT ON TABLE t TO ROLE reader;
+         GRANT READ ON STAGE plain TO ROLE reader; GRANT READ ON STAGE typed TO ROLE reader",
+    );
+    for statement in [
+        "COPY INTO t FROM @plain FILE_FORMAT = (FORMAT_NAME = f)",
+        "COPY INTO t FROM @typed",
+        "SELECT $1 FROM @plain (FILE_FORMAT => 'f')",
+    ] {
+        assert_needs(&lab, statement, "USAGE ON FILE FORMAT");
+    }
+    assert_needs(&lab, "COPY INTO t FROM (SELECT twice($1::INT) FROM @plain)", "USAGE ON FUNCTION");
+}
+
+#[test]
+fn a_procedure_keeps_its_owners_role_though_its_caller_does_not_hold_that() {
+    let mut lab = Lab::with(
+        "CREATE ROLE keeper; CREATE ROLE spare;
+         GRANT OWNERSHIP ON ROLE spare TO ROLE keeper;
+         CREATE PROCEDURE tidy() RETURNS TEXT AS BEGIN DROP ROLE spare; RETURN CURRENT_ROLE(); END;
+         GRANT USAGE ON PROCEDURE tidy() TO ROLE ACCOUNTADMIN;
+         GRANT OWNERSHIP ON PROCEDURE tidy() TO ROLE keeper COPY CURRENT GRANTS",
+    );
+    assert_eq!(lab.value("CALL tidy()"), "KEEPER");
+    assert_eq!(lab.value("SELECT CURRENT_ROLE()"), "ACCOUNTADMIN");
+}

@@ -169,6 +169,7 @@ fn input_broken() {
         &[
             &after("ALTER TABLE a RENAME COLUMN id TO k;"),
             &after("ALTER TABLE a SET CHANGE_TRACKING = FALSE;"),
+            &after("ALTER VIEW v SET CHANGE_TRACKING = FALSE;"),
             &after("DROP TABLE a;"),
             &after("DROP WAREHOUSE compute_wh;"),
         ],
@@ -188,10 +189,20 @@ fn frozen_region_shrunk() {
             &format!("{table} ALTER DT d UNSET FROZEN WHERE;"),
             &format!("{table} CREATE OR ALTER DT d $t AS SELECT id FROM a"),
             &format!("{table} CREATE OR ALTER DT d $t FROZEN WHERE (id < 9) AS SELECT id FROM a"),
+            &format!("{table} CREATE OR REPLACE DT d $t AS SELECT id FROM a"),
+            &format!(
+                "{table} CREATE OR REPLACE DT d $t FROZEN WHERE (id < 9) AS SELECT 1 AS n, id FROM a"
+            ),
         ],
         &[
             &format!("{table} ALTER DT d SET FROZEN WHERE (id < 11)"),
             &format!("{table} ALTER DT d SET TARGET_LAG = '1 day'"),
+            &format!(
+                "{table} CREATE OR REPLACE DT d $t FROZEN WHERE (id < 10) AS SELECT 1 AS n, id FROM a"
+            ),
+            &format!(
+                "{table} CREATE OR REPLACE DT d $t FROZEN WHERE (k < 5) AS SELECT id AS k FROM a"
+            ),
         ],
     );
 }
@@ -205,6 +216,7 @@ fn rely_key_broken() {
         "rely_key_broken",
         &[
             &broken,
+            "CREATE ICEBERG TABLE a (id INT PRIMARY KEY RELY); INSERT INTO a VALUES (1), (1)",
             "CREATE TABLE a AS SELECT 1 AS id UNION ALL SELECT 1; ALTER TABLE a ADD PRIMARY KEY (id) RELY",
         ],
         &[
@@ -228,6 +240,19 @@ fn task_never_resumed() {
         &[
             &format!("{graph} SELECT SYSTEM$TASK_DEPENDENTS_ENABLE('a'); ALTER TASK a SUSPEND"),
             "CREATE TASK by_hand $w AS SELECT 1",
+        ],
+    );
+    let paused = format!("{graph} ALTER TASK b RESUME; ALTER TASK a RESUME; ALTER TASK a SUSPEND;");
+    assert_rule(
+        "task_never_resumed",
+        &[
+            &format!("{paused} ALTER TASK a SET SCHEDULE = '2 hours'"),
+            &format!("{paused} ALTER TASK b MODIFY AS SELECT 3; SELECT 1"),
+            &format!("{paused} CREATE TASK c $w AFTER a AS SELECT 3; ALTER TASK c RESUME"),
+        ],
+        &[
+            &format!("{paused} ALTER TASK b SUSPEND"),
+            &format!("{paused} ALTER TASK b MODIFY AS SELECT 3; ALTER TASK a RESUME"),
         ],
     );
 }

@@ -60,3 +60,10 @@ fn reading_sample_data_names_the_data_scale_until_it_is_set() {
     lab.run("ALTER ACCOUNT SET LAGLINE_DATA_SCALE = 1000");
     assert_eq!(lab.run(query).notices, []);
 }
+
+#[test]
+fn a_load_in_a_block_sees_its_variables() {
+    let mut lab = Lab::with("CREATE TABLE t (n INT); COPY INTO @~/one FROM (SELECT 1)");
+    lab.run("BEGIN LET more := 2; COPY INTO t FROM (SELECT $1::INT + :more FROM @~/one); END");
+    assert_eq!(lab.value("SELECT n FROM t"), "3");
+}

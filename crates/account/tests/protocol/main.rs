@@ -5,6 +5,7 @@ mod assist;
 mod check;
 mod clock;
 mod files;
+mod forecast;
 mod fresh;
 mod import;
 mod jobs;

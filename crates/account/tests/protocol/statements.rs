@@ -124,3 +124,22 @@ fn a_result_is_cut_at_the_callers_wish_and_says_how_long_it_was() {
     let outcome = ask!(Lab::with(PIPELINE), request => Ran).remove(0);
     assert_eq!((outcome.rows.unwrap().len(), outcome.total_rows), (1, Some(2)));
 }
+
+#[test]
+fn alter_says_iceberg_of_an_iceberg_table_and_of_no_other() {
+    let mut lab = Lab::with("CREATE ICEBERG TABLE floes (km INT); CREATE TABLE plain (km INT)");
+    for script in ["ALTER TABLE floes ADD n INT", "alter iceberg table if exists plain ADD n INT"] {
+        let error = lab.error(script);
+        assert!(error.message.contains("an Iceberg table"), "{script}");
+        lab.run(&fixed(script, &error.fixes[0]));
+    }
+    lab.run("DROP TABLE floes");
+}
+
+#[test]
+fn the_query_history_forgets_texts_beyond_its_share_of_memory() {
+    let limits = LimitOptions { memory_bytes: Some(32 << 20), ..LimitOptions::default() };
+    let statement = format!("SELECT LENGTH('{}');", "x".repeat(90_000));
+    let mut lab = Lab::limited(limits, &statement.repeat(20));
+    assert_eq!(lab.value("SELECT COUNT(*) FROM TABLE(INFORMATION_SCHEMA.QUERY_HISTORY())"), "11");
+}

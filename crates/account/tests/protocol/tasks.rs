@@ -74,6 +74,10 @@ fn only_a_procedure_with_its_callers_rights_may_change_roles() {
     let mut lab = Lab::with(&procedure("mine", "OWNER"));
     assert!(lab.error("CALL mine()").message.contains("cannot change roles"));
     assert!(lab.run(&procedure("yours", "CALLER")).ok);
+    for step in ["CALL yours()", "USE SECONDARY ROLES ALL"] {
+        lab.run(&format!("CREATE OR REPLACE PROCEDURE mine() RETURNS TEXT AS BEGIN {step}; END"));
+        assert!(lab.error("CALL mine()").message.contains("cannot change roles"), "{step}");
+    }
     assert_eq!(lab.value("CALL yours()"), "SYSADMIN");
 }
 
@@ -97,4 +101,15 @@ fn webhooks_and_external_functions_land_in_the_outbox() {
     let sent: Vec<_> = ask!(lab, Request::Outbox => Outbox).into_iter().map(|m| m.body).collect();
     assert_eq!(sent, ["<ring>", r#"{"data":[[0,1]]}"#, r#"{"data":[[0,2]]}"#]);
     assert_eq!(lab.overview().context.outbox, 3);
+}
+
+#[test]
+fn the_graph_does_not_follow_strings_within_strings_to_any_depth() {
+    let (open, close) = ("BEGIN ".repeat(20), " END;".repeat(20));
+    let body = (0..400).fold("SELECT 1;".to_owned(), |inner, _| {
+        let text = inner.replace('\\', "\\x5c").replace('\'', "\\x27");
+        format!("{open}EXECUTE IMMEDIATE '{text}';{close}")
+    });
+    let mut lab = Lab::with(&format!("CREATE TASK deep AS {body}"));
+    assert_eq!(lab.overview().nodes.len(), 1);
 }

@@ -5,9 +5,10 @@ use lagline_syntax::ast::Key;
 
 use crate::{
     account::Account,
-    catalog::{Object, ObjectId, spoken},
+    catalog::{Body, Object, ObjectId, spoken},
     clock::{self, MINUTE},
     objects::dynamic_table::{DynamicTable, RefreshMode, TargetLag},
+    refresh::binding::Binding,
     scope::Subject,
     statement::settings::{Setting, find},
 };
@@ -76,8 +77,8 @@ impl Account {
         let floor = bare.filter_map(|(_, input)| input.dynamic_table()?.fixed_lag()).max();
         let (name, lag) = (spoken(&object.name), clock::describe(floor.unwrap_or(MINUTE)));
         let message = format!(
-            "{name} never refreshes on its own. Its lag is DOWNSTREAM, and no scheduled dynamic \
-             table reads it yet."
+            "{name} has a lag of DOWNSTREAM, so it will not refresh until a scheduled dynamic table \
+             reads it."
         );
         let fix = Edit::replace(value_span, format!("'{lag}'"));
         let notice = Notice::new("downstream_without_consumer", message).at(span);
@@ -90,6 +91,19 @@ impl Account {
             let name = spoken(&table.warehouse);
             format!("Its warehouse {name} is gone, which any refresh that finds work needs.")
         })
+    }
+
+    /// The tables and views behind a definition whose change tracking somebody has turned off.
+    pub fn tracking_turned_off(&self, binding: &Binding) -> impl Iterator<Item = ObjectId> {
+        let tables =
+            binding.feeds.iter().filter(|feed| !feed.is_tracked && feed.tracking_breaks > 0);
+        let views = binding
+            .views()
+            .iter()
+            .filter_map(|view| self.catalog.get(ObjectId::from_handle(view.id)));
+        let views =
+            views.filter(|it| matches!(&it.body, Body::View(view) if view.tracking_turned_off));
+        tables.map(|feed| feed.object).chain(views.map(|view| view.id))
     }
 
     pub(super) fn advise_on_rebuild(&self, id: ObjectId, reason: &str) {

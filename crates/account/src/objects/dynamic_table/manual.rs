@@ -11,6 +11,7 @@ use crate::{
     clock::Millis,
     refresh::{graph, history::Record},
     result::{self, Instant, Report},
+    statement::lifecycle::named,
 };
 
 impl Account {
@@ -22,11 +23,7 @@ impl Account {
     ) -> Result<Vec<(ObjectId, Span)>> {
         let mut tables: Vec<(ObjectId, Span)> = vec![];
         for name in names {
-            let named = ast::Object {
-                kind: ObjectKind::DynamicTable,
-                name: name.clone(),
-                signature: vec![],
-            };
+            let named = named(ObjectKind::DynamicTable, name);
             let Some(object) = self.find(&named, if_exists)? else { continue };
             if tables.iter().any(|&(id, _)| id == object.id) {
                 let message = format!("Duplicate Dynamic Table '{}' in the list.", object.name);

@@ -2,11 +2,13 @@
 
 mod advice;
 mod alter;
+mod backfill;
 mod clone;
 mod create;
 mod explain;
 mod manual;
 mod mode;
+mod redefine;
 mod show;
 mod suspension;
 

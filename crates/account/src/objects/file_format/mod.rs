@@ -93,7 +93,16 @@ impl Account {
             return Ok(FormatChoice::Inline(Rc::new(format)));
         };
         let choice = FormatChoice::Named { name, home: self.namespace(), changes: options };
-        self.format_of(&choice).map(|_| choice)
+        self.usable_format(&choice).map(|_| choice)
+    }
+
+    /// As [`format_of`](Self::format_of), for a statement that needs USAGE on a named one.
+    fn usable_format(&self, choice: &FormatChoice) -> Result<Rc<FileFormat>> {
+        if let FormatChoice::Named { name, home, .. } = choice {
+            let format = self.catalog.lookup(ObjectKind::FileFormat, name, home, true)?;
+            self.actor().check(format, "USAGE").map_err(|error| error.at(name.span))?;
+        }
+        self.format_of(choice)
     }
 
     pub fn format_of(&self, choice: &FormatChoice) -> Result<Rc<FileFormat>> {
@@ -118,7 +127,7 @@ impl Account {
     ) -> Result<Rc<FileFormat>> {
         match own {
             Some(written) => self.format_of(&self.choose_format(written)?),
-            None => self.format_of(stage).map_err(|error| error.relocated(span)),
+            None => self.usable_format(stage).map_err(|error| error.relocated(span)),
         }
     }
 }

@@ -12,7 +12,10 @@ use lagline_value::Type;
 use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId, Path},
-    objects::{integration::Endpoint, table::check_distinct},
+    objects::{
+        integration::Endpoint,
+        table::{check_distinct, check_distinct_words},
+    },
     result::{Instant, Report, y_or_n},
     scope::Scope,
     statement::show::Listed,
@@ -88,9 +91,7 @@ pub fn body_text(body: &FunctionBody) -> &str {
 
 impl Account {
     pub fn define_function(&self, object: &Object, definition: &ast::Function) -> Result<Function> {
-        check_distinct(
-            definition.parameters.iter().map(|p| (p.name.text.as_str(), Some(p.name.span))),
-        )?;
+        check_distinct_words(definition.parameters.iter().map(|p| &p.name))?;
         let function = Function(definition.clone(), None);
         let bound = function.for_query(object.id, &self.catalog.path(object));
         check_function(&bound, &Scope::of_session(self))?;

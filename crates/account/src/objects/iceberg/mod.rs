@@ -3,11 +3,12 @@
 
 use std::rc::Rc;
 
-use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_diagnostic::{Diagnostic, Edit, Result, Span};
 use lagline_functions::literal;
 use lagline_query::Rows;
 use lagline_syntax::{
-    ast::{Key, ObjectKind, ObjectName, PropertyValue},
+    Parsed,
+    ast::{Key, ObjectKind, ObjectName, PropertyValue, Statement},
     quote,
 };
 use lagline_value::{Type, Value};
@@ -15,6 +16,7 @@ use lagline_value::{Type, Value};
 use crate::{
     account::Account,
     catalog::{Catalog, Object, ObjectId},
+    ddl::text,
     result::{Instant, Report},
     statement::{
         settings::{Setting, find},
@@ -35,7 +37,6 @@ pub struct Iceberg {
 impl Iceberg {
     /// As GET_DDL writes it.
     pub fn clause(&self, catalog: &Catalog) -> String {
-        let text = |text: &str| literal(&Value::Str(text.into()), Type::TEXT);
         let volume = text(&quote(self.volume_name(catalog)));
         let location =
             self.base_location.iter().map(|path| format!(" base_location = {}", text(path)));
@@ -50,6 +51,15 @@ impl Iceberg {
 impl Object {
     pub fn iceberg(&self) -> Option<&Iceberg> {
         self.table()?.iceberg.as_ref()
+    }
+
+    /// The words after ALTER, for a table or dynamic table.
+    pub fn table_keywords(&self) -> &'static str {
+        if self.iceberg().is_some() && self.kind() == ObjectKind::Table {
+            "ICEBERG TABLE"
+        } else {
+            "TABLE"
+        }
     }
 
     /// Whether it has rows that Snowflake stores, and bills. Those on an external volume are not.
@@ -115,6 +125,29 @@ impl Account {
             )))
         })
     }
+}
+
+/// ALTER must say ICEBERG of an Iceberg table, and of no other. DROP may leave the word out.
+pub fn check_keywords(
+    object: &Object,
+    Parsed { source, span, .. }: &Parsed<Statement>,
+) -> Result<()> {
+    let mut words = source.after(span.start).skip(1).take(2);
+    let (Some(first), Some(second), ObjectKind::Table) =
+        (words.next(), words.next(), object.kind())
+    else {
+        return Ok(());
+    };
+    let (written, is) = match (source.is(first, &["ICEBERG"]), object.iceberg()) {
+        (false, Some(_)) => (first, "is"),
+        (true, None) => (first.to(second), "is not"),
+        _ => return Ok(()),
+    };
+    let (name, keywords) = (&object.name, object.table_keywords());
+    let message = format!("The table {name} {is} an Iceberg table. Use ALTER {keywords}.");
+    Err(Diagnostic::compilation(message)
+        .at(written)
+        .fix(format!("Use ALTER {keywords}"), Edit::replace(written, keywords)))
 }
 
 pub fn show_tables(account: &Account, listed: &[Listed]) -> Rows {

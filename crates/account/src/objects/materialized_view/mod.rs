@@ -12,7 +12,7 @@ use lagline_syntax::{
 
 use crate::{
     account::Account,
-    catalog::{Object, ObjectId},
+    catalog::{Object, ObjectId, noun},
     objects::view::View,
     result::{Instant, Report},
     scope::Scope,
@@ -43,7 +43,7 @@ impl Account {
         let read = source.views.first().map_or(source.table.id, |view| view.id);
         let table = self.catalog.object(ObjectId::from_handle(read))?;
         if table.kind() != ObjectKind::Table {
-            let kind = table.kind().to_string().to_lowercase();
+            let kind = noun(table.kind());
             return refuse(&format!("It cannot read a {kind}."), source.span);
         }
         if source.travel.is_some() || source.changes.is_some() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lagline_diagnostic::{Diagnostic, Result};
+use lagline_diagnostic::{Diagnostic, Result, Span};
 use lagline_query::{FrozenRegion, Query};
 use lagline_syntax::{
     ast::{ObjectKind, ObjectName, PropertyValue, Word},
@@ -175,7 +175,7 @@ impl Account {
             &home.namespace(),
         )
         .map(Some)
-        .map_err(|error| error.relocated(Default::default()))
+        .map_err(|error| error.relocated(Span::default()))
     }
 
     /// The rows that refreshes must leave alone because of the table's policy.

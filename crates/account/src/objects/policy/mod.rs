@@ -27,10 +27,10 @@ use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId},
     clock,
-    objects::table::check_distinct,
+    objects::table::{check_distinct, check_distinct_words},
     scope::Scope,
     session::Session,
-    statement::settings::Setting,
+    statement::settings::{Setting, find},
 };
 
 #[derive(Debug, Clone)]
@@ -95,7 +95,7 @@ impl Policy {
             ),
             _ => return Ok(()),
         };
-        let days = settings.iter().find(|setting| setting.key == Key::ArchiveForDays);
+        let days = find(settings, Key::ArchiveForDays);
         Err(Diagnostic::compilation(problem).at(days.map_or(Span::default(), |days| days.span)))
     }
 }
@@ -108,7 +108,7 @@ impl Account {
         body: &Parsed<Expr>,
         settings: &[Setting],
     ) -> Result<Policy> {
-        check_distinct(parameters.iter().map(|p| (p.name.text.as_str(), Some(p.name.span))))?;
+        check_distinct_words(parameters.iter().map(|p| &p.name))?;
         let parameters = parameters.iter().map(|p| Column::new(&p.name.text, p.ty)).collect();
         let mut policy = Policy { parameters, body: body.clone(), tier: None, archive_days: None };
         policy.apply(settings)?;

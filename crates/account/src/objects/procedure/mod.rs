@@ -17,7 +17,10 @@ use sqlparser::ast::{
 use crate::{
     account::Account,
     catalog::{Body, Object},
-    objects::{function, table::check_distinct},
+    objects::{
+        function,
+        table::{check_distinct, check_distinct_words},
+    },
     result::{Instant, Report},
     statement::show::{Listed, with_bodies},
 };
@@ -29,7 +32,7 @@ pub fn define(procedure: &Procedure, persistence: Persistence) -> Result<Body> {
     if persistence == Persistence::Temporary {
         return Err(Diagnostic::not_simulated("temporary procedures"));
     }
-    check_distinct(procedure.parameters.iter().map(|p| (p.name.text.as_str(), Some(p.name.span))))?;
+    check_distinct_words(procedure.parameters.iter().map(|p| &p.name))?;
     Ok(Body::Procedure(Rc::new(procedure.clone())))
 }
 

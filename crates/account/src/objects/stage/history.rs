@@ -15,6 +15,7 @@ use crate::{
     clock::{DAY, Millis},
     monitoring::Arguments,
     result::{Instant, Report},
+    sort,
     statement::show::Listed,
 };
 
@@ -32,7 +33,7 @@ fn attempts(account: &Account, root: Option<ObjectId>, reach: Millis) -> Vec<Att
         let recent = all.filter(|file| file.time >= account.now - reach);
         attempts.extend(recent.map(|file| (account.listed(table), file)));
     }
-    attempts.sort_by_key(|(_, file)| Reverse(file.time));
+    sort::by_key(&mut attempts, |(_, file)| Reverse(file.time));
     attempts
 }
 
@@ -65,8 +66,7 @@ pub fn copy_history_function(account: &Account, arguments: &Arguments) -> Result
     let name = arguments.text("TABLE_NAME")?.ok_or_else(|| required("TABLE_NAME"))?;
     let start = arguments.time("START_TIME")?.ok_or_else(|| required("START_TIME"))?;
     let times = start..=arguments.time("END_TIME")?.unwrap_or(account.now);
-    let name = parse_name(&name, Span::default())?;
-    let table = account.catalog.lookup(ObjectKind::Table, &name, &account.namespace(), true)?;
+    let table = account.relation_called(&name)?;
     account.actor().check_sees(table)?;
     let mut attempts = attempts(account, Some(table.id), RECENT);
     attempts.retain(|(_, file)| times.contains(&file.time));

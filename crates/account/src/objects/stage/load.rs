@@ -25,7 +25,7 @@ use crate::{
     objects::{
         file_format::option,
         sample,
-        table::{check_distinct, invalid_identifier},
+        table::{check_distinct, check_distinct_words, invalid_identifier},
     },
     result::{self, Report},
     scope::Scope,
@@ -174,7 +174,7 @@ impl Account {
 
     fn filled_columns(&self, id: ObjectId, listed: &[ast::Word]) -> Result<Vec<Column>> {
         let table = self.catalog.table(id)?;
-        check_distinct(listed.iter().map(|word| (word.text.as_str(), Some(word.span))))?;
+        check_distinct_words(listed.iter())?;
         let position =
             |word: &ast::Word| table.position(&word.text).ok_or_else(|| invalid_identifier(word));
         let positions = match listed {

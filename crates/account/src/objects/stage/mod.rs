@@ -221,7 +221,8 @@ impl Account {
     }
 }
 
-fn in_full(name: &Name, Namespace { database, schema }: &Namespace) -> Vec<String> {
+/// The parts of `name`, with those that it leaves out taken from a namespace.
+pub fn in_full(name: &Name, Namespace { database, schema }: &Namespace) -> Vec<String> {
     let left_out = database.iter().chain(schema).take(3_usize.saturating_sub(name.parts.len()));
     left_out.chain(&name.parts).cloned().collect()
 }

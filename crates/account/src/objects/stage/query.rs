@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, rc::Rc};
 
-use lagline_diagnostic::{Diagnostic, Limits, Result};
+use lagline_diagnostic::{Diagnostic, Limits, Result, Span};
 use lagline_files::{METADATA_COLUMNS, Scan};
 use lagline_functions::Context;
 use lagline_query::{
@@ -125,6 +125,22 @@ impl Catalog for Feeder<'_> {
 
     fn user_functions(&self, name: &Name, namespace: &Namespace) -> Vec<Rc<UserFunction>> {
         self.scope.user_functions(name, namespace)
+    }
+
+    fn enter(&self, id: u64, mention: Span) -> Result<()> {
+        self.scope.enter(id, mention)
+    }
+
+    fn leave(&self) {
+        self.scope.leave();
+    }
+
+    fn is_external(&self, function: &UserFunction) -> Result<bool> {
+        self.scope.is_external(function)
+    }
+
+    fn bound_variable(&self, name: &str) -> Option<Datum> {
+        self.scope.bound_variable(name)
     }
 
     fn sequence(&self, name: &Name, namespace: &Namespace) -> Option<u64> {

@@ -43,7 +43,7 @@ impl Account {
         settings: &[Setting],
     ) -> Result<ObjectId> {
         let (name, kind) = (self.name(&stated.source.name)?, stated.source.kind);
-        let source = self.catalog.lookup(kind, &name, &self.namespace(), true)?.clone();
+        let source = self.lookup(kind, &name)?.clone();
         if source.kind() == ObjectKind::MaterializedView {
             return Err(untrackable_materialized_view().at(name.span));
         }

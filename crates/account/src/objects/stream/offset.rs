@@ -159,15 +159,14 @@ impl Account {
 
     /// Compares versions, not rows, so changes that cancel out still count. Finding none is as good
     /// as consuming them: it keeps the stream from going stale.
-    pub fn stream_has_data(&self, id: ObjectId) -> Result<bool> {
-        let object = self.catalog.object(id)?;
+    fn stream_has_data(&self, object: &Object) -> Result<bool> {
         let (_, offset) = self.open_stream(object)?;
         let end = self.end_of(&offset)?;
         let (added, removed) = self.rows_between(&offset, &end);
         let append_only = object.stream().is_some_and(|stream| stream.append_only);
         let has_data = added > 0 || removed > 0 && !append_only;
         if !has_data {
-            self.offsets.set(id, end);
+            self.offsets.set(object.id, end);
         }
         Ok(has_data)
     }
@@ -192,7 +191,11 @@ impl Account {
         let [name] = arguments else {
             return Err(Diagnostic::compilation("SYSTEM$STREAM_HAS_DATA takes a stream's name."));
         };
-        let has_data = self.stream_has_data(self.stream_named(name, context)?.id)?;
+        let stream = self.stream_named(name, context)?;
+        if let Some(source) = stream.stream().and_then(|it| self.catalog.live(it.source)) {
+            self.actor().check(source, "SELECT")?;
+        }
+        let has_data = self.stream_has_data(stream)?;
         Ok(Datum { value: Value::Bool(has_data), ty: Type::Boolean })
     }
 
@@ -205,11 +208,7 @@ impl Account {
         let Value::Str(name) = converted(name, Type::TEXT, context)? else {
             return Err(Diagnostic::compilation("The name of a stream cannot be NULL."));
         };
-        let object = parse_name(&name, Span::default())
-            .and_then(|name| {
-                self.catalog.lookup(ObjectKind::Stream, &name, &self.namespace(), true)
-            })
-            .map_err(|error| error.relocated(Span::default()))?;
+        let object = self.lookup_text(ObjectKind::Stream, &name)?;
         self.actor().check(object, "SELECT")?;
         object.stream().map(|_| object).ok_or_else(|| wrong_kind(object, ObjectKind::Stream))
     }

@@ -1,6 +1,6 @@
 //! The changes in a table or view between two offsets: the rows of a stream, and of CHANGES.
 
-use lagline_diagnostic::{Diagnostic, Result};
+use lagline_diagnostic::{Diagnostic, Result, Span};
 use lagline_query::{Changes, Column, Edit, Query, Rows, Travel};
 use lagline_storage::{RowChange, RowId, Snapshot, Writes};
 use lagline_syntax::{ast::ObjectKind, parse_query};
@@ -8,7 +8,7 @@ use lagline_value::{Row, Type};
 
 use crate::{
     account::Account,
-    catalog::{Body, Object, ObjectId},
+    catalog::{Body, Object, ObjectId, noun},
     clock::Millis,
     objects::stream::{
         is_rebuilt_in_full,
@@ -44,7 +44,7 @@ impl Account {
     pub(super) fn bind_whole(&self, view: &Object) -> Result<Query> {
         let sql = parse_query(&format!("SELECT * FROM {}", self.catalog.path(view)))?;
         Query::bind(&sql, &Scope::of_changes(self), &self.namespace())
-            .map_err(|error| error.relocated(Default::default()))
+            .map_err(|error| error.relocated(Span::default()))
     }
 
     /// Refuses what has no record of its changes.
@@ -215,7 +215,7 @@ impl Account {
 fn untracked(object: &Object) -> Diagnostic {
     Diagnostic::compilation(format_args!(
         "Change tracking is not enabled or has been missing for the time range requested on {} '{}'.",
-        object.kind().to_string().to_lowercase(),
+        noun(object.kind()),
         object.name
     ))
     .code("091930")

@@ -1,6 +1,7 @@
 //! How a stream is described: by SHOW and DESCRIBE, and on the page's graph.
 
 use lagline_query::Rows;
+use lagline_syntax::ast::ObjectKind;
 
 use crate::{
     account::Account,
@@ -8,7 +9,6 @@ use crate::{
     result::{Instant, Report},
     statement::show::{Listed, with_bodies},
 };
-use lagline_syntax::ast::ObjectKind;
 
 pub fn show(account: &Account, listed: &[Listed]) -> Rows {
     let streams =

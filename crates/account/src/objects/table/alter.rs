@@ -10,7 +10,7 @@ use lagline_value::{Type, Value};
 use crate::{
     account::Account,
     catalog::{ObjectId, already_exists},
-    objects::table::{check_distinct, column_mut, invalid_identifier},
+    objects::table::{check_distinct, check_distinct_words, column_mut, invalid_identifier},
     scope::Scope,
     statement::settings::Setting,
     travel::converted,
@@ -95,7 +95,7 @@ impl Account {
         constraints: &[ast::Constraint],
         settings: &[Setting],
     ) -> Result<()> {
-        check_distinct(columns.iter().map(|c| (c.name.text.as_str(), Some(c.name.span))))?;
+        check_distinct_words(columns.iter().map(|c| &c.name))?;
         let table = self.catalog.table_mut(id)?;
         table.constraints.clear();
         table.cluster_by.clear();

@@ -13,7 +13,9 @@ use sqlparser::ast::Expr;
 use crate::{
     account::Account,
     catalog::{ObjectId, already_exists},
-    objects::table::{Table, check_distinct, invalid_identifier, null_in_column},
+    objects::table::{
+        Table, check_distinct, check_distinct_words, invalid_identifier, null_in_column,
+    },
 };
 
 #[derive(Debug, Clone)]
@@ -72,7 +74,7 @@ impl Table {
     }
 
     fn column_names(&self, words: &[Word]) -> Result<Vec<String>> {
-        check_distinct(words.iter().map(|word| (word.text.as_str(), Some(word.span))))?;
+        check_distinct_words(words.iter())?;
         let name = |w: &Word| {
             self.position(&w.text).map(|_| w.text.clone()).ok_or_else(|| invalid_identifier(w))
         };
@@ -160,7 +162,7 @@ impl Account {
 
     /// Whether a foreign key of a table outside `id` refers to it or to a table within it.
     pub fn is_referenced_from_outside(&self, id: ObjectId) -> bool {
-        let inside: Vec<_> = self.catalog.within(Some(id)).iter().map(|object| object.id).collect();
+        let inside = self.catalog.ids_within(Some(id));
         let outside = self.catalog.within(None).into_iter().filter(|o| !inside.contains(&o.id));
         let mut constraints =
             outside.filter_map(|object| object.table()).flat_map(|t| &t.constraints);

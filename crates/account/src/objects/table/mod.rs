@@ -163,6 +163,10 @@ pub fn check_distinct<'a>(names: impl Iterator<Item = (&'a str, Option<Span>)>) 
     Ok(())
 }
 
+pub fn check_distinct_words<'a>(words: impl Iterator<Item = &'a Word>) -> Result<()> {
+    check_distinct(words.map(|word| (word.text.as_str(), Some(word.span))))
+}
+
 /// A column list, in the form that the binder takes.
 pub fn names_and_types(declared: &[DerivedColumn]) -> Vec<(String, Option<Type>)> {
     declared.iter().map(|column| (column.name.text.clone(), column.ty)).collect()
@@ -200,7 +204,7 @@ impl Account {
     ) -> Result<ObjectId> {
         let (table, constraints, rows) = match definition {
             Definition::Table { columns, constraints } => {
-                check_distinct(columns.iter().map(|c| (c.name.text.as_str(), Some(c.name.span))))?;
+                check_distinct_words(columns.iter().map(|c| &c.name))?;
                 let columns = columns
                     .iter()
                     .map(|column| self.define_column(column))

@@ -30,14 +30,6 @@ pub fn family(ty: Type) -> &'static str {
     }
 }
 
-/// The columns of a table, dynamic table or view.
-pub fn columns_of(object: &Object) -> &[Column] {
-    match &object.body {
-        Body::View(view) => &view.columns,
-        _ => object.table().map_or(&[], |table| &table.columns),
-    }
-}
-
 pub fn default_text(account: &Account, column: &Column) -> Option<String> {
     Some(match column.default.as_ref()? {
         ColumnDefault::Expr(expr) => expr.text().into(),
@@ -76,11 +68,12 @@ pub fn tables(account: &Account, listed: &[Listed], history: bool) -> Rows {
         .finish()
 }
 
-pub fn describe(account: &Account, columns: &[Column], constraints: &[Constraint]) -> Rows {
+pub fn describe(account: &Account, object: &Object) -> Rows {
+    let constraints = object.table().map_or(&[][..], |table| &table.constraints);
     let is_in = |column: &Column, is_rule: fn(&Rule) -> bool| {
         y_or_n(constraints.iter().any(|c| is_rule(&c.rule) && c.columns.contains(&column.name)))
     };
-    Report::of(columns)
+    Report::of(object.columns())
         .column("name", |c| c.name.as_str())
         .column("type", |c| c.ty.to_string())
         .constant("kind", "COLUMN")
@@ -95,8 +88,7 @@ pub fn describe(account: &Account, columns: &[Column], constraints: &[Constraint
 }
 
 pub fn columns(account: &Account, listed: &[Listed], matches: impl Fn(&str) -> bool) -> Rows {
-    let all =
-        listed.iter().flat_map(|o| columns_of(o.object).iter().map(move |column| (o, column)));
+    let all = listed.iter().flat_map(|o| o.object.columns().iter().map(move |column| (o, column)));
     let data_type = |column: &Column| {
         let size = match column.ty {
             Type::Number { precision, scale } => {

@@ -12,7 +12,7 @@ use crate::{
     statement::settings::Setting,
 };
 
-const BY_USER: &str = "USER_SUSPENDED";
+pub const BY_USER: &str = "USER_SUSPENDED";
 
 impl Account {
     pub fn set_on_task(&mut self, id: ObjectId, settings: &[Setting]) -> Result<()> {
@@ -84,7 +84,7 @@ impl Account {
     }
 
     /// Makes way for a change to the graph of `id`, which its root must be suspended for.
-    pub fn unlock_graph(&mut self, id: ObjectId) -> Result<()> {
+    fn unlock_graph(&mut self, id: ObjectId) -> Result<()> {
         let root = graph::root(&self.catalog, self.catalog.object(id)?);
         if root.task().is_some_and(|task| task.is_started && !task.is_alert()) {
             let path = self.catalog.path(root);

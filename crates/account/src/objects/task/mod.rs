@@ -18,7 +18,7 @@ use lagline_syntax::{
 use sqlparser::ast::Query;
 
 use self::settings::Schedule;
-pub use self::show::show;
+pub use self::{alter::BY_USER, show::show};
 use crate::{
     access::{Actor, Identity},
     account::Account,

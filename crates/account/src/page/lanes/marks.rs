@@ -13,6 +13,7 @@ use crate::{
         scheduler::Job,
         track::Track,
     },
+    sort,
     tasks::{self, State},
 };
 
@@ -73,7 +74,7 @@ pub fn refreshes(track: &Track, window: Window) -> Vec<LaneMark> {
     let runs = track.history.runs_over(window.from, window.to).chain(&jobs);
     let mut clusters: Vec<_> = runs.flat_map(|run| slices(run, window, pitch / 2)).collect();
     // A long refresh enters the history after the skips that it caused.
-    clusters.sort_by_key(|cluster| cluster.from);
+    sort::by_key(&mut clusters, |cluster| cluster.from);
     let mark = |cluster: &Cluster<(&Run, i64)>| {
         let record = cluster.last.0.nth(cluster.last.1);
         let queued = record.execution().map_or(0, |execution| execution.placement.queued);

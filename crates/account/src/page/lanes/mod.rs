@@ -18,6 +18,7 @@ use crate::{
     catalog::{Body, Object, ObjectId, spoken},
     clock::{END_OF_TIME, Millis},
     refresh::{targets::Targets, track::Track},
+    sort,
 };
 
 const MOST_PIXELS: u32 = 10_000;
@@ -76,7 +77,7 @@ pub fn lanes(account: &Account, request: &LanesRequest) -> Lanes {
     let asked = request.ids.iter().filter_map(|&id| account.catalog.get(ObjectId(id)));
     let all = account.catalog.children(None).filter(|o| o.kind() == ObjectKind::Warehouse);
     let mut warehouses: Vec<_> = all.map(|object| (object.id.0, spoken(&object.name))).collect();
-    warehouses.sort();
+    sort::by_key(&mut warehouses, |&(id, _)| id);
     Lanes { charts: asked.filter_map(chart).collect(), warehouses }
 }
 

@@ -6,7 +6,7 @@ use lagline_views::{RefreshAction, RefreshState, RefreshTrigger};
 use crate::{
     catalog::spoken,
     clock,
-    page::{phrases::listed, prose::length},
+    page::prose::{length, listed},
     refresh::history::Record,
     tasks::{self, State},
 };

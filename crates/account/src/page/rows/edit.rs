@@ -11,14 +11,15 @@ use lagline_value::{Row, Type, Value, as_integer, identical, identical_rows};
 use lagline_views::{Cell, RowWrite, Twins, WriteRequest, WrittenSql};
 
 use super::{
-    feed, find,
-    literal::{literal, short_name, string},
+    feed,
+    literal::{literal, short_name},
 };
 use crate::{
     account::Account,
     catalog::{Body, Object, spoken},
-    clock,
+    clock, ddl,
     objects::table::{Column, Rule, Table},
+    page::live_table,
 };
 
 pub struct Target<'a> {
@@ -31,7 +32,7 @@ pub struct Target<'a> {
 }
 
 pub fn write_sql(account: &Account, request: &WriteRequest) -> Result<WrittenSql> {
-    let object = find(account, request.table_id)?;
+    let object = live_table(account, request.table_id)?;
     let Body::Table(table) = &object.body else {
         return Err(Diagnostic::rejected("Only a base table's rows can be written to."));
     };
@@ -176,7 +177,7 @@ impl Target<'_> {
         match value {
             Value::Null => format!("{name} IS NULL"),
             _ if reads_back(value, *ty) => format!("{name} = {}", literal(value, *ty, &self.zone)),
-            _ => format!("TO_JSON({name}) = {}", string(&to_json(value))),
+            _ => format!("TO_JSON({name}) = {}", ddl::text(&to_json(value))),
         }
     }
 

@@ -8,10 +8,11 @@ use lagline_value::{Type, Value, compare, identical};
 
 use super::{
     edit::{Target, is_id},
-    literal::{literal, short_name, string},
+    literal::{literal, short_name},
 };
 use crate::{
     catalog::{ObjectId, Shelf, spoken},
+    ddl,
     objects::table::{Column, Rule},
 };
 
@@ -146,7 +147,7 @@ fn new_key(target: &Target, column: &Column, held: &[Value]) -> Result<String> {
                 let digits = format!("SUBSTR({name}, {})", prefix.chars().count() + 1);
                 let last = highest(&format!("TRY_TO_NUMBER({digits})"), "0");
                 let format = format!("FM{}{}", "9".repeat(30 - width), "0".repeat(width));
-                format!("{} || TO_CHAR({last} + {NTH}, '{format}')", string(prefix))
+                format!("{} || TO_CHAR({last} + {NTH}, '{format}')", ddl::text(prefix))
             }
         },
         Type::Binary { length: 16.. } => "TO_BINARY(REPLACE(UUID_STRING(), '-'), 'HEX')".into(),
@@ -197,7 +198,7 @@ fn like(target: &Target, column: &Column, held: &[Value], are_names: bool) -> St
         (_, Some(choices)) => choices,
         (Type::Boolean, _) => "UNIFORM(0, 1, RANDOM()) = 1".into(),
         (Type::Text { length }, _) if length as usize > column.name.len() + 2 => {
-            let word = string(&format!("{} ", column.name.to_lowercase()));
+            let word = ddl::text(&format!("{} ", column.name.to_lowercase()));
             format!("{word} || UNIFORM(1, 20, RANDOM())")
         }
         (Type::Text { length }, _) => format!("RANDSTR({}, RANDOM())", length.min(8)),

@@ -1,7 +1,5 @@
 //! Values and names as SQL that reads back exactly, and that a person would be content to read.
 
-use std::fmt::Write;
-
 use chrono::Timelike;
 use lagline_functions::{Zone, display};
 use lagline_value::{Type, Value, ZonedTimestamp};
@@ -9,6 +7,7 @@ use lagline_value::{Type, Value, ZonedTimestamp};
 use crate::{
     account::Account,
     catalog::{Object, spoken},
+    ddl,
 };
 
 pub fn literal(value: &Value, ty: Type, zone: &Zone) -> String {
@@ -18,31 +17,12 @@ pub fn literal(value: &Value, ty: Type, zone: &Zone) -> String {
             format!("'{shown}'::FLOAT")
         }
         (Type::Null | Type::Boolean | Type::Number { .. } | Type::Float, _) => shown,
-        (Type::Text { .. } | Type::Date, _) => string(&shown),
+        (Type::Text { .. } | Type::Date, _) => ddl::text(&shown),
         (Type::Binary { .. }, _) => format!("X'{shown}'"),
-        (Type::Time { .. } | Type::Timestamp { .. }, _) => string(&in_full(&shown, value)),
-        (Type::Variant, _) => format!("PARSE_JSON({})", string(&shown)),
-        (Type::Object | Type::Array, _) => format!("PARSE_JSON({})::{ty}", string(&shown)),
+        (Type::Time { .. } | Type::Timestamp { .. }, _) => ddl::text(&in_full(&shown, value)),
+        (Type::Variant, _) => format!("PARSE_JSON({})", ddl::text(&shown)),
+        (Type::Object | Type::Array, _) => format!("PARSE_JSON({})::{ty}", ddl::text(&shown)),
     }
-}
-
-/// On one line, so that no editor's way with line ends can alter it.
-pub fn string(text: &str) -> String {
-    let mut out = String::from('\'');
-    for c in text.chars() {
-        match c {
-            '\'' => out.push_str("''"),
-            '\\' => out.push_str("\\\\"),
-            '\n' => out.push_str("\\n"),
-            '\r' => out.push_str("\\r"),
-            '\t' => out.push_str("\\t"),
-            _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}') => {
-                _ = write!(out, "\\u{:04x}", u32::from(c));
-            }
-            _ => out.push(c),
-        }
-    }
-    out + "'"
 }
 
 /// A time or timestamp as it is shown, but with just the digits after the second that it has.

@@ -22,7 +22,7 @@ use crate::{
     account::Account,
     catalog::{Object, ObjectId, spoken},
     clock::Millis,
-    page::{cells, columns, is_first_refresh},
+    page::{cells, columns, is_first_refresh, live_table},
 };
 
 /// What is kept for the page between its requests. No statement can observe it.
@@ -101,13 +101,8 @@ pub fn rows(account: &Account, request: &RowsRequest) -> Result<TableRows> {
     })
 }
 
-fn find(account: &Account, id: u32) -> Result<&Object> {
-    let object = account.catalog.live(ObjectId(id));
-    object.ok_or_else(|| Diagnostic::rejected("That table no longer exists."))
-}
-
 fn choose<'a>(account: &'a Account, request: &RowsRequest) -> Result<Chosen<'a>> {
-    let object = find(account, request.table_id)?;
+    let object = live_table(account, request.table_id)?;
     let Some(definition) = object.table() else { return view(account, object) };
 
     let table = account.stored(object.id)?;

@@ -10,12 +10,13 @@ use super::{Inquiry, Lead, Link, Subject};
 use crate::{
     catalog::{ObjectId, spoken},
     clock::{self, MINUTE, Millis},
-    page::{phrases::listed, prose::length},
+    page::prose::{length, listed},
     refresh::{
         graph::{self, period_for},
         history::Record,
         track::Track,
     },
+    sort,
 };
 
 /// Of the refreshes that were ahead in a queue, so many are linked to.
@@ -232,7 +233,7 @@ impl Inquiry<'_> {
         let recent =
             tracks.flat_map(|track| self.attempts(track, to).take_while(|a| a.until >= from));
         let mut ahead: Vec<_> = recent.filter(|other| held_by(other) > 0).collect();
-        ahead.sort_by_key(|other| Reverse(held_by(other)));
+        sort::by_key(&mut ahead, |other| Reverse(held_by(other)));
 
         let runs = self.account.task_records();
         let tasks = runs.iter().filter(|run| {

@@ -6,7 +6,7 @@ use super::{Inquiry, Lead, Link, Subject};
 use crate::{
     catalog::spoken,
     objects::dynamic_table::{Cause as SuspensionCause, Suspension},
-    page::{phrases::listed, prose::length},
+    page::prose::{length, listed},
     refresh::{graph, scheduler::FAILURES_TO_SUSPEND},
 };
 

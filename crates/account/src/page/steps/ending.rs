@@ -11,10 +11,12 @@ use lagline_views::{
 use super::{name, plain, range};
 use crate::{
     account::Account,
-    page::phrases::{ROWS_SHOWN, unmarked},
+    page::unmarked,
     refresh::{history::Record, scheduler::FAILURES_TO_SUSPEND},
 };
 
+/// Of a table, as many as a trace keeps of an operator.
+const ROWS_SHOWN: usize = 50;
 /// Small tables all take about a second, so their work is also priced as if they were large.
 const LARGE_SCALE: u64 = 1_000_000;
 

@@ -12,7 +12,7 @@ use crate::{
     catalog::spoken,
     page::{
         cells, columns,
-        phrases::{listed, shortened, sql_at},
+        prose::{listed, shortened, sql_at},
     },
     refresh::{binding::Binding, history::Record},
 };

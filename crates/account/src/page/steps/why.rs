@@ -3,7 +3,7 @@
 use lagline_views::{RefreshAction, RefreshState, RefreshTrigger, Step, StepKind};
 
 use super::{Pipeline, name, plain, range};
-use crate::{catalog::spoken, clock, page::phrases::listed, refresh::history::Record};
+use crate::{catalog::spoken, clock, page::prose::listed, refresh::history::Record};
 
 pub fn step(record: &Record, pipeline: &Pipeline, cause: Option<&Record>) -> Step {
     let table = &record.revision.table;

@@ -25,9 +25,14 @@ use crate::{
     account::Account,
     catalog::{Object, ObjectId, spoken},
     clock::Millis,
-    page::phrases::{listed, sql_at, unmarked},
+    page::{
+        live_table,
+        prose::{listed, sql_at},
+        unmarked,
+    },
     refresh::history::Record,
     scope::Scope,
+    sort,
 };
 
 const MOST_TABLES: usize = 200;
@@ -37,9 +42,7 @@ const FEW_ROWS: usize = 100;
 pub fn why_row(account: &Account, choice: &RowChoice, limit: u32) -> Result<RowLineage> {
     let (first, rows) = match choice {
         &RowChoice::Stored { table_id, version, row_id } => {
-            let object = account.catalog.live(ObjectId(table_id));
-            let object =
-                object.ok_or_else(|| Diagnostic::rejected("That table no longer exists."))?;
+            let object = live_table(account, table_id)?;
             let first = version_of(account, object, Some(version))?;
             let lacking = || Diagnostic::rejected(format!("Version {version} has no such row."));
             first.rows.get(RowId(row_id)).ok_or_else(lacking)?;
@@ -57,7 +60,7 @@ pub fn why_row(account: &Account, choice: &RowChoice, limit: u32) -> Result<RowL
 
     let mut involved: Vec<_> =
         ancestry.iter().zip(&found).filter(|(_, found)| found.rows().next().is_some()).collect();
-    involved.sort_by_key(|(_, found)| found.level);
+    sort::by_key(&mut involved, |(_, found)| found.level);
     let table = |&(ancestor, found): &_| describe(account, &ancestry, ancestor, found, limit);
     Ok(RowLineage {
         tables: involved.iter().take(MOST_TABLES).map(table).collect(),
@@ -105,7 +108,7 @@ fn matching(
         own.filter(|own| own.code == error.code).unwrap_or(error)
     };
     let mut chosen = fork.query(&query).map_err(in_own_words)?.rows;
-    chosen.sort_by(|a, b| compare_rows(a, b));
+    sort::by(&mut chosen, |a, b| compare_rows(a, b));
     let is_chosen = |row: &Row| chosen.binary_search_by(|other| compare_rows(other, row)).is_ok();
     let ids: Vec<_> =
         first.rows.rows().filter(|(_, row)| is_chosen(row)).map(|(id, _)| id).collect();

@@ -12,7 +12,7 @@ use lagline_value::{Row, compare_rows};
 use lagline_views::RowRole;
 
 use super::ancestry::{self, Ancestor, Maker, Refresh};
-use crate::account::Account;
+use crate::{account::Account, sort};
 
 /// How many tables are tried alone, to find one whose other rows are all that is missing.
 const TABLES_TRIED: usize = 8;
@@ -139,7 +139,7 @@ impl Trail<'_> {
             tables[position] = Snapshot::of_rows(rows);
         }
         let mut result: Vec<_> = tables[0].rows().map(|(_, row)| row).collect();
-        result.sort_by(|a, b| compare_rows(a, b));
+        sort::by(&mut result, |a, b| compare_rows(a, b));
         let mut asked = self.found[0].wanted.keys().filter_map(|&id| self.ancestry[0].rows.get(id));
         asked.all(|row| result.binary_search_by(|other| compare_rows(other, &row)).is_ok())
     }
@@ -152,7 +152,7 @@ impl Trail<'_> {
             given(&self.ancestry[at]).any(|(id, ..)| !self.found[at].wanted.contains_key(&id))
         };
         let mut tables: Vec<_> = (1..self.ancestry.len()).filter(has_more).collect();
-        tables.sort_by_key(|&position| self.ancestry[position].rows.row_count());
+        sort::by_key(&mut tables, |&position| self.ancestry[position].rows.row_count());
         let enough = tables.iter().take(TABLES_TRIED).find(|&&at| self.reproduces(Some(at)));
         for position in enough.map_or(tables.clone(), |&position| vec![position]) {
             let found = &mut self.found[position];

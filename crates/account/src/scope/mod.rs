@@ -3,6 +3,9 @@
 //! A session's query sees its variables, temporary tables and uncommitted rows. A dynamic table's
 //! definition sees none of those, so that every refresh finds the same things by the same names.
 
+mod functions;
+mod lookup;
+
 use std::{
     cell::{Cell, RefCell},
     rc::Rc,
@@ -18,6 +21,7 @@ use lagline_storage::Snapshot;
 use lagline_syntax::{Name, ast::ObjectKind};
 use lagline_value::{Fingerprint, Type, Value, as_integer};
 
+pub use self::lookup::Lookup;
 use crate::{
     access::{Identity, Reader},
     account::Account,
@@ -49,40 +53,6 @@ impl Runtime for Machine<'_> {
     fn next_value(&self, sequence: u64) -> Result<Value> {
         self.counters.borrow_mut().draw(sequence)
     }
-}
-
-/// A name that binding looked up, and what it found. While it finds the same, the plan holds.
-#[derive(Debug)]
-pub struct Lookup {
-    kind: ObjectKind,
-    pub name: Name,
-    namespace: Namespace,
-    /// Each with its generation.
-    pub found: Vec<(ObjectId, u64)>,
-}
-
-impl Lookup {
-    pub fn holds(&self, catalog: &Catalog) -> bool {
-        let found =
-            find(catalog, self.kind, &self.name, &self.namespace, false).unwrap_or_default();
-        found.iter().map(|object| (object.id, object.generation)).eq(self.found.iter().copied())
-    }
-}
-
-fn find<'a>(
-    catalog: &'a Catalog,
-    kind: ObjectKind,
-    name: &Name,
-    namespace: &Namespace,
-    in_session: bool,
-) -> Result<Vec<&'a Object>> {
-    Ok(match kind {
-        ObjectKind::Function => {
-            let schema = catalog.parent_for(kind, name, namespace)?;
-            schema.into_iter().flat_map(|schema| catalog.overloads(schema, name.last())).collect()
-        }
-        _ => vec![catalog.lookup(kind, name, namespace, in_session)?],
-    })
 }
 
 /// The dynamic table whose definition is being bound.
@@ -152,53 +122,6 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// The relations that a definition in `home` names itself, each once.
-    pub fn reads(&self, sources: &[Source], home: &Namespace) -> Vec<Read> {
-        let (catalog, lookups) = (&self.account.catalog, self.lookups.borrow());
-        let mut reads: Vec<(ObjectId, Read)> = vec![];
-        for source in sources {
-            let id = ObjectId::from_handle(source.views.first().map_or(source.table.id, |v| v.id));
-            let Some(object) = catalog.get(id).filter(|_| self.subject.is_none_or(|s| s.id != id))
-            else {
-                continue;
-            };
-            if reads.iter().any(|(seen, _)| *seen == id) {
-                continue;
-            }
-            let mentions = lookups
-                .iter()
-                .filter(|l| l.namespace == *home && l.found.iter().any(|f| f.0 == id));
-            let parts = mentions.map(|lookup| lookup.name.parts.len()).min().unwrap_or(3);
-            let Path { database, schema, name } = catalog.path(object);
-            let (database, schema) =
-                ((parts > 2).then_some(database), (parts > 1).then_some(schema));
-            let (kind, boundary) = (object.input_kind(), source.boundary);
-            reads.push((id, Read { database, schema, name, kind, boundary }));
-        }
-        reads.into_iter().map(|(_, read)| read).collect()
-    }
-
-    fn find(
-        &self,
-        kind: ObjectKind,
-        name: &Name,
-        namespace: &Namespace,
-    ) -> Result<Vec<&'a Object>> {
-        let found = find(&self.account.catalog, kind, name, namespace, self.subject.is_none());
-        let stamps = found.iter().flatten().map(|object| (object.id, object.generation)).collect();
-        let (name, namespace) = (name.clone(), namespace.clone());
-        self.lookups.borrow_mut().push(Lookup { kind, name, namespace, found: stamps });
-        found
-    }
-
-    /// Whom the query runs as. A table that is being created is bound again before it refreshes.
-    fn identity(&self) -> Identity {
-        let (catalog, session) = (&self.account.catalog, &self.account.session.identity);
-        let Some(subject) = self.subject else { return session.clone() };
-        let own = catalog.get(subject.id).and_then(|table| catalog.identity_of(table).ok());
-        own.unwrap_or_else(|| Identity::of_role(session.role))
-    }
-
     fn refuse_in_definition(&self, what: impl std::fmt::Display) -> Result<()> {
         match self.subject {
             None => Ok(()),
@@ -230,44 +153,6 @@ impl<'a> Scope<'a> {
             region: table.region.clone(),
             data_timestamp: clock::to_utc(data_timestamp),
         })
-    }
-
-    fn past_query(&self, which: Option<&Datum>) -> Result<Option<QueryId>> {
-        let past = &self.account.session.past;
-        match which {
-            None => Ok(past.id(-1)),
-            Some(Datum { value: Value::Str(id), .. }) => QueryId::parse(id).map(Some),
-            Some(index) => {
-                let index = converted(index, Type::INTEGER, self.context())?;
-                Ok(as_integer(&index).and_then(|index| past.id(index)))
-            }
-        }
-    }
-
-    fn wait(&self, arguments: &[Datum]) -> Result<String> {
-        let (amount, unit) = match arguments {
-            [amount] => (amount, Value::Str("SECONDS".into())),
-            [amount, unit] => (amount, converted(unit, Type::TEXT, self.context())?),
-            _ => return Err(Diagnostic::compilation("SYSTEM$WAIT takes an amount and a unit.")),
-        };
-        let unit = if let Value::Str(unit) = unit { unit.to_lowercase() } else { String::new() };
-        let length = match unit.as_str() {
-            "milliseconds" => 1.0,
-            "microseconds" => 1e-3,
-            "nanoseconds" => 1e-6,
-            _ => clock::unit(&unit).ok_or_else(|| {
-                Diagnostic::compilation(format_args!("Invalid time unit '{unit}' for SYSTEM$WAIT."))
-                    .help("Use DAYS, HOURS, MINUTES, SECONDS or MILLISECONDS.")
-            })? as f64,
-        };
-        match converted(amount, Type::Float, self.context())? {
-            Value::F64(amount) if amount >= 0.0 => {
-                let wait = &self.account.session.wait;
-                wait.set(wait.get().saturating_add((amount * length).round() as Millis));
-                Ok(format!("waited {amount} {unit}"))
-            }
-            _ => Err(Diagnostic::rejected("SYSTEM$WAIT needs an amount of zero or more.")),
-        }
     }
 }
 
@@ -375,76 +260,11 @@ impl query::Catalog for Scope<'_> {
     }
 
     fn table_function(&self, name: &Name, arguments: &[Argument]) -> Result<Option<Rc<Rows>>> {
-        let rows = if name.parts == ["RESULT_SCAN"] {
-            self.refuse_in_definition(name)?;
-            if let Some(extra) = arguments.get(1) {
-                return Err(
-                    Diagnostic::compilation("RESULT_SCAN takes one query id.").at(extra.span)
-                );
-            }
-            let id = self.past_query(arguments.first().map(|argument| &argument.datum))?;
-            let id = id.ok_or_else(|| Diagnostic::rejected("Statement NULL not found"))?;
-            Some(self.account.session.past.result(id, self.account.now)?)
-        } else {
-            monitoring::function(self.account, name, arguments, self.context())?.map(Rc::new)
-        };
-        rows.map(|rows| self.refuse_in_definition(name).map(|()| rows)).transpose()
+        self.rows_of_function(name, arguments)
     }
 
     fn context_function(&self, name: &str, arguments: &[Datum]) -> Result<Option<Datum>> {
-        let (account, session) = (self.account, &self.account.session);
-        if matches!(name, "LAST_QUERY_ID" | "GET_DDL" | "SYSTEM$WAIT" | "SYSTEM$WAITING_QUERIES") {
-            self.refuse_in_definition(name)?;
-        }
-        if name == "SYSTEM$STREAM_HAS_DATA" {
-            self.refuse_in_definition(name)?;
-            return account.call_stream_has_data(arguments, self.context()).map(Some);
-        }
-        if let Some(answer) = account.identity_function(&self.identity(), name, arguments)? {
-            return Ok(Some(answer));
-        }
-        let namespace = || self.subject.map_or_else(|| account.namespace(), |s| s.path.namespace());
-        let text = match name {
-            "CURRENT_DATABASE" => namespace().database,
-            "CURRENT_SCHEMA" => namespace().schema,
-            "CURRENT_WAREHOUSE" => match self.subject {
-                Some(subject) => {
-                    account.catalog.dynamic_table(subject.id).map(|t| t.warehouse.to_string())
-                }
-                None => account.current(session.warehouse),
-            },
-            "CURRENT_USER" => Some(account.user_name(&self.identity()).into()),
-            "CURRENT_ROLE" => Some(account.catalog.name_of(self.identity().role).into()),
-            "CURRENT_ACCOUNT" => Some("LAGLINE".into()),
-            "CURRENT_REGION" => Some("AWS_US_WEST_2".into()),
-            "CURRENT_SESSION" => Some(SESSION_ID.to_string()),
-            "LAST_QUERY_ID" => self.past_query(arguments.first())?.map(|id| id.to_string()),
-            "GET_DDL" => monitoring::get_ddl(account, arguments, self.context())?,
-            "SYSTEM$WAITING_QUERIES" => Some(account.waiting_queries()),
-            "SYSTEM$WAIT" => Some(self.wait(arguments)?),
-            "SYSTEM$TASK_DEPENDENTS_ENABLE"
-            | "SYSTEM$SET_RETURN_VALUE"
-            | "SYSTEM$GET_PREDECESSOR_RETURN_VALUE"
-            | "SYSTEM$CURRENT_USER_TASK_NAME" => {
-                self.refuse_in_definition(name)?;
-                account.task_function(name, arguments, self.context())?
-            }
-            _ => return Ok(None),
-        };
-        let most = if name.starts_with("CURRENT_") || name == "SYSTEM$WAITING_QUERIES" {
-            0
-        } else if name == "LAST_QUERY_ID" {
-            1
-        } else {
-            3
-        };
-        if arguments.len() > most {
-            let given = arguments.len();
-            let message =
-                format!("too many arguments for function [{name}], expected {most}, got {given}");
-            return Err(Diagnostic::compilation(message));
-        }
-        Ok(Some(Datum { value: text.map_or(Value::Null, Value::Str), ty: Type::TEXT }))
+        self.value_of_function(name, arguments)
     }
 
     fn user_functions(&self, name: &Name, namespace: &Namespace) -> Vec<Rc<UserFunction>> {
