@@ -4,7 +4,7 @@ use lagline_syntax::{ast::ObjectKind, quote};
 
 use crate::{
     access::{ACCOUNTADMIN, Grant, LEARNER, SHARES, Secondary, Target, is_built_in},
-    catalog::{Catalog, Key, Object, ObjectId, noun},
+    catalog::{Catalog, Object, ObjectId, noun},
 };
 
 /// Snowflake has no user of the learner's name, so a script keeps its own user in a variable.

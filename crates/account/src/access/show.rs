@@ -7,7 +7,7 @@ use lagline_syntax::ast::{GrantsOf, ObjectKind};
 use crate::{
     access::{Grant, OWNERSHIP, SHARES, Secondary, Target, User, principal::is_built_in},
     account::Account,
-    catalog::{Body, Key, Object, ObjectId, type_name},
+    catalog::{Body, Object, ObjectId, type_name},
     result::{Instant, Report, y_or_n},
     statement::show::{Listed, with_bodies},
 };

@@ -15,7 +15,7 @@ use crate::{
         principal::is_built_in,
     },
     account::Account,
-    catalog::{Object, ObjectId, noun, title},
+    catalog::{Object, ObjectId, noun},
     statement::{lifecycle::named, settings::Setting},
 };
 

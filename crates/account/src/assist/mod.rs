@@ -3,8 +3,7 @@
 
 mod complete;
 
-use base64::{Engine as _, prelude::BASE64_STANDARD};
-use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_diagnostic::{Result, Span};
 use lagline_views::{Decoded, Range};
 
 pub use self::complete::complete;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lagline_diagnostic::{Notice, Span};
+use lagline_diagnostic::Notice;
 use lagline_functions::display;
 use lagline_storage::Snapshot;
 use lagline_value::{Value, compare_rows};

@@ -8,10 +8,9 @@ pub mod routine;
 use std::fmt::Write;
 
 use lagline_syntax::{
-    ast::{Existing, Key, ObjectKind, Persistence},
+    ast::{Existing, Key, Persistence},
     quote,
 };
-use lagline_value::{Type, Value};
 
 use crate::{
     account::Account,

@@ -15,7 +15,7 @@ pub mod within;
 use std::{collections::BTreeMap, rc::Rc};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use lagline_diagnostic::{Fix, Kind, Limits, Notice, Result, Span};
+use lagline_diagnostic::{Limits, Result};
 use lagline_query::Rows;
 use lagline_views::{self as views, LimitOptions, Options, Outcome, Progress, Request, Response};
 
@@ -23,7 +23,7 @@ use self::{
     checkpoints::Checkpoints,
     job::Job,
     journal::{Command, Journal},
-    position::{Locator, unplaced},
+    position::unplaced,
     replay::Place,
     rewind::Viewing,
 };

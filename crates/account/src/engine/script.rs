@@ -1,25 +1,13 @@
 //! Runs a script a statement at a time, with the fixes that it may apply, and reports each outcome.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::rc::Rc;
 
-use base64::{Engine as _, prelude::BASE64_STANDARD};
-use lagline_diagnostic::{Fix, Kind, Limits, Notice, Result, Span};
+use lagline_diagnostic::{Fix, Kind, Notice, Result, Span};
 use lagline_query::Rows;
-use lagline_views::{self as views, LimitOptions, Options, Outcome, Progress, Request, Response};
+use lagline_views::Outcome;
 
 use super::{Engine, position::Locator};
-use crate::{
-    account::Account,
-    assist,
-    catalog::ObjectId,
-    check,
-    clock::{self, DAY, DEFAULT_START, Millis},
-    export,
-    forecast::{self, Study},
-    import, page,
-    peek::peek,
-    refresh::history,
-};
+use crate::page;
 
 /// The most fixes that one statement may need, those that its fixes need included.
 const FIXES_PER_STATEMENT: u32 = 20;

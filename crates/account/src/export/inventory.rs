@@ -4,9 +4,7 @@ use lagline_syntax::ast::{ObjectKind, Persistence};
 use lagline_views::{DynamicSettings, Inventory, Relation};
 
 use crate::{
-    account::Account,
-    catalog::{Body, Object},
-    ddl::relation::clustering,
+    account::Account, catalog::Object, ddl::relation::clustering,
     objects::dynamic_table::DynamicTable,
 };
 

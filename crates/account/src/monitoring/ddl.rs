@@ -1,22 +1,15 @@
 //! GET_DDL: a statement that would create an object as it is now, ALTERs included.
 
-use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_diagnostic::{Diagnostic, Result};
 use lagline_functions::Context;
 use lagline_query::Datum;
 use lagline_syntax::{
     ast::{Existing, ObjectKind},
-    parse_name, quote,
+    quote,
 };
 use lagline_value::{Type, Value};
 
-use crate::{
-    account::Account,
-    catalog::{Body, Object},
-    ddl::Ddl,
-    objects::dynamic_table::{DynamicTable, RefreshMode},
-    statement::lifecycle::wrong_kind,
-    travel::converted,
-};
+use crate::{account::Account, ddl::Ddl, statement::lifecycle::wrong_kind, travel::converted};
 
 const KINDS: [ObjectKind; 9] = [
     ObjectKind::Table,

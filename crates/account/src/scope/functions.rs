@@ -1,30 +1,18 @@
 //! The functions whose answer is the account's to give, such as CURRENT_ROLE and RESULT_SCAN.
 
-use std::{
-    cell::{Cell, RefCell},
-    rc::Rc,
-};
+use std::rc::Rc;
 
-use lagline_diagnostic::{Diagnostic, Limits, Result, Span};
-use lagline_functions::Context;
-use lagline_query::{
-    self as query, Argument, Changes, Datum, FrozenAt, Namespace, Relation, Rows, Runtime, Source,
-    Travel, UserFunction,
-};
-use lagline_storage::Snapshot;
-use lagline_syntax::{Name, ast::ObjectKind};
-use lagline_value::{Fingerprint, Type, Value, as_integer};
+use lagline_diagnostic::{Diagnostic, Result};
+use lagline_query::{Argument, Datum, Rows, Runtime};
+use lagline_syntax::Name;
+use lagline_value::{Type, Value, as_integer};
 
 use crate::{
-    access::{Identity, Reader},
-    account::Account,
-    catalog::{Body, Catalog, Object, ObjectId, Path, Read},
+    access::Identity,
     clock::{self, Millis},
     monitoring,
-    objects::{dynamic_table::Definition, sequence::Counters},
     scope::Scope,
     session::{QueryId, SESSION_ID},
-    tasks::library_function,
     travel::converted,
 };
 

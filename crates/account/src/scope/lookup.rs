@@ -1,31 +1,12 @@
 //! The names that binding looks up, kept so that a plan can be told to hold without binding again.
 
-use std::{
-    cell::{Cell, RefCell},
-    rc::Rc,
-};
-
-use lagline_diagnostic::{Diagnostic, Limits, Result, Span};
-use lagline_functions::Context;
-use lagline_query::{
-    self as query, Argument, Changes, Datum, FrozenAt, Namespace, Relation, Rows, Runtime, Source,
-    Travel, UserFunction,
-};
-use lagline_storage::Snapshot;
+use lagline_diagnostic::Result;
+use lagline_query::{Namespace, Source};
 use lagline_syntax::{Name, ast::ObjectKind};
-use lagline_value::{Fingerprint, Type, Value, as_integer};
 
 use crate::{
-    access::{Identity, Reader},
-    account::Account,
-    catalog::{Body, Catalog, Object, ObjectId, Path, Read},
-    clock::{self, Millis},
-    monitoring,
-    objects::{dynamic_table::Definition, sequence::Counters},
+    catalog::{Catalog, Object, ObjectId, Path, Read},
     scope::Scope,
-    session::{QueryId, SESSION_ID},
-    tasks::library_function,
-    travel::converted,
 };
 
 /// A name that binding looked up, and what it found. While it finds the same, the plan holds.

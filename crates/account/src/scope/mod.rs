@@ -19,19 +19,17 @@ use lagline_query::{
 };
 use lagline_storage::Snapshot;
 use lagline_syntax::{Name, ast::ObjectKind};
-use lagline_value::{Fingerprint, Type, Value, as_integer};
+use lagline_value::{Fingerprint, Value};
 
 pub use self::lookup::Lookup;
 use crate::{
-    access::{Identity, Reader},
+    access::Reader,
     account::Account,
-    catalog::{Body, Catalog, Object, ObjectId, Path, Read},
-    clock::{self, Millis},
+    catalog::{Body, Object, ObjectId, Path},
+    clock::{self},
     monitoring,
     objects::{dynamic_table::Definition, sequence::Counters},
-    session::{QueryId, SESSION_ID},
     tasks::library_function,
-    travel::converted,
 };
 
 /// What running a plan needs.

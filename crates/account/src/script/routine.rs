@@ -5,10 +5,7 @@ use std::rc::Rc;
 use imbl::OrdMap;
 use lagline_diagnostic::{Diagnostic, Limits, Result};
 use lagline_query::{Column, Datum, Rows};
-use lagline_syntax::{
-    Name, Parsed,
-    ast::{Access, Block, Statement},
-};
+use lagline_syntax::{Name, Parsed, ast::Block};
 use lagline_value::{Row, Type};
 use sqlparser::ast::Query;
 

@@ -3,23 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lagline_diagnostic::{Diagnostic, Result};
-use lagline_query::Rows;
-use lagline_syntax::{
-    Name, Parsed,
-    ast::{Create, Definition, Existing, ObjectKind, Persistence, Statement, Versioned},
-};
+use lagline_syntax::ast::{Create, ObjectKind, Persistence, Versioned};
 
 use crate::{
-    access::{Rights, User},
     account::Account,
-    catalog::{Body, Key, Object, ObjectId, Retention, Shelf, already_exists, title},
+    catalog::{Body, Key, Object, ObjectId},
     clock::Millis,
-    objects::{dynamic_table, function, integration::Integration, procedure, sample},
-    result,
-    statement::{
-        lifecycle::wrong_kind,
-        settings::{Setting, refuse_any},
-    },
+    objects::sample,
+    statement::{lifecycle::wrong_kind, settings::Setting},
     travel,
 };
 

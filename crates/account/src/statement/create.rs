@@ -1,26 +1,19 @@
 //! CREATE, as far as it is the same for every kind: the name, and what has it already.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_query::Rows;
 use lagline_syntax::{
     Name, Parsed,
-    ast::{Create, Definition, Existing, ObjectKind, Persistence, Statement, Versioned},
+    ast::{Create, Definition, Existing, ObjectKind, Persistence, Statement},
 };
 
 use crate::{
     access::{Rights, User},
     account::Account,
     catalog::{Body, Key, Object, ObjectId, Retention, Shelf, already_exists, title},
-    clock::Millis,
     objects::{dynamic_table, function, integration::Integration, procedure, sample},
     result,
-    statement::{
-        lifecycle::wrong_kind,
-        settings::{Setting, refuse_any},
-    },
-    travel,
+    statement::settings::{Setting, refuse_any},
 };
 
 impl Account {

@@ -5,7 +5,7 @@ use lagline_query::{Column, Query, missing_table_columns, missing_table_columns_
 use lagline_syntax::{
     Name, Parsed,
     ast::{Create, Definition, DynamicBody, ObjectKind, Statement},
-    parse_name, quote,
+    parse_name,
 };
 use lagline_value::Type;
 

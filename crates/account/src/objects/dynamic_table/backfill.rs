@@ -1,27 +1,15 @@
 //! BACKFILL FROM: a new dynamic table starts with another table's rows.
 
-use std::rc::Rc;
-
-use lagline_diagnostic::{Diagnostic, Edit, Result, Span};
+use lagline_diagnostic::{Diagnostic, Result};
 use lagline_functions::{cast, cast_is_noop};
 use lagline_storage::Writes;
-use lagline_syntax::{
-    Parsed,
-    ast::{self, Create, DynamicBody, Key, ObjectKind, PropertyValue, Statement, Versioned},
-};
+use lagline_syntax::ast::{ObjectKind, Versioned};
 use lagline_value::{Row, Type};
-use lagline_views::RefreshTrigger;
 
 use crate::{
     account::Account,
-    catalog::{Body, Object, ObjectId},
-    objects::{
-        dynamic_table::{Definition, DynamicTable, Frozen, RefreshMode},
-        table::{self, Column, Table},
-    },
-    refresh::{binding::Binding, reshape, track::Track},
-    scope::Subject,
-    statement::settings::{Setting, find},
+    catalog::ObjectId,
+    objects::table::{self, Table},
 };
 
 impl Account {

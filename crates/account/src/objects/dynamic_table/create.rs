@@ -3,13 +3,10 @@
 use std::rc::Rc;
 
 use lagline_diagnostic::{Diagnostic, Edit, Result, Span};
-use lagline_functions::{cast, cast_is_noop};
-use lagline_storage::Writes;
 use lagline_syntax::{
     Parsed,
-    ast::{self, Create, DynamicBody, Key, ObjectKind, PropertyValue, Statement, Versioned},
+    ast::{self, Create, DynamicBody, Key, PropertyValue, Statement, Versioned},
 };
-use lagline_value::{Row, Type};
 use lagline_views::RefreshTrigger;
 
 use crate::{
@@ -19,7 +16,7 @@ use crate::{
         dynamic_table::{Definition, DynamicTable, Frozen, RefreshMode},
         table::{self, Column, Table},
     },
-    refresh::{binding::Binding, reshape, track::Track},
+    refresh::{binding::Binding, track::Track},
     scope::Subject,
     statement::settings::{Setting, find},
 };

@@ -2,7 +2,7 @@
 
 use lagline_diagnostic::{Diagnostic, Kind, Notice, Result, Span};
 use lagline_query::Rows;
-use lagline_syntax::ast::{self, ObjectKind, ObjectName};
+use lagline_syntax::ast::{ObjectKind, ObjectName};
 use lagline_views::{RefreshState, RefreshTrigger};
 
 use crate::{

@@ -1,27 +1,20 @@
 //! CREATE OR ALTER of a dynamic table that exists: what may change, and what that rebuilds.
 
-use std::rc::Rc;
-
-use lagline_diagnostic::{Diagnostic, Edit, Result, Span};
-use lagline_functions::{cast, cast_is_noop};
-use lagline_storage::Writes;
+use lagline_diagnostic::{Diagnostic, Result, Span};
 use lagline_syntax::{
     Parsed,
-    ast::{self, Create, DynamicBody, Key, ObjectKind, PropertyValue, Statement, Versioned},
+    ast::{Create, DynamicBody, Statement},
 };
-use lagline_value::{Row, Type};
-use lagline_views::RefreshTrigger;
 
 use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId},
     objects::{
-        dynamic_table::{Definition, DynamicTable, Frozen, RefreshMode, create::Stated},
-        table::{self, Column, Table},
+        dynamic_table::{DynamicTable, RefreshMode, create::Stated},
+        table::Column,
     },
-    refresh::{binding::Binding, reshape, track::Track},
-    scope::Subject,
-    statement::settings::{Setting, find},
+    refresh::reshape,
+    statement::settings::Setting,
 };
 
 impl Account {

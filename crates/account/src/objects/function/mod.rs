@@ -12,10 +12,7 @@ use lagline_value::Type;
 use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId, Path},
-    objects::{
-        integration::Endpoint,
-        table::{check_distinct, check_distinct_words},
-    },
+    objects::{integration::Endpoint, table::check_distinct_words},
     result::{Instant, Report, y_or_n},
     scope::Scope,
     statement::show::Listed,

@@ -4,14 +4,12 @@
 use std::rc::Rc;
 
 use lagline_diagnostic::{Diagnostic, Edit, Result, Span};
-use lagline_functions::literal;
 use lagline_query::Rows;
 use lagline_syntax::{
     Parsed,
     ast::{Key, ObjectKind, ObjectName, PropertyValue, Statement},
     quote,
 };
-use lagline_value::{Type, Value};
 
 use crate::{
     account::Account,

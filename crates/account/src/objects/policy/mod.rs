@@ -27,7 +27,7 @@ use crate::{
     account::Account,
     catalog::{Body, Object, ObjectId},
     clock,
-    objects::table::{check_distinct, check_distinct_words},
+    objects::table::check_distinct_words,
     scope::Scope,
     session::Session,
     statement::settings::{Setting, find},

@@ -17,10 +17,7 @@ use sqlparser::ast::{
 use crate::{
     account::Account,
     catalog::{Body, Object},
-    objects::{
-        function,
-        table::{check_distinct, check_distinct_words},
-    },
+    objects::{function, table::check_distinct_words},
     result::{Instant, Report},
     statement::show::{Listed, with_bodies},
 };

@@ -4,10 +4,9 @@
 
 use std::cmp::Reverse;
 
-use lagline_diagnostic::{Result, Span};
+use lagline_diagnostic::Result;
 use lagline_files::{FileLoad, Status};
 use lagline_query::Rows;
-use lagline_syntax::{ast::ObjectKind, parse_name};
 
 use crate::{
     account::Account,

@@ -25,7 +25,7 @@ use crate::{
     objects::{
         file_format::option,
         sample,
-        table::{check_distinct, check_distinct_words, invalid_identifier},
+        table::{check_distinct_words, invalid_identifier},
     },
     result::{self, Report},
     scope::Scope,

@@ -3,11 +3,11 @@
 use std::{cell::RefCell, collections::BTreeSet};
 
 use imbl::OrdMap;
-use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_diagnostic::{Diagnostic, Result};
 use lagline_functions::Context;
 use lagline_query::{Datum, Source};
 use lagline_storage::Storage;
-use lagline_syntax::{ast::ObjectKind, parse_name};
+use lagline_syntax::ast::ObjectKind;
 use lagline_value::{Type, Value};
 
 use crate::{

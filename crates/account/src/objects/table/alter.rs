@@ -10,7 +10,7 @@ use lagline_value::{Type, Value};
 use crate::{
     account::Account,
     catalog::{ObjectId, already_exists},
-    objects::table::{check_distinct, check_distinct_words, column_mut, invalid_identifier},
+    objects::table::{check_distinct_words, column_mut, invalid_identifier},
     scope::Scope,
     statement::settings::Setting,
     travel::converted,

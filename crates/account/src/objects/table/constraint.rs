@@ -13,9 +13,7 @@ use sqlparser::ast::Expr;
 use crate::{
     account::Account,
     catalog::{ObjectId, already_exists},
-    objects::table::{
-        Table, check_distinct, check_distinct_words, invalid_identifier, null_in_column,
-    },
+    objects::table::{Table, check_distinct_words, invalid_identifier, null_in_column},
 };
 
 #[derive(Debug, Clone)]

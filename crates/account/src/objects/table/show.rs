@@ -5,7 +5,7 @@ use lagline_value::{Type, Zoning};
 
 use crate::{
     account::Account,
-    catalog::{Body, Object},
+    catalog::Object,
     objects::table::{Column, Constraint, Rule, Table},
     result::{Instant, Report, on_or_off, y_or_n},
     statement::show::Listed,

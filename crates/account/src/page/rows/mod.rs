@@ -20,7 +20,7 @@ use self::listing::{Key, Listing};
 pub use self::{download::csv, edit::write_sql};
 use crate::{
     account::Account,
-    catalog::{Object, ObjectId, spoken},
+    catalog::{Object, spoken},
     clock::Millis,
     page::{cells, columns, is_first_refresh, live_table},
 };

@@ -23,7 +23,7 @@ use self::{
 };
 use crate::{
     account::Account,
-    catalog::{Object, ObjectId, spoken},
+    catalog::{Object, spoken},
     clock::Millis,
     page::{
         live_table,
