@@ -12,7 +12,7 @@ Usage: ./x COMMAND
   build                  the site in dist/, the package in dist/pkg/, and target/release/lagline
   test                   every check below, on the site as it ships
   bench [ARGS]           the site as it ships, beside other engines (docs/performance.md)
-  fuzz [TARGET [SECONDS]]  cargo-fuzz (docs/fuzzing.md)
+  fuzz [TARGET [SECS]]   cargo-fuzz on the readers of untrusted input (docs/fuzzing.md)
 
   engine [--dev]         build only the engine's part of dist/pkg/
   site [--dev]           build dist/, with dist/pkg/
@@ -58,9 +58,9 @@ build_module() {
   wasm-bindgen --target no-modules --no-typescript --out-name "$name" --out-dir "$glue" \
     "$target/$wasm_target/$folder/${crate//-/_}.wasm"
   # Inlining every function that has one caller makes frames so large that SQL within the limits
-  # overflows V8's own stack.
-  $dev || wasm-opt -Os --one-caller-inline-max-function-size 20 --strip-debug --strip-producers \
-    --enable-bulk-memory --enable-nontrapping-float-to-int \
+  # overflows V8's own stack. Ordered by name, like functions lie close enough for gzip to notice.
+  $dev || wasm-opt -Os --one-caller-inline-max-function-size 20 --reorder-functions-by-name \
+    --strip-debug --strip-producers --enable-bulk-memory --enable-nontrapping-float-to-int \
     "$glue/${name}_bg.wasm" -o "$glue/${name}_bg.wasm"
   cp "$glue/${name}_bg.wasm" dist/pkg/
   # The glue holds one instance in its variables. Inside a function, every call makes another.
@@ -140,6 +140,8 @@ x_test-wasm() {
 
 x_test-node() {
   [[ -d dist/pkg ]] || x_engine
+  # One test compares the package with the command.
+  cargo build --quiet --workspace --bin lagline
   say "Testing the package in Node"
   node --test "$@" crates/wasm/tests/node/*.test.js
 }
