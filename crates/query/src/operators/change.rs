@@ -35,6 +35,11 @@ impl Change {
         self.id == other.id && identical_rows(&self.row, &other.row)
     }
 
+    /// An order in which only changes to the same row are equal.
+    pub fn cmp_exactly(&self, other: &Self) -> Ordering {
+        self.id.cmp(&other.id).then_with(|| compare_rows(&self.row, &other.row))
+    }
+
     /// The same change, made to a row computed from this one.
     pub fn to(&self, row: Row) -> Self {
         Self { id: self.id, row, weight: self.weight }

@@ -2,7 +2,7 @@
 
 use hashbrown::HashTable;
 use lagline_diagnostic::Result;
-use lagline_value::{Fingerprint, Value, compare, compare_rows};
+use lagline_value::{Fingerprint, Value, compare};
 use smallvec::SmallVec;
 
 use super::Change;
@@ -183,7 +183,7 @@ impl<T> Bag<T> {
     fn settle(&mut self) {
         let mut log = std::mem::take(&mut self.log);
         // The sort is stable, so a removal comes after the addition that it undoes.
-        log.sort_by(|(a, _), (b, _)| a.id.cmp(&b.id).then_with(|| compare_rows(&a.row, &b.row)));
+        log.sort_by(|(a, _), (b, _)| a.cmp_exactly(b));
         self.log.reserve_exact(self.rows);
         for (change, note) in log {
             if change.is_addition() {

@@ -1,6 +1,6 @@
 //! Computes window functions over the rows of one partition.
 
-use std::{cmp::Ordering, ops::Range};
+use std::ops::Range;
 
 use lagline_diagnostic::Result;
 use lagline_functions::AggregateCall;
@@ -55,9 +55,10 @@ impl<'a> Partition<'a> {
             let keys = partition.eval(window.order.iter().map(|key| &key.expr), change)?;
             partition.rows.push((keys, change));
         }
+        // Ids may collide, and even a column that nobody reads tells rows apart in a later state.
         let tiebreak = |a: &Change, b: &Change| {
             let mut orders = window.tiebreak.iter().map(|&c| compare_exactly(&a.row[c], &b.row[c]));
-            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal).then(a.id.cmp(&b.id))
+            orders.find(|order| order.is_ne()).unwrap_or_else(|| a.cmp_exactly(b))
         };
         let Self { rows, peers, .. } = &mut partition;
         rows.sort_by(|(s, a), (t, b)| {
