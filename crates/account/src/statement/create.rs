@@ -194,6 +194,7 @@ impl Account {
             self.retire(replaced)?;
         }
         self.catalog.publish(id)?;
+        self.check_number_of_dynamic_tables()?;
         self.check_no_cycle(id)?;
         self.check_task(id)?;
         self.enter(id)?;

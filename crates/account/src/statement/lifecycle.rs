@@ -288,6 +288,7 @@ impl Account {
         };
         self.check_may_undrop(self.catalog.object(id)?).map_err(|error| error.at(name.span))?;
         self.catalog.publish(id).map_err(|error| error.at(name.span))?;
+        self.check_number_of_dynamic_tables()?;
         self.meter_undrop(id);
         self.after_renaming(&[id])?;
         Ok(result::status(format!("{} {} successfully restored.", title(named.kind), name.last())))

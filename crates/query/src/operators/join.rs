@@ -157,6 +157,8 @@ impl State {
         let bag = key.as_ref().and_then(|key| self.sides[other_side].get_mut(key));
         let candidates = bag.map(Bag::rows).unwrap_or_default();
         joiner.env.run.count_read(candidates.len(), 0);
+        // The output is counted once it is whole, by when a runaway join would have filled memory.
+        joiner.env.run.check_rows((out.len() + candidates.len()) as u64)?;
 
         let mut matches = 0;
         for (other, others_matches) in candidates {

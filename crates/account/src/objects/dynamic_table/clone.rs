@@ -23,7 +23,6 @@ impl Account {
         moment: Option<Millis>,
         alone: bool,
     ) -> Result<ObjectId> {
-        self.check_room_for_dynamic_table()?;
         // One that has never been refreshed is the same at any moment.
         let moment = moment.filter(|_| alone || self.data_timestamp(original.id).is_some());
         let table = self.clone_table(original, moment)?;

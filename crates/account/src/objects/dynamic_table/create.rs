@@ -113,7 +113,6 @@ impl Account {
         settings: &[Setting],
         statement: &Parsed<Statement>,
     ) -> Result<ObjectId> {
-        self.check_room_for_dynamic_table()?;
         let mut settings = settings.to_vec();
         let iceberg = self.take_iceberg(&mut settings)?;
         let stated = self.state(&object, create, &settings, statement)?;
@@ -166,11 +165,12 @@ impl Account {
         Ok(id)
     }
 
-    pub(super) fn check_room_for_dynamic_table(&self) -> Result<()> {
+    /// For after anything is published: a cloned or restored container may bring many.
+    pub fn check_number_of_dynamic_tables(&self) -> Result<()> {
         let limit = self.limits.dynamic_tables;
         // Counting is slow, and there cannot be more than there ever were.
-        if self.scheduler.tracks.len() as u64 >= limit
-            && self.catalog.dynamic_tables().count() as u64 >= limit
+        if self.scheduler.tracks.len() as u64 > limit
+            && self.catalog.dynamic_tables().count() as u64 > limit
         {
             return Err(Diagnostic::limit(format!(
                 "An account is limited to {limit} dynamic tables."
