@@ -95,7 +95,7 @@ impl<'a> Scope<'a> {
         Self { reader: Reader::default(), ..Self::of_session(account) }
     }
 
-    /// For DML, which ends with [`Account::check_writing`].
+    /// Leaves tables unchecked, as one is the target. DML ends with [`Account::check_writing`].
     pub fn for_writing(account: &'a Account) -> Self {
         let scope = Self::of_session(account);
         Self { reader: scope.reader.for_writing(), ..scope }

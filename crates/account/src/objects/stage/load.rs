@@ -133,7 +133,8 @@ impl Account {
 
         let typed =
             |_: &Staged| Ok(columns.iter().map(|c| query::Column::new(&c.name, c.ty)).collect());
-        let converted = Feeder::new(&scope, &typed);
+        let writing = Scope::for_writing(self);
+        let converted = Feeder::new(&writing, &typed);
         let in_table = |error: Diagnostic| error.relocated(load.table.span());
         let insert = self.insertion(target, &columns, &converted).map_err(in_table)?;
         let complete = |rows: &[Row]| {
