@@ -73,6 +73,6 @@ fn only_a_downstream_model_that_no_later_one_reads_is_called_a_dead_end() {
     }
     fs::write(format!("{folder}/numbers.csv"), "n\n1\n").unwrap();
     let (code, _, err) = lagline(&["dbt", &folder, "--run"]);
-    assert!(code == 0 && err.contains("unread never refreshes"), "{err}");
-    assert!(!err.contains("early never refreshes"), "{err}");
+    assert!(code == 0 && err.contains("unread has a lag of DOWNSTREAM"), "{err}");
+    assert!(!err.contains("early has a lag of DOWNSTREAM"), "{err}");
 }

@@ -26,6 +26,54 @@ fn incremental_equals_recomputed_with_operator_state_kept_or_dropped() {
     assert!(cases < 100 || wrote > cases, "only {wrote} incremental refreshes wrote any rows");
 }
 
+/// State outlives a new binding that has the same plan. These changes make one, or seem to.
+#[test]
+fn state_never_outlives_the_plan_that_it_was_built_for() {
+    const QUERIES: [&str; 4] = [
+        "SELECT k, SUM(n) AS n FROM t GROUP BY k",
+        "SELECT v.k, u.n FROM v JOIN u ON u.k = v.k",
+        "SELECT k, twice(n) AS n, RANK() OVER (PARTITION BY k ORDER BY n) AS place FROM t",
+        "SELECT k, MAX(n) AS n FROM t WHERE CURRENT_ROLE() = 'ACCOUNTADMIN' GROUP BY k",
+    ];
+    const CHANGES: [&str; 12] = [
+        "COMMENT ON TABLE t IS 'sales'",
+        "ALTER TABLE t ADD COLUMN m INT DEFAULT 7",
+        "ALTER TABLE t DROP COLUMN spare",
+        "ALTER TABLE t ADD PRIMARY KEY (k) RELY",
+        "ALTER TABLE t SWAP WITH u",
+        "ALTER TABLE t RENAME COLUMN n TO was; ALTER TABLE t RENAME COLUMN spare TO n",
+        "DROP TABLE t; UNDROP TABLE t",
+        "CREATE OR REPLACE VIEW v AS SELECT k + 1 AS k FROM t",
+        "CREATE OR ALTER VIEW v AS SELECT k + 1 AS k FROM t",
+        "CREATE OR REPLACE FUNCTION twice(n INT) RETURNS INT IMMUTABLE AS 'n * 3'",
+        "ALTER DYNAMIC TABLE d SET FROZEN WHERE (k < 2)",
+        "CREATE ROLE heir; GRANT ROLE heir TO ROLE ACCOUNTADMIN; GRANT SELECT ON TABLE t TO ROLE heir;
+         GRANT USAGE ON WAREHOUSE compute_wh TO ROLE heir;
+         GRANT USAGE ON DATABASE playground TO ROLE heir; GRANT USAGE ON SCHEMA public TO ROLE heir;
+         GRANT OWNERSHIP ON DYNAMIC TABLE d TO ROLE heir COPY CURRENT GRANTS",
+    ];
+    for (query, change) in QUERIES.iter().flat_map(|query| CHANGES.map(|change| (query, change))) {
+        let script = format!(
+            "CREATE TABLE t (spare INT, k INT, n INT) CHANGE_TRACKING = TRUE;
+             INSERT INTO t VALUES (9, 1, 10), (8, 2, 20);
+             CREATE TABLE u CLONE t; UPDATE u SET n = -n;
+             CREATE VIEW v AS SELECT k FROM t;
+             CREATE FUNCTION twice(n INT) RETURNS INT IMMUTABLE AS 'n * 2';
+             CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = compute_wh AS {query};
+             UPDATE t SET n = n + 1; ALTER DYNAMIC TABLE d REFRESH;
+             {change};
+             INSERT INTO t (k, n) VALUES (1, 5), (3, 30); ALTER DYNAMIC TABLE d REFRESH;
+             SELECT * FROM d"
+        );
+        let mut twins = Twins::default();
+        for statement in script.split(';') {
+            let Ok(result) = twins.try_run(statement) else { panic!("{statement} is too large") };
+            assert!(result.is_ok() || statement.contains("REFRESH"), "{statement}: {result:?}");
+        }
+        twins.latest_refreshes();
+    }
+}
+
 /// Joins of joins multiply rows, and a rare case outgrows the engine's limits. It ends there.
 struct TooLarge;
 

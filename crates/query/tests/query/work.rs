@@ -65,6 +65,26 @@ fn a_change_on_the_other_side_of_a_join_reads_only_its_matches() {
 }
 
 #[test]
+fn the_left_side_of_a_join_is_up_to_date_when_the_right_first_changes() {
+    // With every order updated, the list that waits is indexed early, for being mostly cancelled.
+    for updated in ["id < 3", "TRUE"] {
+        let mut database = shop(1_000);
+        let sql = "SELECT amount, segment FROM orders o LEFT JOIN customers c ON c.id = o.customer";
+        let mut table = Maintained::new(&mut database, sql, None);
+        for change in [
+            &format!("UPDATE orders SET amount = amount + 1 WHERE {updated}"),
+            "DELETE FROM orders WHERE id = (SELECT MIN(id) FROM orders WHERE customer = 5)",
+        ] {
+            database.execute(change);
+            table.increment(&mut database);
+        }
+        database.execute("DELETE FROM customers WHERE id = 5");
+        let work = table.increment(&mut database).work;
+        assert_eq!((work.rows_read, work.rows_written), (1 + 9, 18), "{updated}");
+    }
+}
+
+#[test]
 fn with_a_key_an_overwrite_writes_only_the_rows_that_differ() {
     let mut database = shop(1_000);
     for (source, written) in [("customers_keyed", 2), ("customers", 200)] {
@@ -154,4 +174,29 @@ fn a_clock_filter_keeps_the_rows_of_partitions_that_a_query_would_skip() {
     let refreshed = table.increment(&mut database);
     assert_eq!(refreshed.writes.unwrap().delete.len(), 500);
     assert_eq!(refreshed.work.rows_read, 1_000 + 1_000);
+}
+
+#[test]
+fn a_scan_that_passes_over_runs_of_rows_misses_none() {
+    let numbers =
+        "SELECT NULLIF(SEQ4(), 40) AS n, SEQ4() % 7 AS m FROM TABLE(GENERATOR(ROWCOUNT => 3000))";
+    let mut database = Database::new(&[("t", numbers)]);
+    database.execute("UPDATE t SET n = 2500 WHERE n = 100");
+    database.execute("DELETE FROM t WHERE n BETWEEN 60 AND 70");
+    for condition in [
+        "n = 2500",
+        "n IN (31, 32, 64, 1023, 1024)",
+        "n < 33 OR n >= 2990",
+        "n BETWEEN 30 AND 100 AND m = 3",
+        "n <> 5",
+        "n IS NULL",
+    ] {
+        let rows = |filter: &str| {
+            let query = database.bind(&format!("SELECT * FROM t WHERE {filter}"));
+            query.run(&database).unwrap().0.rows
+        };
+        // Statistics say nothing about a condition inside a call.
+        let (found, expected) = (rows(condition), rows(&format!("IFF({condition}, 1, 0) = 1")));
+        assert!(!found.is_empty() && found == expected, "{condition}");
+    }
 }
