@@ -64,7 +64,10 @@ async function measureView(site, view, rows, expected) {
     ...(view === "join_agg" && { [`Load ${figure(rows)} rows, ms`]: load }),
     [`${label} first build, ms`]: build,
     [`${label} change orders, ms`]: median(changes),
-    ...(moves.length > 0 && { [`${label} change customers, ms`]: median(moves) }),
+    ...(moves.length > 0 && {
+      [`${label} change customers, ms`]: median(moves),
+      [`${label} the slowest of those, ms`]: Math.max(...moves),
+    }),
   };
 }
 

@@ -43,7 +43,7 @@ fn next_event(account: &Account) -> Option<NextEvent> {
         });
     }
     if let Some((_, id)) = account.agenda.next_event().filter(|&(time, _)| time <= at) {
-        let verb = if account.agenda.is_running(id) { "goes on" } else { "is due" };
+        let verb = if account.agenda.is_running(id) { "finishes a statement" } else { "is due" };
         return Some(NextEvent { at, label: format!("{} {verb}", name_of(account, id)?) });
     }
     let (id, verb) = match account.scheduler.next_ending().filter(|&(ending, _)| ending == at) {
