@@ -19,7 +19,7 @@ SELECT 'reached the end';`);
   await expect(lab.results).toContainText("3 statements, 1 failed");
   await lab.button("Fix and continue").click();
   await expect(lab.results).toContainText(/\d+ statements ran/);
-  await expect(lab.results.getByRole("cell")).toHaveText("reached the end");
+  await expect(lab.results.getByRole("cell")).toHaveText(["reached the end"]);
   await expect(lab.editor).toContainText(/CREATE DATABASE.*USE DATABASE.*CREATE WAREHOUSE/);
   await expect(lab.node("first")).toContainText("1 row");
   await expect(lab.node("stock")).toBeVisible();
@@ -41,7 +41,7 @@ test("switching the warehouse writes USE", async ({ lab }) => {
   await account.getByRole("combobox", { name: "Warehouse" }).selectOption("COMPUTE_WH");
   await expect(lab.editor).toContainText("USE WAREHOUSE COMPUTE_WH;");
   await lab.add("SELECT CURRENT_WAREHOUSE();");
-  await expect(lab.results.getByRole("cell")).toHaveText("COMPUTE_WH");
+  await expect(lab.results.getByRole("cell")).toHaveText(["COMPUTE_WH"]);
 });
 
 test("switching the role writes USE", async ({ lab }) => {

@@ -40,7 +40,7 @@ test("findings appear without a run, and a fix shows its SQL, applies and is und
 CREATE PIPE p AS COPY INTO orders FROM @s;
 SELECT "<b>" FROM revenue;
 SELECT total FROM`);
-  await expect(card("Notice")).toContainText(/never refreshes.*Set lag to 1 minute.*'1 minute'/s);
+  await expect(card("Notice")).toContainText(/will not refresh.*Set lag to 1 minute.*'1 minute'/s);
   await expect(card("Not simulated")).toContainText("CREATE PIPE");
   // The last statement is still being typed, until the cursor leaves it.
   await expect(card("Error")).toHaveText([/invalid identifier.*<b>/]);
@@ -73,7 +73,7 @@ test("Ctrl+Enter runs a whole block, also out of a pasted article", async ({ lab
   await page.keyboard.press("ArrowUp");
   await page.keyboard.press("ControlOrMeta+Enter");
   await expect(lab.results).toContainText("1 statement ran");
-  await expect(lab.results.getByRole("cell")).toHaveText("42");
+  await expect(lab.results.getByRole("cell")).toHaveText(["42"]);
 });
 
 test("a script saved on Windows is added, selected, with its encoding named", async ({ lab, page }) => {
@@ -83,7 +83,7 @@ test("a script saved on Windows is added, selected, with its encoding named", as
   await page.getByLabel("Choose a file").setInputFiles(file);
   await expect(lab.messages).toContainText(/menu.sql is in the editor.*Windows-1252/);
   await lab.button("Run selection").click();
-  await expect(lab.results.getByRole("cell")).toHaveText("café");
+  await expect(lab.results.getByRole("cell")).toHaveText(["café"]);
 });
 
 embedded("each widget completes and checks against its own account", async ({ docs, page }) => {

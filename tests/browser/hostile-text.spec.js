@@ -9,7 +9,7 @@ import { Playground, download, expect, test, unzip } from "./playground.js";
 
 const TAG = "<img src=x data-made>";
 /** Ends whatever might hold it: an element, an attribute, a string, a comment, a template, a path. */
-const TAIL = `${TAG}</pre></script>" data-made="' &amp; {{ 1 }} $$ */ ../ \\;\n-- `;
+const TAIL = `${TAG}</pre></script>" data-made="' &amp; {{ 1 }} $$ */ ../ \\;\n--`;
 
 /** @param {string} word */
 const hostile = (word) => `=${word}${TAIL}`;
@@ -69,7 +69,7 @@ test("every pane shows it as text", async ({ lab, page }) => {
   await shows(lab.graph, "source", "copy", "stream", "task", "stage");
   await shows(lab.rows, "copy", "column", "value");
   await shows(lab.timeline, "source", "copy", "task", "house");
-  await lab.timeline.getByRole("button", { name: /Incremental/ }).hover();
+  await lab.timeline.getByRole("button", { name: /Incremental/ }).last().hover();
   await shows(lab.timeline.getByRole("tooltip"), "copy", "source");
   await lab.tab("Refreshes");
   await shows(lab.rows, "house");
@@ -107,7 +107,7 @@ test("every pane shows it as text", async ({ lab, page }) => {
   await shows(page.getByRole("listbox"), "source", "copy");
   await page.getByRole("option", { name: "=source" }).click();
   await succeeds(lab, lab.button("Run statement"));
-  await expect(lab.results.getByRole("cell")).toHaveText("2");
+  await expect(lab.results.getByRole("cell")).toHaveText(["2"]);
 });
 
 test("the SQL that the rows pane writes holds it unchanged", async ({ lab, page }) => {
@@ -133,7 +133,7 @@ test("the SQL that the rows pane writes holds it unchanged", async ({ lab, page 
 
   await lab.add(`SELECT COUNT(*) AS n, COUNT_IF(${column} IN
     (${string("edited")}, SPLIT_PART(${string("added")}, '\\n', 1))) AS intact FROM ${source};`);
-  await expect(lab.results.getByRole("cell")).toHaveText(["4", "4"]);
+  await expect(lab.results.getByRole("cell")).toHaveText(["3", "3"]);
 });
 
 test("the SQL that buttons and dialogs write runs", async ({ lab, page }) => {
@@ -173,7 +173,7 @@ test("the SQL that buttons and dialogs write runs", async ({ lab, page }) => {
   const value = await warehouses.getByRole("option", { name: "=house" }).getAttribute("value");
   await lab.runs(async () => void (await warehouses.selectOption({ value: value ?? "" })));
   await lab.add(`SELECT CURRENT_WAREHOUSE() = ${string("house")} AS same;`);
-  await expect(lab.results.getByRole("cell")).toHaveText("TRUE");
+  await expect(lab.results.getByRole("cell")).toHaveText(["TRUE"]);
 });
 
 test("no cell of a CSV file is a formula, and the file comes back as text", async ({ lab, page }) => {

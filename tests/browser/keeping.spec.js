@@ -277,7 +277,7 @@ test("a crashed engine is replaced, with the account as it was", async ({ lab, p
   await lab.button("Run all").click();
   await expect(page.getByRole("alert")).toContainText("The engine crashed");
   await lab.runAll("SELECT COUNT(*) FROM loans;");
-  await expect(lab.results.getByRole("cell")).toHaveText("2");
+  await expect(lab.results.getByRole("cell")).toHaveText(["2"]);
 });
 
 test("a runaway engine can be stopped, with the account as it was", async ({ lab, page }) => {

@@ -44,7 +44,7 @@ test("a script that reads the example's tables runs beside them", async ({ lab }
   await lab.runAll(
     "CREATE VIEW best AS SELECT MAX(total) AS total FROM revenue; SELECT * FROM best;",
   );
-  await expect(lab.results.getByRole("cell")).toHaveText("310.00");
+  await expect(lab.results.getByRole("cell")).toHaveText(["310.00"]);
   await expect(lab.graph.getByRole("button")).toHaveCount(4);
 });
 

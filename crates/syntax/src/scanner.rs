@@ -222,7 +222,7 @@ fn location(text: &str) -> usize {
     loop {
         end += run(&text[end..], |c| !c.is_whitespace() && !";,()'\"".contains(c));
         let Some(quoted) = text[end..].strip_prefix('"') else { return end };
-        let length = run(quoted, |c| c != '"' && c != '\n');
+        let length = run(quoted, |c| c != '"');
         if !quoted[length..].starts_with('"') {
             return end;
         }
