@@ -14,7 +14,7 @@ use crate::{
         changed::{Precedents, Standing},
         settle::Settled,
     },
-    objects::dynamic_table::DynamicTable,
+    objects::{dynamic_table::DynamicTable, sample},
     refresh::{graph, history::Record},
 };
 
@@ -205,12 +205,13 @@ impl Comparison<'_> {
     }
 }
 
-/// The tables and views, inputs first.
+/// The tables and views, inputs first. The sample data cannot change, and is costly to look at.
 fn relations(account: &Account) -> impl Iterator<Item = &Object> {
     let catalog = &account.catalog;
     let objects = catalog.within(None).into_iter();
     let ids: BTreeSet<_> = objects.filter(|object| kind(object).is_some()).map(|o| o.id).collect();
-    graph::with_inputs(catalog, ids).into_iter().filter_map(|node| catalog.get(node.id))
+    let nodes = graph::with_inputs(catalog, ids).into_iter();
+    nodes.filter(|node| !sample::is_shared(node.id)).filter_map(|node| catalog.get(node.id))
 }
 
 fn kind(object: &Object) -> Option<NodeKind> {
