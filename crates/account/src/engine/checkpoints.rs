@@ -105,7 +105,10 @@ fn left_behind(earlier: &Account, later: &Account) -> u64 {
         Some(BYTES_PER_TABLE + then.bytes() / held.max(1) * deleted.min(held))
     };
     let objects = earlier.catalog.within(None).into_iter().chain(earlier.catalog.dropped());
-    objects.filter_map(freed).sum::<u64>()
+    let histories = earlier.scheduler.tracks.iter().map(|(&id, track)| {
+        track.history.bytes_released_by(later.scheduler.track(id).map(|track| &track.history))
+    });
+    objects.filter_map(freed).chain(histories).sum::<u64>()
         + earlier.staged.bytes().saturating_sub(later.staged.bytes())
 }
 
@@ -113,8 +116,8 @@ fn left_behind(earlier: &Account, later: &Account) -> u64 {
 mod tests {
     use lagline_views::{LimitOptions, Options};
 
-    use super::{MEMORY_SHARE, MOST};
-    use crate::Engine;
+    use super::{Checkpoint, MEMORY_SHARE, MOST};
+    use crate::{Engine, clock::HOUR};
 
     #[test]
     fn a_long_history_keeps_few_checkpoints_evenly_spread() {
@@ -136,5 +139,23 @@ mod tests {
         let tables = engine.checkpoints.kept.len() as u64 - 1;
         let smallest = 5000 * 32;
         assert!(tables > 0 && (tables - 1) * smallest <= MEMORY / MEMORY_SHARE, "{tables}");
+    }
+
+    #[test]
+    fn checkpoints_that_keep_old_refreshes_alive_are_thinned() {
+        let limits = LimitOptions { memory_bytes: Some(8 << 20), ..LimitOptions::default() };
+        let mut engine = Engine::new(&Options { limits, ..Options::default() }).unwrap();
+        // Each wait replaces every replay that the history may hold, which is half the budget here.
+        let script = "CREATE TABLE t (n INT);
+            CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' WAREHOUSE = compute_wh
+              AS SELECT n FROM t WHERE n < 0;
+            CREATE TASK feed SCHEDULE = '1 minute' AS INSERT INTO t VALUES (1);
+            ALTER TASK feed RESUME;"
+            .to_owned()
+            + &"SELECT SYSTEM$WAIT(3, 'HOURS');".repeat(8);
+        assert!(engine.run(&script, false).iter().all(|outcome| outcome.ok));
+        let has_history =
+            |kept: &&Checkpoint| kept.moment.account.now > engine.account.start + HOUR;
+        assert!(engine.checkpoints.kept.iter().filter(has_history).count() <= 3);
     }
 }

@@ -26,6 +26,8 @@ use crate::{
 
 /// Runs kept for each table. A stretch of idle refreshes is one run, however long.
 pub const RUNS_KEPT: usize = 10_000;
+/// About what a run costs beside its replay.
+const RUN_BYTES: u64 = 512;
 
 /// A dynamic table's name and settings from one change to the next: a row of the graph history.
 #[derive(Debug)]
@@ -201,6 +203,8 @@ pub struct History {
     /// The runs before this one have given up their replays.
     first_replayable: usize,
     replay_bytes: u64,
+    /// The memory of all the runs and replays that it has let go of.
+    released_bytes: u64,
 }
 
 impl History {
@@ -221,6 +225,7 @@ impl History {
             }
             self.closed.pop_front();
             self.first_replayable -= 1;
+            self.released_bytes += RUN_BYTES;
             self.truncated = true;
         }
     }
@@ -258,10 +263,19 @@ impl History {
         self.trim_replays(0);
     }
 
+    /// About how much memory it holds that `later`, which has grown out of it, has let go of.
+    pub fn bytes_released_by(&self, later: Option<&Self>) -> u64 {
+        let held = self.closed.len() as u64 * RUN_BYTES + self.replay_bytes;
+        let released = |later: &Self| later.released_bytes.saturating_sub(self.released_bytes);
+        later.map_or(held, released).min(held)
+    }
+
     fn forget_oldest_replay(&mut self) {
         let run = Rc::make_mut(&mut self.closed[self.first_replayable]);
         let replay = run.first.detail.as_mut().and_then(|d| Rc::make_mut(d).replay.take());
-        self.replay_bytes -= replay.map_or(0, |replay| replay.bytes);
+        let bytes = replay.map_or(0, |replay| replay.bytes);
+        self.replay_bytes -= bytes;
+        self.released_bytes += bytes;
         self.first_replayable += 1;
     }
 
