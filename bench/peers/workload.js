@@ -47,12 +47,12 @@ export const loadSql = (rows, series) => `
 /**
  * 80 new orders dated in the last 11 days, and 10 updates and 10 deletes spread over the whole
  * table. No id is touched twice.
- * @type {(round: number, rows: number) => Change}
+ * @type {(round: number, rows: number, rounds?: number) => Change}
  */
-export function change(round, rows) {
-  const stride = Math.floor(rows / (20 * ROUNDS));
+export function change(round, rows, rounds = ROUNDS) {
+  const stride = Math.floor(rows / (20 * rounds));
   /** @param {number} slot */
-  const touched = (slot) => (slot * ROUNDS + round) * stride + 1;
+  const touched = (slot) => (slot * rounds + round) * stride + 1;
   /** @param {number} id */
   const inserted = (id) => ({ ...order(id, rows), day: 364 - (id % 11) });
   return {

@@ -2,7 +2,7 @@
 
 /** @import { Lagline } from "lagline" */
 import { adapt } from "../peers/adapters/lagline.js";
-import { range } from "../peers/workload.js";
+import { change, range } from "../peers/workload.js";
 
 /**
  * @typedef {object} Heap What the engine's allocator has handed out, in bytes.
@@ -93,6 +93,12 @@ export const CASES = {
     });
     await step("Then a clone of its orders", () => db.query("CREATE TABLE copy CLONE orders"));
     await step("Then a fork of the account, for a preview", () => db.preview("SELECT 1"));
+    /** @param {number} first */
+    const changeOften = async (first) => {
+      for (let round = first; round < first + 200; round++) await engine.apply("join_agg", change(round, 1_000_000, 400));
+    };
+    await step("Then 200 changes of 100 orders, each refreshed", () => changeOften(0));
+    await step("Then 200 more, with the code warm", () => changeOften(200));
   },
 };
 
