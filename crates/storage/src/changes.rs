@@ -107,7 +107,8 @@ impl<'a> Unshared<'a> {
         let (mut only_old, mut only_new) = (Vec::new(), Vec::new());
         while let (Some(&a), Some(&b)) = (old.peek(), new.peek()) {
             if a.is_shared_with(b) {
-                (old.next(), new.next());
+                old.next();
+                new.next();
             } else if a.first_id() <= b.first_id() {
                 only_old.extend(old.next());
             } else {
