@@ -4,12 +4,16 @@ use lagline_diagnostic::Span;
 
 use crate::{
     Obstacle,
+    bind::Binder,
     plan::{Expr, Op, Plan, Traits},
 };
 
+const FUNCTION: &str = "a user-defined function";
+
 /// Judges the plan as it was written. Which kinds of table it may read is the catalog's to say.
-pub fn obstacle(plan: &Plan) -> Option<Obstacle> {
-    let (construct, span) = forbidden(plan)?;
+pub fn obstacle(plan: &Plan, binder: &Binder) -> Option<Obstacle> {
+    let folded_call = || binder.has_called_function().then(|| (FUNCTION.to_owned(), plan.span));
+    let (construct, span) = forbidden(plan).or_else(folded_call)?;
     let reason = format!("A materialized view cannot contain {construct}.");
     Some(Obstacle { reason, span, hint: Some("A dynamic table can.") })
 }
@@ -59,7 +63,7 @@ fn unselected_key(groups: &Plan, outputs: &[Expr]) -> Option<&'static str> {
 
 fn forbidden_expr(expr: &Expr) -> Option<(String, Span)> {
     [
-        (Traits::FUNCTION, "a user-defined function"),
+        (Traits::FUNCTION, FUNCTION),
         (Traits::SUBQUERY, "a subquery"),
         (Traits::CLOCK | Traits::VOLATILE | Traits::SESSION, "a non-deterministic function"),
     ]

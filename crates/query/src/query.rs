@@ -52,7 +52,7 @@ impl Query {
         let columns = bound.columns.iter().map(|c| Column::new(&c.name, storable(c.ty))).collect();
 
         let mut verdict = verdict::of_bound(&bound);
-        let materialized = materialized::obstacle(&bound);
+        let materialized = materialized::obstacle(&bound, &binder);
         let plan = optimize(bound, catalog);
         verdict.incremental = verdict.incremental.or_else(|| verdict::of_optimized(&plan));
         Ok(Self { columns, mentions: binder.finish(&plan), plan, verdict, materialized })

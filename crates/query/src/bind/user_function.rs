@@ -26,6 +26,11 @@ impl Binder<'_> {
         }
     }
 
+    /// Whether it has met a call. One that is constant is folded at once, and no plan shows it.
+    pub fn has_called_function(&self) -> bool {
+        !self.mentions.functions.is_empty()
+    }
+
     pub(super) fn user_call(
         &mut self,
         name: &Name,

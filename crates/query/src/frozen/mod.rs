@@ -47,7 +47,7 @@ impl FrozenRegion {
             }
         })?;
         let bound = binder.coerce(bound, Type::Boolean)?;
-        restrictions::check(&bound, query)?;
+        restrictions::check(&bound, &binder, query)?;
         let predicate = fold(bound, catalog).at(predicate.span);
         Ok(Self { predicate })
     }
@@ -72,7 +72,7 @@ impl FrozenRegion {
             .coerce(body, Type::Boolean)?
             .substitute(&|index, _| arguments[index].clone())
             .unplaced();
-        restrictions::check(&predicate, query)?;
+        restrictions::check(&predicate, &binder, query)?;
         Ok(Self { predicate: fold(predicate, catalog) })
     }
 

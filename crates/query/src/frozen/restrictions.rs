@@ -7,13 +7,16 @@ use lagline_value::{Type, Value, compare};
 
 use crate::{
     Query,
+    bind::Binder,
     plan::{Comparison, Expr, Kind, Op, Plan, Traits},
 };
 
-pub fn check(predicate: &Expr, query: &Query) -> Result<()> {
+const FUNCTION: &str = "call a user-defined function";
+
+pub fn check(predicate: &Expr, binder: &Binder, query: &Query) -> Result<()> {
     let forbidden = [
         (Traits::SUBQUERY, "contain a subquery"),
-        (Traits::FUNCTION, "call a user-defined function"),
+        (Traits::FUNCTION, FUNCTION),
         (
             Traits::VOLATILE | Traits::SESSION,
             "call a non-deterministic function other than the clock",
@@ -23,6 +26,9 @@ pub fn check(predicate: &Expr, query: &Query) -> Result<()> {
         if let Some(part) = predicate.origin_of(traits) {
             return Err(refusal(what, part.span));
         }
+    }
+    if binder.has_called_function() {
+        return Err(refusal(FUNCTION, predicate.span));
     }
     for column in predicate.columns() {
         if let Some(origin) = unstable_origin(&query.plan, &[query.plan.column(column)]) {
