@@ -188,8 +188,8 @@ impl<'a> Run<'a> {
         self.hold_bytes(0)
     }
 
-    pub fn state_bytes(&self) -> i64 {
-        self.state_bytes.get()
+    pub fn state_bytes(&self) -> u64 {
+        self.state_bytes.get().max(0).cast_unsigned()
     }
 
     pub fn next_count(&self, counter: usize) -> i64 {

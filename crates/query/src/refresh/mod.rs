@@ -125,10 +125,11 @@ impl Maintainer {
             .traced();
 
         let writes = self.state_at(job, &before, &then).and_then(|mut kept| {
+            run.grow_state(kept.bytes.cast_signed())?;
             let delta = kept.dataflow.step(self.active_plan(), &run.env())?;
             kept.versions = versions(job.inputs);
             kept.context = job.runtime.context().clone();
-            kept.bytes = kept.bytes.saturating_add_signed(run.state_bytes());
+            kept.bytes = run.state_bytes();
             self.kept = Some(kept);
 
             let edits = Edit::pair(&delta);
@@ -202,7 +203,7 @@ impl Kept {
             versions: versions(inputs),
             context: run.context().clone(),
             frozen_at: run.frozen_context().clone(),
-            bytes: run.state_bytes().max(0).cast_unsigned(),
+            bytes: run.state_bytes(),
         }
     }
 }
