@@ -24,8 +24,11 @@ export function measurePlayground() {
       new PerformanceObserver(note).observe({ type: "longtask" });
       return durations;
     });
+    const clock = () => page.getByRole("group", { name: "Clock" }).innerText();
+    const before = await clock();
     await lab.button("Play").click();
     await page.waitForTimeout(PLAY_SECONDS * 1000);
+    if ((await clock()) === before) throw new Error("the clock did not move");
     const long = await durations.jsonValue();
 
     const longest = long.length > 0 ? `, the longest ${figure(Math.max(...long))} ms` : "";

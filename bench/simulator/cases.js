@@ -99,6 +99,8 @@ export const CASES = {
     };
     await step("Then 200 changes of 100 orders, each refreshed", () => changeOften(0));
     await step("Then 200 more, with the code warm", () => changeOften(200));
+    const { rows } = await db.query(`SELECT SUM(total) = (SELECT SUM(amount) FROM orders WHERE status = 'paid') FROM join_agg`);
+    if (rows[0][0]?.toLowerCase() !== "true") throw new Error("join_agg does not hold the sum of the orders");
   },
 };
 
