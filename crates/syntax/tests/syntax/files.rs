@@ -46,6 +46,13 @@ fn no_comment_starts_inside_a_path() {
 }
 
 #[test]
+fn a_quoted_name_in_a_location_may_hold_anything() {
+    assert_eq!(split("LIST @\"a;\n-- b\"/x; SELECT 1").count(), 2);
+    let FileCommand::List(listed) = command("LIST @\"a;\n-- b\"/x") else { panic!() };
+    assert_eq!(listed.location.path, "x");
+}
+
+#[test]
 fn a_query_reads_a_location_as_a_table_and_nowhere_else() {
     let text = "SELECT t.$1:a, $2 FROM @s/x.csv (FILE_FORMAT => 'f') t";
     let printed = parse_query(text).unwrap().ast.to_string();
