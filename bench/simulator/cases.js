@@ -80,8 +80,8 @@ export const CASES = {
   fed70: fed(70),
   async levelling(db, step) {
     await feedTenTables(db, "DELETE FROM sales WHERE at < DATEADD(day, -1, CURRENT_TIMESTAMP());");
-    for (const days of ["1 to 15", "16 to 30", "31 to 45", "46 to 60"]) {
-      await step(`The same with a feed that keeps one day's rows, days ${days}`, () => db.advance("15 days"));
+    for (const day of [10, 20, 30, 40, 50, 60]) {
+      await step(`The same with a feed that keeps one day's rows, to day ${day}`, () => db.advance("10 days"));
     }
     await expectTheFeedSummed(db);
   },

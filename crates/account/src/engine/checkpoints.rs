@@ -70,8 +70,11 @@ impl Checkpoints {
         self.kept.iter().map(|kept| kept.left_behind).sum()
     }
 
+    /// Counts from the last, which shares the most with the present and so costs the least.
     fn thin(&mut self) {
-        self.kept = std::mem::take(&mut self.kept).into_iter().step_by(2).collect();
+        let later = self.kept.split_off(1);
+        let skipped = if later.len() == 1 { 1 } else { (later.len() + 1) % 2 };
+        self.kept.extend(later.into_iter().skip(skipped).step_by(2));
         self.spacing = self.spacing.saturating_mul(2);
         for index in 1..self.kept.len() {
             let account = |index: usize| &self.kept[index].moment.account;
