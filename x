@@ -116,8 +116,8 @@ x_lint() {
   say "Linting"
   cargo fmt --all --check
   cargo clippy --workspace --all-targets --features lagline-views/typescript -- -D warnings
-  cargo fmt --manifest-path fuzz/Cargo.toml --check
-  cargo clippy --manifest-path fuzz/Cargo.toml --target-dir "$target" --locked -- -D warnings
+  cargo fmt --manifest-path fuzz/.package/Cargo.toml --check
+  cargo clippy --manifest-path fuzz/.package/Cargo.toml --target-dir "$target" --locked -- -D warnings
   cargo clippy -p lagline-wasm -p lagline-dbt-wasm -p lagline-web --all-targets --target "$wasm_target" -- -D warnings
   eslint --max-warnings 0
   generate_types
