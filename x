@@ -84,7 +84,7 @@ x_engine() {
   cp docs/javascript.md dist/pkg/README.md
   cp crates/wasm/js/widget.d.ts target/types/views.d.ts dist/pkg/
   tsc -p crates/wasm/js --noEmit false --emitDeclarationOnly --outDir "$glue"
-  cp "$glue/lagline.d.ts" dist/pkg/
+  cp "$glue"/{lagline,load}.d.ts dist/pkg/
   say "The engine is $(gzipped dist/pkg/engine_bg.wasm)"
   say "The dbt compiler is $(gzipped dist/pkg/jinja_bg.wasm)"
   # Whatever changes a file of the site must give it a new version.
