@@ -1,7 +1,10 @@
 //! Previews of a new version of a script, and tuning.
 
+use lagline_account::Engine;
 use lagline_tests::Simulator;
-use lagline_views::{Effect, ErrorKind, Impact, Request, Response, Trial, Tuning, TuningPlan};
+use lagline_views::{
+    Effect, ErrorKind, Impact, LimitOptions, Options, Request, Response, Trial, Tuning, TuningPlan,
+};
 
 const PIPELINE: &str = "
     CREATE TABLE orders (day INT, cents INT);
@@ -68,6 +71,22 @@ fn of_a_new_version_only_what_has_changed_is_tried() {
         1,
         "going back is a change"
     );
+}
+
+#[test]
+fn what_has_run_is_known_after_the_query_history_has_let_it_go() {
+    let limits = LimitOptions { memory_bytes: Some(8 << 20), ..LimitOptions::default() };
+    let mut simulator = Simulator(Engine::new(&Options { limits, ..Options::default() }).unwrap());
+    let feed = format!("INSERT INTO orders VALUES (3, LENGTH('{}'))", "x".repeat(20_000));
+    simulator.run(PIPELINE);
+    simulator.run(&format!("CREATE TASK feed SCHEDULE = '1 minute' AS {feed}"));
+    simulator.run("ALTER TASK feed RESUME; SELECT SYSTEM$WAIT(1, 'HOURS')");
+    let logged = "SELECT query_id FROM snowflake.account_usage.query_history
+                  WHERE query_type = 'CREATE_TABLE'";
+    assert!(simulator.run(logged).is_empty());
+
+    assert_eq!(preview_changes(&mut simulator, PIPELINE).statements, []);
+    assert_eq!(preview_changes(&mut simulator, &feed).statements.len(), 1, "only a task ran it");
 }
 
 #[test]

@@ -17,18 +17,16 @@ pub enum Standing {
 
 /// Tells the statements that have run from those that have not.
 pub struct Precedents<'a> {
-    /// How often each text has run without failing, less the times it has been asked about.
-    runs: BTreeMap<&'a str, usize>,
+    before: &'a Account,
+    /// How often each text has been asked about. One run accounts for one mention.
+    asked: BTreeMap<String, usize>,
     script: BTreeSet<&'a str>,
 }
 
 impl<'a> Precedents<'a> {
-    pub fn new(account: &'a Account, script: &[Piece<'a>]) -> Self {
-        let mut runs = BTreeMap::new();
-        for text in account.session.log.succeeded() {
-            *runs.entry(text).or_default() += 1;
-        }
-        Self { runs, script: script.iter().map(|piece| piece.text).collect() }
+    pub fn new(before: &'a Account, script: &[Piece<'a>]) -> Self {
+        let script = script.iter().map(|piece| piece.text).collect();
+        Self { before, asked: BTreeMap::new(), script }
     }
 
     /// `account` has run the statements before `text` that are sent.
@@ -38,9 +36,10 @@ impl<'a> Precedents<'a> {
     }
 
     fn standing_of(&mut self, account: &Account, step: &Parsed<Statement>) -> Standing {
-        match self.runs.get_mut(step.text()) {
-            Some(runs @ 1..) => *runs -= 1,
-            _ => return Standing::New,
+        let asked = self.asked.entry(step.text().into()).or_default();
+        *asked += 1;
+        if *asked > self.before.session.log.successes(step.text()) {
+            return Standing::New;
         }
         let is_superseded = |object: &Object| !self.script.contains(&*object.text);
         match &*step.ast {

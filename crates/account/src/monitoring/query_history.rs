@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use imbl::Vector;
+use imbl::{OrdMap, Vector};
 use lagline_compute::{COMPILATION, Placement};
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_query::{Rows, Work};
 use lagline_syntax::ast::{Create, Definition, Statement};
+use lagline_value::Fingerprint;
 
 use crate::{
     access::Caller,
@@ -52,6 +53,8 @@ struct Entry {
 pub struct QueryLog {
     entries: Vector<Rc<Entry>>,
     bytes: u64,
+    /// The user's own statements, counted by text, so that they outlast their entries.
+    successes: OrdMap<Fingerprint, usize>,
 }
 
 impl Entry {
@@ -61,10 +64,14 @@ impl Entry {
 }
 
 impl QueryLog {
-    /// The text of each statement that did not fail.
-    pub fn succeeded(&self) -> impl Iterator<Item = &str> {
-        self.entries.iter().filter(|entry| entry.error.is_none()).map(|entry| entry.text.as_str())
+    /// How often the user has run `text` without failing.
+    pub fn successes(&self, text: &str) -> usize {
+        self.successes.get(&fingerprint(text)).copied().unwrap_or(0)
     }
+}
+
+fn fingerprint(text: &str) -> Fingerprint {
+    Fingerprint::default().bytes(text.as_bytes())
 }
 
 impl Account {
@@ -92,6 +99,9 @@ impl Account {
             error: error.cloned(),
         };
         let (log, budget) = (&mut self.session.log, self.limits.memory_bytes / TEXTS_SHARE);
+        if error.is_none() && self.session.task.is_none() {
+            *log.successes.entry(fingerprint(text)).or_default() += 1;
+        }
         log.bytes += entry.bytes();
         while (log.entries.len() >= ROWS_KEPT || log.bytes > budget)
             && let Some(oldest) = log.entries.pop_front()
