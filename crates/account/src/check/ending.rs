@@ -73,12 +73,11 @@ impl<'a> Pass<'a> {
             vec![object]
         };
         let statements = members.iter().filter_map(|member| self.history.get(&member.id)).flatten();
-        let changes: Vec<_> =
-            statements.filter(|(_, it)| !suspends(it)).map(|(step, _)| step).collect();
+        let changes = statements.clone().filter(|(_, it)| !suspends(it)).map(|(step, _)| step);
         let place = |step: &Step| (step.script, step.offset);
         // To suspend it and change nothing more is to mean it.
         let suspension = history.iter().rfind(|(_, it)| suspends(it)).map(|(step, _)| place(step));
-        let latest = changes.iter().copied().max_by_key(|step| place(step));
+        let latest = changes.max_by_key(|step| place(step));
         let latest = latest.filter(|step| Some(place(step)) > suspension)?;
 
         let name = spoken(&object.name);
@@ -100,7 +99,8 @@ impl<'a> Pass<'a> {
                 )
             }
         };
-        let in_script = changes.into_iter().filter(|other| other.script == step.script);
+        let in_script =
+            statements.map(|(other, _)| other).filter(|other| other.script == step.script);
         let last = in_script.max_by_key(|other| other.offset).unwrap_or(step);
         let sql =
             format!("ALTER {} {} RESUME", object.kind(), last.name_for(&self.account, object));

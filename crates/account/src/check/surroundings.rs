@@ -21,6 +21,7 @@ use super::{
 use crate::{
     account::Account,
     catalog::{Object, ObjectId, Path, missing_object},
+    objects::iceberg::{self, Iceberg},
     refresh::graph::with_inputs,
     scope::Scope,
     sort,
@@ -68,8 +69,20 @@ impl<'a> Pass<'a> {
         }
         match missing {
             Some(("Object", name)) => self.stand_in_for(step, statement, error, &name).is_ok(),
-            _ => false,
+            _ => self.take_for_iceberg(statement).is_some(),
         }
+    }
+
+    /// An assumed table is a standard one until the script says ALTER ICEBERG TABLE of it.
+    fn take_for_iceberg(&mut self, statement: &Parsed<Statement>) -> Option<()> {
+        let Statement::Alter(alter) = &*statement.ast else { return None };
+        let object = self.account.locate_named(&alter.object).ok()?;
+        let is_misjudged = self.stand_ins.contains_key(&object.id)
+            && object.iceberg().is_none()
+            && iceberg::check_keywords(object, statement).is_err();
+        let id = is_misjudged.then_some(object.id)?;
+        self.account.catalog.table_mut(id).ok()?.iceberg = Some(Iceberg::default());
+        Some(())
     }
 
     /// Whether the script is wrong to use something that it has not created.

@@ -236,7 +236,11 @@ fn task_never_resumed() {
         "CREATE TASK a $w SCHEDULE = '1 hour' AS SELECT 1; CREATE TASK b $w AFTER a AS SELECT 2;";
     assert_rule(
         "task_never_resumed",
-        &[&format!("{graph} ALTER TASK b RESUME"), &format!("{graph} ALTER TASK a RESUME")],
+        &[
+            &format!("{graph} ALTER TASK b RESUME"),
+            &format!("{graph} ALTER TASK a RESUME"),
+            &format!("{graph} ALTER TASK b SUSPEND"),
+        ],
         &[
             &format!("{graph} SELECT SYSTEM$TASK_DEPENDENTS_ENABLE('a'); ALTER TASK a SUSPEND"),
             "CREATE TASK by_hand $w AS SELECT 1",
@@ -254,6 +258,16 @@ fn task_never_resumed() {
             &format!("{paused} ALTER TASK b SUSPEND"),
             &format!("{paused} ALTER TASK b MODIFY AS SELECT 3; ALTER TASK a RESUME"),
         ],
+    );
+}
+
+#[test]
+fn an_assumed_table_may_be_an_iceberg_table() {
+    let keyed = "ALTER ICEBERG TABLE events ADD PRIMARY KEY (id) RELY;";
+    assert_rule(
+        "rely_key_broken",
+        &[&format!("{keyed} INSERT INTO events (id) VALUES (1), (1)")],
+        &[&format!("{keyed} INSERT INTO events (id) VALUES (1), (2)")],
     );
 }
 

@@ -25,7 +25,7 @@ use crate::{
 /// The volume that every account has.
 const MANAGED: &str = "SNOWFLAKE_MANAGED";
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Iceberg {
     /// `None` is Snowflake's own storage.
     volume: Option<ObjectId>,
