@@ -170,12 +170,16 @@ impl<'a> Actor<'a> {
             return Ok(());
         }
         let (kind, name) = (source.kind(), self.catalog.full_name(source));
+        let keywords = match kind {
+            ObjectKind::Table => source.table_keywords().into(),
+            _ => kind.to_string(),
+        };
         Err(Diagnostic::compilation(format_args!(
             "Change tracking is not enabled on {} '{name}'. Insufficient privileges to enable it.",
             noun(kind)
         ))
         .help(format!(
-            "Only its owner, {}, can: ALTER {kind} {name} SET CHANGE_TRACKING = TRUE.",
+            "Only its owner, {}, can: ALTER {keywords} {name} SET CHANGE_TRACKING = TRUE.",
             self.catalog.name_of(source.rights.owner)
         )))
     }

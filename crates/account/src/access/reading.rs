@@ -30,13 +30,14 @@ impl Use {
         let privilege = usual(object.kind());
         let outcome = match self.within {
             None => actor.check(object, privilege),
-            Some(definer) => {
-                let owner = Identity::of_role(catalog.object(definer)?.rights.owner);
-                Actor::of(catalog, &owner).check(object, privilege)
-            }
+            Some(definer) => owner_of(catalog, definer)?.check(object, privilege),
         };
         outcome.map_err(|error| error.at(self.span))
     }
+}
+
+fn owner_of(catalog: &Catalog, definer: ObjectId) -> Result<Actor<'_>> {
+    Ok(Actor::of(catalog, &Identity::of_role(catalog.object(definer)?.rights.owner)))
 }
 
 /// Follows the binding of one statement.
@@ -66,6 +67,14 @@ impl<'a> Reader<'a> {
 
     pub fn leave(&self) {
         self.definers.borrow_mut().pop();
+    }
+
+    /// Whose rights count for what is named now.
+    pub fn current<'b>(&self, account: &'b Account) -> Result<Actor<'b>> {
+        match self.definers.borrow().last() {
+            Some(&(definer, _)) => owner_of(&account.catalog, definer),
+            None => Ok(account.actor()),
+        }
     }
 
     pub fn mention(&self, catalog: &Catalog, object: &Object, span: Span) -> Result<()> {

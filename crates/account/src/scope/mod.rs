@@ -213,7 +213,9 @@ impl query::Catalog for Scope<'_> {
 
     fn stage(&self, staged: &query::Staged, namespace: &Namespace) -> Result<Relation> {
         self.refuse_in_definition("a stage")?;
-        Ok(Relation::Rows(Rc::new(self.account.read_stage(staged, namespace, self.context())?)))
+        let actor = self.reader.current(self.account)?;
+        let rows = self.account.read_stage(&actor, staged, namespace, self.context())?;
+        Ok(Relation::Rows(Rc::new(rows)))
     }
 
     fn snapshot(&self, source: &Source) -> Result<Snapshot> {

@@ -108,6 +108,29 @@ fn a_load_takes_usage_on_its_file_format_and_its_functions() {
 }
 
 #[test]
+fn a_view_reads_a_stage_and_its_file_format_with_its_owners_rights() {
+    let mut lab = as_reader(
+        "CREATE FILE FORMAT f TYPE = CSV; CREATE STAGE files FILE_FORMAT = f;
+         COPY INTO @files/one FROM (SELECT 7);
+         CREATE VIEW v AS SELECT $1 AS n FROM @files; GRANT SELECT ON VIEW v TO ROLE reader",
+    );
+    assert_eq!(lab.run("SELECT n FROM v").rows, Some(vec![vec![Some("7".to_owned())]]));
+    assert!(lab.error("SELECT $1 FROM @files").help.unwrap().contains("lacks READ ON STAGE"));
+}
+
+#[test]
+fn the_advice_to_track_an_iceberg_table_is_sql_that_its_owner_can_run() {
+    let mut lab = as_reader(
+        "CREATE ICEBERG TABLE t (n INT); GRANT SELECT ON TABLE t TO ROLE reader;
+         GRANT CREATE STREAM ON SCHEMA public TO ROLE reader",
+    );
+    let stream = "CREATE STREAM s ON TABLE t";
+    let help = lab.error(stream).help.unwrap();
+    let advice = help.split_once("can: ").unwrap().1.trim_end_matches('.');
+    lab.run(&format!("USE ROLE ACCOUNTADMIN; {advice}; USE ROLE reader; {stream}"));
+}
+
+#[test]
 fn a_procedure_keeps_its_owners_role_though_its_caller_does_not_hold_that() {
     let mut lab = Lab::with(
         "CREATE ROLE keeper; CREATE ROLE spare;

@@ -11,6 +11,7 @@ use lagline_syntax::{
 };
 
 use crate::{
+    access::Actor,
     account::Account,
     catalog::{Body, ObjectId},
     result::{Instant, Report},
@@ -93,14 +94,14 @@ impl Account {
             return Ok(FormatChoice::Inline(Rc::new(format)));
         };
         let choice = FormatChoice::Named { name, home: self.namespace(), changes: options };
-        self.usable_format(&choice).map(|_| choice)
+        self.usable_format(&self.actor(), &choice).map(|_| choice)
     }
 
     /// As [`format_of`](Self::format_of), for a statement that needs USAGE on a named one.
-    fn usable_format(&self, choice: &FormatChoice) -> Result<Rc<FileFormat>> {
+    fn usable_format(&self, actor: &Actor, choice: &FormatChoice) -> Result<Rc<FileFormat>> {
         if let FormatChoice::Named { name, home, .. } = choice {
             let format = self.catalog.lookup(ObjectKind::FileFormat, name, home, true)?;
-            self.actor().check(format, "USAGE").map_err(|error| error.at(name.span))?;
+            actor.check(format, "USAGE").map_err(|error| error.at(name.span))?;
         }
         self.format_of(choice)
     }
@@ -121,13 +122,14 @@ impl Account {
     /// The statement's own format beats the stage's. `span` is the mention of the stage.
     pub fn format_for(
         &self,
+        actor: &Actor,
         own: Option<&[ast::FileOption]>,
         stage: &FormatChoice,
         span: Span,
     ) -> Result<Rc<FileFormat>> {
         match own {
             Some(written) => self.format_of(&self.choose_format(written)?),
-            None => self.usable_format(stage).map_err(|error| error.relocated(span)),
+            None => self.usable_format(actor, stage).map_err(|error| error.relocated(span)),
         }
     }
 }

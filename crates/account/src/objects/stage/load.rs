@@ -154,7 +154,8 @@ impl Account {
     }
 
     fn origin(&self, staged: &Staged, options: &CopyOptions) -> Result<Origin> {
-        let mut located = self.locate_with_arguments(staged, &self.namespace())?;
+        let actor = self.actor();
+        let mut located = self.locate_with_arguments(&actor, staged, &self.namespace())?;
         for option in options.others.iter().map(option) {
             match (&*option.name, option.value) {
                 ("PATTERN", OptionValue::Text(text)) => located.selection.pattern = Some(text),
@@ -169,7 +170,7 @@ impl Account {
             }
         }
         let span = staged.location.span;
-        let format = self.format_for(options.format.as_deref(), &located.format, span)?;
+        let format = self.format_for(&actor, options.format.as_deref(), &located.format, span)?;
         Ok(Origin { located, format, width: staged.width })
     }
 

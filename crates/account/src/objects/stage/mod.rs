@@ -22,6 +22,7 @@ use lagline_syntax::{
 use self::store::Place;
 pub use self::store::Store;
 use crate::{
+    access::Actor,
     account::Account,
     catalog::{Body, Object, ObjectId, is_missing},
     objects::{
@@ -150,6 +151,7 @@ impl Account {
     /// As [`locate_stage`](Self::locate_stage), for a statement that needs READ or WRITE on it.
     fn open_stage(
         &self,
+        actor: &Actor,
         location: &Location,
         home: &Namespace,
         privilege: &str,
@@ -161,7 +163,7 @@ impl Account {
             (None, &Place::Object(table)) => (table, "OWNERSHIP"),
             (None, _) => return Ok(located),
         };
-        let allowed = self.actor().check(self.catalog.object(id)?, privilege);
+        let allowed = actor.check(self.catalog.object(id)?, privilege);
         allowed.map(|()| located).map_err(|error| error.at(location.span))
     }
 

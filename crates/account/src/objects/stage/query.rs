@@ -14,15 +14,21 @@ use lagline_syntax::{Name, parse_name};
 use lagline_value::{Row, Value};
 
 use super::Located;
-use crate::{account::Account, objects::file_format::FormatChoice, scope::Scope};
+use crate::{access::Actor, account::Account, objects::file_format::FormatChoice, scope::Scope};
 
 /// No object has this id.
 const FED: u64 = u64::MAX;
 
 impl Account {
-    pub fn read_stage(&self, staged: &Staged, namespace: &Namespace, cx: &Context) -> Result<Rows> {
-        let located = self.locate_with_arguments(staged, namespace)?;
-        let format = self.format_for(None, &located.format, staged.location.span)?;
+    pub fn read_stage(
+        &self,
+        actor: &Actor,
+        staged: &Staged,
+        namespace: &Namespace,
+        cx: &Context,
+    ) -> Result<Rows> {
+        let located = self.locate_with_arguments(actor, staged, namespace)?;
+        let format = self.format_for(actor, None, &located.format, staged.location.span)?;
         let scan = Scan { format: &format, width: staged.width, now: self.now };
         let (files, _) = self.staged.files(&located.place).select(&located.selection, cx)?;
         let rows = scan.rows(&files, self.run_limits().memory_bytes)?;
@@ -34,10 +40,11 @@ impl Account {
     /// Applies `(FILE_FORMAT => 'name', PATTERN => 'regex')`.
     pub(super) fn locate_with_arguments(
         &self,
+        actor: &Actor,
         staged: &Staged,
         home: &Namespace,
     ) -> Result<Located> {
-        let mut located = self.open_stage(&staged.location, home, "READ")?;
+        let mut located = self.open_stage(actor, &staged.location, home, "READ")?;
         for Argument { name, datum, span } in &staged.arguments {
             match (name.as_deref(), &datum.value) {
                 (Some("FILE_FORMAT"), Value::Str(format)) => {

@@ -45,7 +45,8 @@ impl Account {
     }
 
     fn select(&self, written: &ast::Selection, privilege: &str) -> Result<(Located, Vec<File>)> {
-        let mut located = self.open_stage(&written.location, &self.namespace(), privilege)?;
+        let mut located =
+            self.open_stage(&self.actor(), &written.location, &self.namespace(), privilege)?;
         let (pattern, span) = written.pattern.clone().unzip();
         located.selection.pattern = pattern;
         let files = self.staged.files(&located.place);
@@ -54,8 +55,10 @@ impl Account {
     }
 
     fn unload(&mut self, ast::Unload { into, query, options }: &ast::Unload) -> Result<Rows> {
-        let located = self.open_stage(into, &self.namespace(), "WRITE")?;
-        let format = self.format_for(options.format.as_deref(), &located.format, into.span)?;
+        let actor = self.actor();
+        let located = self.open_stage(&actor, into, &self.namespace(), "WRITE")?;
+        let format =
+            self.format_for(&actor, options.format.as_deref(), &located.format, into.span)?;
         let options: Vec<_> = options.others.iter().map(option).collect();
         let options = self.noting(|notices| UnloadOptions::new(&options, notices))?;
         let Rows { columns, rows } = self.consuming_query(query)?;
