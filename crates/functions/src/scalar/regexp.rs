@@ -186,26 +186,32 @@ fn instr(a: &Args) -> Result<Value> {
 fn replace(a: &Args) -> Result<Value> {
     let (pattern, (before, searched)) = (pattern(a, 5, false)?, subject(a, 3)?);
     let (skip, take) = if a.int_or(4, 0)? == 0 { (0, usize::MAX) } else { (skipped(a, 4)?, 1) };
+    let template = a.text_or(2, "")?;
+    // A reference to an empty group adds nothing, so the limit on size would never stop it.
+    within_reach(a, searched.len().min(take), template.matches('\\').count())?;
     let (mut out, mut copied) = (before.to_owned(), 0);
     for found in pattern.regex.captures_iter(searched).skip(skip).take(take) {
         let Some(whole) = found.get(0) else { continue };
         out.push_str(&searched[copied..whole.start()]);
-        expand(a.text_or(2, "")?, &found, &mut out)?;
+        expand(template, &found, &mut out)?;
         copied = whole.end();
     }
     text(out + &searched[copied..])
 }
 
 /// Appends `template`, with each `\n` replaced by that group.
-fn expand(template: &str, found: &Captures, out: &mut String) -> Result<()> {
-    let mut chars = template.chars();
-    while let Some(c) = chars.next() {
-        let escaped = if c == '\\' { chars.next() } else { None };
-        match escaped.and_then(|c| c.to_digit(10)) {
+fn expand(mut template: &str, found: &Captures, out: &mut String) -> Result<()> {
+    while let Some((literal, rest)) = template.split_once('\\') {
+        out.push_str(literal);
+        let mut rest = rest.chars();
+        let escaped = rest.next().unwrap_or('\\');
+        match escaped.to_digit(10) {
             Some(group) => out.push_str(found.get(group as usize).map_or("", |m| m.as_str())),
-            None => out.push(escaped.unwrap_or(c)),
+            None => out.push(escaped),
         }
         reserve(out.len() as u64)?;
+        template = rest.as_str();
     }
-    Ok(())
+    out.push_str(template);
+    reserve(out.len() as u64)
 }
