@@ -74,6 +74,11 @@ impl<'a> Actor<'a> {
         Self { catalog, role: identity.role, roles: catalog.held_by(&holders) }
     }
 
+    /// The role that owns `object`, without secondary roles.
+    pub(super) fn owner_of(catalog: &'a Catalog, object: &Object) -> Self {
+        Self::of(catalog, &Identity::of_role(object.rights.owner))
+    }
+
     pub fn has_role(&self, role: ObjectId) -> bool {
         self.roles.contains(&role)
     }

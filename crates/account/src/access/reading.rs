@@ -9,7 +9,7 @@ use lagline_syntax::ast::{self, ObjectKind};
 use sqlparser::ast::MergeAction;
 
 use crate::{
-    access::{Actor, Identity, USAGE, actor::usual},
+    access::{Actor, USAGE, actor::usual},
     account::Account,
     catalog::{Catalog, Object, ObjectId},
 };
@@ -30,14 +30,12 @@ impl Use {
         let privilege = usual(object.kind());
         let outcome = match self.within {
             None => actor.check(object, privilege),
-            Some(definer) => owner_of(catalog, definer)?.check(object, privilege),
+            Some(definer) => {
+                Actor::owner_of(catalog, catalog.object(definer)?).check(object, privilege)
+            }
         };
         outcome.map_err(|error| error.at(self.span))
     }
-}
-
-fn owner_of(catalog: &Catalog, definer: ObjectId) -> Result<Actor<'_>> {
-    Ok(Actor::of(catalog, &Identity::of_role(catalog.object(definer)?.rights.owner)))
 }
 
 /// Follows the binding of one statement.
@@ -72,7 +70,9 @@ impl<'a> Reader<'a> {
     /// Whose rights count for what is named now.
     pub fn current<'b>(&self, account: &'b Account) -> Result<Actor<'b>> {
         match self.definers.borrow().last() {
-            Some(&(definer, _)) => owner_of(&account.catalog, definer),
+            Some(&(definer, _)) => {
+                Ok(Actor::owner_of(&account.catalog, account.catalog.object(definer)?))
+            }
             None => Ok(account.actor()),
         }
     }

@@ -109,7 +109,7 @@ impl Account {
     pub fn check_may_track(&self, table: &Object, binding: &Binding) -> Result<()> {
         let untracked = binding.feeds.iter().filter(|feed| !feed.is_tracked);
         for feed in untracked {
-            let owner = Actor::of(&self.catalog, &Identity::of_role(table.rights.owner));
+            let owner = Actor::owner_of(&self.catalog, table);
             owner
                 .check_may_track(self.catalog.object(feed.object)?)
                 .map_err(|error| error.at(binding.sources()[feed.source].span))?;
