@@ -1,6 +1,6 @@
 //! The playground and the widget: Yew components that drive the engine in a Web Worker.
 //!
-//! It depends on `lagline-views` and `lagline-lesson`, never on the engine. Data goes round one way:
+//! It speaks to the engine in `lagline-views` alone, and never links it. Data goes round one way:
 //! [`components`] draw the [`state`] and call the [`session`]; the session asks the [`engine`],
 //! passes the work to [`saved`], and hands what it learns to the reducer.
 
@@ -10,8 +10,6 @@ mod dbt;
 mod embedding;
 mod engine;
 mod examples;
-mod format;
-mod geometry;
 mod hooks;
 mod lesson;
 mod run;
@@ -20,9 +18,7 @@ mod samples;
 mod saved;
 mod session;
 mod state;
-mod text;
 mod theme;
-mod words;
 mod zip;
 
 use wasm_bindgen::prelude::wasm_bindgen;

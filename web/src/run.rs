@@ -2,10 +2,9 @@
 
 use std::rc::Rc;
 
+use lagline_display::{format, text};
 use lagline_views::{Cell, Column, ErrorKind, Fix, Outcome, Position, Range, Severity};
 use serde::Serialize;
-
-use crate::{format, text};
 
 const ALREADY_EXISTS: &str = "002002";
 
@@ -281,10 +280,10 @@ fn sentence(columns: &[Column], row: &[Cell]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use lagline_display::text;
     use lagline_views::{Column, Edit, Error, ErrorKind, Fix, Outcome, Position, Range};
 
     use super::{Answer, Run};
-    use crate::text;
 
     fn at(start: u32, end: u32) -> Position {
         Position { line: 1, column: 1, range: Range { start, end } }

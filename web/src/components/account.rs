@@ -1,5 +1,6 @@
 //! The account around the tables: role and warehouse, credits, every object, and the outbox.
 
+use lagline_display::{format, words};
 use lagline_views::{CatalogEntry, Context, Message, Millis};
 use yew::prelude::{Html, Properties, component, html, use_state};
 
@@ -9,7 +10,6 @@ use crate::engine::calls::{self, AccountList};
 use crate::hooks::{use_session, use_view};
 use crate::session::Session;
 use crate::state::{Action, Pane};
-use crate::{format, words};
 
 /// Of objects, and of messages.
 const MOST_LISTED: usize = 1000;

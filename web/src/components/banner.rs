@@ -1,14 +1,13 @@
 //! Lines under the header about the work as a whole. They stay until they are answered.
 
+use lagline_display::format;
 use lagline_views::Millis;
-
 use yew::prelude::{Html, Properties, component, html};
 
 use super::controls::icon_button;
 use super::icon::Icon;
 use super::share::Share;
 use super::update::UpdateBanner;
-use crate::format;
 use crate::hooks::{use_now, use_session};
 use crate::saved::{SaveState, WorkspaceStatus};
 use crate::session::Session;

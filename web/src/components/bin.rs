@@ -1,9 +1,9 @@
 //! The workspaces that were deleted. Each stays until it is restored, or deleted for good.
 
 use js_sys::Date;
+use lagline_display::format;
 use yew::prelude::{Html, Properties, component, html, use_state_eq};
 
-use crate::format;
 use crate::hooks::use_session;
 use crate::saved::Record;
 use crate::session::Session;

@@ -1,11 +1,11 @@
 //! Asks what should become of the future, when something is about to change the past.
 
+use lagline_display::format;
 use lagline_views::Millis;
 use yew::prelude::{Html, Properties, component, html, use_effect_with};
 
 use super::dialog::Dialog;
 use super::menu;
-use crate::format;
 use crate::hooks::use_session;
 use crate::session::Choice;
 use crate::state::Action;

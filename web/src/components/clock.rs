@@ -1,15 +1,15 @@
 //! The simulated clock and the ways to move it.
 
+use lagline_display::format::{self, DAY, HOUR, MINUTE};
+use lagline_display::words;
 use lagline_views::Millis;
 use yew::prelude::{Html, Properties, component, html};
 
 use super::controls::select;
 use super::icon::Icon;
-use crate::format::{self, DAY, HOUR, MINUTE};
 use crate::hooks::use_session;
 use crate::session::Session;
 use crate::state::{Action, Activity, Clock, Progress};
-use crate::words;
 
 const JUMPS: [(Millis, &str, &str); 3] =
     [(MINUTE, "+1m", "Jump 1 minute"), (HOUR, "+1h", "Jump 1 hour"), (DAY, "+1d", "Jump 1 day")];

@@ -1,11 +1,11 @@
 //! Small pieces that several panes share.
 
+use lagline_display::{format, text};
 use lagline_views::Range;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::{AttrValue, Callback, Event, Html, TargetCast, classes, html};
 
 use super::icon::Icon;
-use crate::{format, text};
 
 /// Shows "None" while `current` is not among the options.
 pub fn select<T: Clone + PartialEq + 'static>(

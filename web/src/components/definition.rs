@@ -1,10 +1,10 @@
 //! A table's CREATE statement, with its settings as they stand now.
 
+use lagline_display::{format, text, words};
 use lagline_views::{Dynamic, Node};
 use yew::prelude::{Html, html};
 
 use super::controls::underlined;
-use crate::{format, text, words};
 
 pub fn definition(node: &Node) -> Html {
     let dynamic = node.dynamic.as_ref();

@@ -39,7 +39,7 @@ pub fn ExportTool() -> Html {
         }
     };
     let clock = session.state().clock.clone();
-    let viewed = clock.present.map(|_| crate::format::timestamp(clock.now));
+    let viewed = clock.present.map(|_| lagline_display::format::timestamp(clock.now));
     let onclick = export.ok().cloned().map(|export| {
         Callback::from(move |_| {
             if save(&export).is_none() {

@@ -1,10 +1,10 @@
 //! Tables of values: a query's result, and rows with their changes and frozen region marked.
 
+use lagline_display::format;
 use lagline_views::{Cell, Column, Grid, GridRow, Mark};
 use yew::prelude::{Classes, Html, classes, html};
 
 use super::icon::Icon;
-use crate::format;
 
 /// In characters. A value that has the grid to itself, such as a plan or DDL, is shown at length.
 const LONGEST_ALONE: usize = 50_000;

@@ -1,17 +1,18 @@
 //! The bar along the top. On a narrow screen its entries fold into one menu.
 
+use lagline_display::format;
 use yew::prelude::{Html, Properties, component, html};
 
 use super::icon::Icon;
 use super::lesson::LessonsMenu;
 use super::menu::{self, Menu};
 use super::workspaces::WorkspaceMenu;
+use crate::examples;
 use crate::hooks::{use_narrow, use_session};
 use crate::saved::WorkspaceStatus;
 use crate::session::Session;
 use crate::state::{Action, Pane, Tool};
 use crate::theme::Theme;
-use crate::{examples, format};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use lagline_display::words;
 use lagline_views::{Dynamic, Millis, Node, NodeKind, NodeState};
 use yew::prelude::{Html, Properties, component, html, use_memo};
 
@@ -15,7 +16,6 @@ use super::steps::Steps;
 use crate::hooks::use_session;
 use crate::session::Session;
 use crate::state::{Action, RefreshKey, Tab};
-use crate::words;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {

@@ -1,11 +1,11 @@
 //! The keys that work in the graph and the timeline, and the list of all keys.
 
+use lagline_display::geometry::Point;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::{Callback, Html, KeyboardEvent, TargetCast, html};
 
 use super::lens::{self, Gesture};
-use crate::geometry::Point;
 use crate::session::Session;
 use crate::state::{Action, Tool};
 

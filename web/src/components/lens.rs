@@ -6,12 +6,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use gloo_events::{EventListener, EventListenerOptions};
+use lagline_display::geometry::Point;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, MouseEvent, PointerEvent, WheelEvent};
 use yew::prelude::{Callback, Html, KeyboardEvent, NodeRef, hook, html};
 use yew::prelude::{use_effect_with, use_mut_ref};
-
-use crate::geometry::Point;
 
 /// What a button or a key zooms by.
 const ZOOM_STEP: f64 = 1.5;

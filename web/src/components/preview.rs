@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use lagline_display::{format, text, words};
 use lagline_views::{Effect, Impact, NodeKind, Range, TableImpact};
 use yew::prelude::{Html, classes, component, html, use_memo, use_state};
 
@@ -12,7 +13,6 @@ use crate::engine::calls;
 use crate::hooks::{use_session, use_view};
 use crate::session::Session;
 use crate::state::Action;
-use crate::{format, text, words};
 
 /// How many of the statements are quoted.
 const QUOTED: usize = 4;

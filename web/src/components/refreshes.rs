@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use lagline_display::{format, words};
 use lagline_views::{Millis, Node, Refresh, RefreshAction, RefreshState};
 use yew::prelude::{Html, Properties, component, html, use_state};
 
@@ -11,7 +12,6 @@ use crate::engine::calls;
 use crate::hooks::{use_session, use_view};
 use crate::session::Session;
 use crate::state::{Action, RefreshKey};
-use crate::{format, words};
 
 const BATCH: u32 = 100;
 

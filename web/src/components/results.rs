@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use lagline_display::{format, text};
 use lagline_views::{Fix, Range, Severity};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
@@ -17,7 +18,6 @@ use crate::hooks::use_session;
 use crate::run::{Answer, Finding, Run, Statement};
 use crate::session::Session;
 use crate::state::Activity;
-use crate::{format, text};
 
 /// A long script shows its last statements, and the first that have something to say.
 const MOST_LISTED: usize = 200;

@@ -1,12 +1,12 @@
 //! The link to a workspace, with what is in it. Nothing is copied until the visitor has seen that.
 
+use lagline_display::format;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::HtmlInputElement;
 use yew::prelude::{FocusEvent, Html, Properties, TargetCast, component, html, use_state};
 
 use super::controls::checkbox;
 use crate::browser::address;
-use crate::format;
 use crate::hooks::use_session;
 use crate::state::{Action, Offer, Tool};
 

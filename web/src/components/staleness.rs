@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use lagline_display::{format, words};
 use lagline_views::{Cause, CauseKind, Cure, Millis, Node, NodeState};
 use yew::prelude::{Html, Properties, component, html};
 
@@ -12,7 +13,6 @@ use crate::engine::calls;
 use crate::hooks::{use_now, use_session, use_view};
 use crate::session::Session;
 use crate::state::{Action, RefreshKey, Tool};
-use crate::{format, words};
 
 /// Opens the answer for a table, now or `at` a past moment.
 pub fn ask(node: &Node, at: Option<Millis>) -> Action {

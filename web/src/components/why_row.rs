@@ -1,5 +1,6 @@
 //! "Why is this row here?": the rows behind one row of a dynamic table, a level at a time.
 
+use lagline_display::format;
 use lagline_views::{GridRow, LineageTable, Mark, Operation, RowChoice};
 use lagline_views::{RowGroup, RowLineage, RowRole, TableRows};
 use yew::prelude::{Html, Properties, classes, component, html};
@@ -8,7 +9,6 @@ use super::controls::empty;
 use super::dialog::Dialog;
 use super::grid;
 use crate::engine::calls;
-use crate::format;
 use crate::hooks::{use_session, use_view};
 use crate::session::Session;
 use crate::state::{Action, RefreshKey, Tool};

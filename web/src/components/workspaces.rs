@@ -1,6 +1,7 @@
 //! The open workspace's menu, and the list of them all.
 
 use js_sys::Date;
+use lagline_display::format;
 use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::{Callback, Event, Html, KeyboardEvent, Properties, SubmitEvent};
 use yew::prelude::{component, html, use_effect_with, use_mut_ref, use_node_ref, use_state_eq};
@@ -10,7 +11,6 @@ use super::bin::Bin;
 use super::dialog::Dialog;
 use super::menu::Menu;
 use crate::browser::files;
-use crate::format;
 use crate::hooks::use_session;
 use crate::saved::{FILE_EXTENSION, LONGEST_NAME, Record, SaveState, UNTITLED, WorkspaceStatus};
 use crate::session::Session;

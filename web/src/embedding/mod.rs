@@ -6,6 +6,7 @@ use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use serde::Deserialize;
+pub use snippet::{Snippet, site_of};
 use wasm_bindgen::JsValue;
 use wasm_bindgen::prelude::wasm_bindgen;
 use web_sys::Element;
@@ -15,7 +16,6 @@ use crate::browser::host::Host;
 use crate::components::{Widget, WidgetProps};
 use crate::session::Session;
 use crate::state::Action;
-pub use snippet::{Snippet, site_of};
 
 /// What the element's attributes come to. `web/widget/mount.js` has checked them.
 #[derive(Debug, Default, PartialEq, Eq, Deserialize)]

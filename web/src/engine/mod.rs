@@ -16,12 +16,12 @@ use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::rc::Rc;
 
+pub use calls::Call;
 use gloo_timers::callback::Interval;
 use lagline_views::{Request, Response};
+pub use slicer::Slicer;
 
 use crate::browser::worker::{Ending, Worker};
-pub use calls::Call;
-pub use slicer::Slicer;
 
 /// A request counts as stalled after this many milliseconds without an answer.
 const STALL_TIMEOUT: u32 = 1500;

@@ -6,7 +6,6 @@ use std::rc::Rc;
 
 use lagline_lesson::{Goal, Lesson, Problem, Step};
 use serde::{Deserialize, Serialize};
-
 pub use source::{COURSE, Source};
 
 /// A lesson in hand.

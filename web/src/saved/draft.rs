@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
+use lagline_display::text;
 use lagline_views::{Pieces, Range};
 
 use super::format::work::{Journal, Work};
 use crate::examples::{self, Example};
-use crate::text;
 
 /// All of the open [`Work`] but its text, which is in the editor.
 #[derive(Default)]
@@ -87,7 +87,7 @@ mod tests {
         let range = draft.append_if_hidden("SELECT 2;").unwrap();
         let script = draft.work(|| "the next workspace's".into()).text;
         assert_eq!(script, "SELECT 1\n;\n\nSELECT 2;\n");
-        assert_eq!(crate::text::slice(&script, range), "SELECT 2;");
+        assert_eq!(lagline_display::text::slice(&script, range), "SELECT 2;");
     }
 
     #[test]

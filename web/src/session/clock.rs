@@ -3,6 +3,7 @@
 //! In the past, each of these walks through what was recorded.
 
 use gloo_timers::future::TimeoutFuture;
+use lagline_display::format::{self, SECOND};
 use lagline_views::{Freshness, Millis, Progress};
 use wasm_bindgen_futures::spawn_local;
 
@@ -10,7 +11,6 @@ use super::progress::LONGEST_FRAME;
 use super::{Failure, Session};
 use crate::browser::time::{FRAME, real_time};
 use crate::engine::{Slicer, calls};
-use crate::format::{self, SECOND};
 use crate::state::{Action, Activity, Clock};
 
 const FRAMES_BETWEEN_SAVES: u32 = 30;

@@ -3,14 +3,15 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use lagline_display::format;
 use lagline_views::{Decoded, ImportPlan, ImportRequest, MAX_IMPORT_BYTES, StagedFile};
 use web_sys::File;
 
 use super::{CommandResult, Failure, Session};
 use crate::browser::files;
 use crate::engine::{EngineError, calls};
+use crate::saved;
 use crate::state::{Action, Activity, Banner, Tab, Tool};
-use crate::{format, saved};
 
 const SCRIPTS: &[&str] = &[".sql", ".ddl", ".ipynb"];
 /// These hold an article or a table, and only what is in them says which.

@@ -5,6 +5,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use lagline_display::text;
 use lagline_lesson::{Goal, MAX_BYTES, Place, Task, View, is_slug};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::File;
@@ -15,7 +16,6 @@ use crate::engine::calls;
 use crate::lesson::{Card, Marks, Source};
 use crate::saved::{Handle, Load, SaveState, Work, lesson_progress, save_lesson_progress};
 use crate::state::{Action, Activity, Banner, Pane, Tab};
-use crate::text;
 
 /// What a starter leaves for the learner to fill in.
 const BLANK: &str = "...";

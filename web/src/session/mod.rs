@@ -26,6 +26,7 @@ use std::rc::{Rc, Weak};
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
 use gloo_timers::callback::Timeout;
+pub use rewind::Choice;
 use wasm_bindgen_futures::spawn_local;
 use yew::Callback;
 
@@ -36,7 +37,6 @@ use crate::engine::{Call, Engine, EngineError, Stall, calls};
 use crate::saved::{Autosave, Draft};
 use crate::state::{Action, Activity, Banner, Sizes, State};
 use crate::theme::Theme;
-pub use rewind::Choice;
 
 /// A cheap handle. The playground has one session, and so has each widget.
 #[derive(Clone)]

@@ -1,12 +1,12 @@
 //! Asks for long work in slices, so that the page can show progress and Stop always answers.
 //! Slicing never alters a run.
 
+use lagline_display::format;
 use lagline_views::{Job, LEFT_BEHIND, Notice, Outcome, Slice};
 
 use super::{CommandResult, Failure, Session};
 use crate::browser::time::real_time;
 use crate::engine::{Slicer, calls};
-use crate::format;
 use crate::state::{Action, Progress};
 
 /// In real milliseconds. A slower frame slows the clock down rather than making it leap. Long work

@@ -1,11 +1,11 @@
 //! Views the past, and asks what should become of the future before anything is changed there.
 
 use futures::channel::oneshot;
+use lagline_display::format;
 use lagline_views::Millis;
 
 use super::{CommandResult, Failure, Session};
 use crate::engine::{Slicer, calls};
-use crate::format;
 use crate::state::{Action, Banner, Tool};
 
 /// What to do about a change that is made in the past.

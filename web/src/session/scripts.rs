@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use lagline_display::text;
 use lagline_views::{Fix, LEFT_BEHIND, Node, NodeKind, Range, STALE_READ};
 
 use super::{CommandResult, Failure, Session};
@@ -10,7 +11,6 @@ use crate::engine::calls;
 use crate::examples::{Example, Prompt};
 use crate::run::Run;
 use crate::state::{Action, Activity, Banner};
-use crate::text;
 
 /// Of each result. The Rows tab pages through a whole table.
 const ROWS_SHOWN: u32 = 200;

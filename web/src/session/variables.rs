@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
+use lagline_display::text;
 use lagline_views::{Edit, Fix, Range};
 
 use super::{CommandResult, Failure, Session};
 use crate::engine::calls;
 use crate::state::{Action, Template, Tool};
-use crate::text;
 
 impl Session {
     /// Calls the run off if `range` has variables, and opens the form that goes on with it.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use lagline_display::text;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{HtmlInputElement, HtmlTextAreaElement};
 use yew::prelude::{Callback, Event, Html, InputEvent, Properties, TargetCast, component, html};
@@ -13,7 +14,6 @@ use crate::components::controls::select;
 use crate::dbt::Project;
 use crate::hooks::use_session;
 use crate::state::Action;
-use crate::text;
 
 const PLACEHOLDER: &str = "{{ config(materialized='dynamic_table', target_lag='1 minute') }}\n\n\
                            select * from {{ ref('orders') }}";

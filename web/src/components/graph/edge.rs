@@ -2,15 +2,15 @@
 
 use std::fmt::Write;
 
+use lagline_display::format;
+use lagline_display::geometry::Point;
+use lagline_display::geometry::camera::{Camera, Detail};
+use lagline_display::geometry::dag::Flow;
+use lagline_display::geometry::lineage::Kin;
 use lagline_views::Edge;
 use yew::prelude::{Html, Properties, classes, component, html, use_mut_ref};
 
 use crate::components::controls::changes;
-use crate::format;
-use crate::geometry::Point;
-use crate::geometry::camera::{Camera, Detail};
-use crate::geometry::dag::Flow;
-use crate::geometry::lineage::Kin;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {

@@ -7,6 +7,10 @@ mod viewport;
 
 use std::rc::Rc;
 
+use lagline_display::geometry::Point;
+use lagline_display::geometry::camera::{Camera, Detail};
+use lagline_display::geometry::dag::{self, Flow, Layout};
+use lagline_display::geometry::lineage::{Lineage, lineage, neighbour};
 use lagline_views::{NodeState, ObjectId};
 use web_sys::Element;
 use yew::prelude::{Callback, Html, NodeRef, Properties, classes, component, html};
@@ -18,10 +22,6 @@ use self::node::{Face, NodeCard};
 use self::viewport::{MARGIN, Viewport, use_viewport};
 use super::controls::empty;
 use super::{keys, lens};
-use crate::geometry::Point;
-use crate::geometry::camera::{Camera, Detail};
-use crate::geometry::dag::{self, Flow, Layout};
-use crate::geometry::lineage::{Lineage, lineage, neighbour};
 use crate::hooks::use_session;
 use crate::state::{Action, Graph};
 

@@ -1,17 +1,17 @@
 //! A table in the graph: its name, its lag against its target, its state and its last change.
 
+use lagline_display::geometry::Point;
+use lagline_display::geometry::camera::{Camera, Detail};
+use lagline_display::geometry::dag::{NODE_HEIGHT, NODE_WIDTH};
+use lagline_display::geometry::lineage::Kin;
+use lagline_display::{format, words};
 use lagline_views::{Dynamic, Millis, Node, NodeKind, NodeState, ObjectId};
 use yew::prelude::{Html, Properties, classes, component, html};
 
 use crate::components::controls::{changes, status};
 use crate::components::icon;
-use crate::geometry::Point;
-use crate::geometry::camera::{Camera, Detail};
-use crate::geometry::dag::{NODE_HEIGHT, NODE_WIDTH};
-use crate::geometry::lineage::Kin;
 use crate::hooks::{use_now, use_session};
 use crate::state::{Action, has_rows};
-use crate::{format, words};
 
 /// Where the target's tick stands on a gauge, in percent. The rest is room to be late.
 const TARGET_AT: f64 = 85.0;

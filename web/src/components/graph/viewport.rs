@@ -1,12 +1,12 @@
 //! The part of the graph that is in view. Panning is the browser's own scrolling.
 
+use lagline_display::geometry::Point;
+use lagline_display::geometry::camera::{Camera, Stage};
+use lagline_display::geometry::dag::Layout;
 use web_sys::Element;
 use yew::prelude::{Callback, NodeRef, hook, use_effect_with, use_mut_ref, use_state_eq};
 
 use crate::components::lens::{Gesture, use_gestures};
-use crate::geometry::Point;
-use crate::geometry::camera::{Camera, Stage};
-use crate::geometry::dag::Layout;
 use crate::hooks::use_size;
 
 /// Around the drawing.

@@ -6,6 +6,7 @@ mod preview;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use lagline_display::format;
 use lagline_views::{ImportPlan, ImportRequest, ImportSetting};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::File;
@@ -16,7 +17,6 @@ pub use self::dropping::DropZone;
 use super::controls::select;
 use super::dialog::{Dialog, close_dialog_around};
 use crate::browser::files::chosen;
-use crate::format;
 use crate::hooks::use_session;
 use crate::session::Session;
 use crate::state::{Action, Tool};

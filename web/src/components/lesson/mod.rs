@@ -10,6 +10,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use gloo_timers::callback::Timeout;
+pub use menu::LessonsMenu;
 use web_sys::HtmlElement;
 use yew::prelude::{Callback, Html, MouseEvent, NodeRef, Properties, classes, component, html};
 use yew::prelude::{UseStateHandle, use_effect_with, use_memo, use_node_ref, use_state_eq};
@@ -19,7 +20,6 @@ use crate::hooks::{use_narrow, use_now, use_session};
 use crate::lesson::{Card, Phase, Source};
 use crate::session::Session;
 use crate::state::State;
-pub use menu::LessonsMenu;
 
 /// While the clock plays, a goal is checked at most this often, in real milliseconds.
 const CHECK_EVERY: u32 = 200;

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use lagline_display::format;
 use lagline_lesson::{Goal, Prediction, Step, plain};
 use yew::prelude::{Html, Properties, classes, component, html};
 
@@ -9,7 +10,6 @@ use super::Hands;
 use super::menu::use_course;
 use super::prose::{blocks, code, inlines};
 use crate::components::icon::Icon;
-use crate::format;
 use crate::hooks::use_session;
 use crate::lesson::{Card, Marks, Phase, Source};
 use crate::session::Session;

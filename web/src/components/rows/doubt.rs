@@ -112,7 +112,7 @@ fn bare_number(typed: &str, name: &str) -> Option<Doubt> {
 }
 
 fn on_day(date: NaiveDate, time: &str) -> Reading {
-    Reading { label: crate::format::day(date), text: format!("{date}{time}") }
+    Reading { label: lagline_display::format::day(date), text: format!("{date}{time}") }
 }
 
 /// What the type keeps of a date or time. `None` if it drops nothing but zeros.

@@ -1,5 +1,6 @@
 //! The line under the grid: where the cursor is, and what can be done there.
 
+use lagline_display::format;
 use lagline_views::{CsvSource, Node, Twins};
 use web_sys::HtmlElement;
 use yew::prelude::{Html, Properties, component, html, use_effect_with, use_node_ref};
@@ -8,7 +9,6 @@ use super::doubt::Reading;
 use super::editing::Desk;
 use super::state::{Editing, Event, Mode};
 use crate::components::{csv_button, grid, why_row};
-use crate::format;
 
 pub fn footer(desk: &Desk, node: &Node) -> Html {
     let button = |label: &'static str, act: fn(&Desk)| {

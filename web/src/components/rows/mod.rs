@@ -12,6 +12,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use lagline_display::format;
 use lagline_views::{Node, NodeKind, ObjectId, TableRows};
 use yew::prelude::{
     Html, Properties, component, html, use_effect_with, use_force_update, use_mut_ref,
@@ -24,7 +25,6 @@ use self::state::{Event, Pane};
 use super::controls::{checkbox, empty, icon_button};
 use super::icon::Icon;
 use crate::engine::calls;
-use crate::format;
 use crate::hooks::{use_session, use_view};
 use crate::state::{Action, RefreshKey};
 

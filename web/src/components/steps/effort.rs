@@ -1,9 +1,8 @@
 //! What a refresh took, beside what a full refresh would have.
 
+use lagline_display::format;
 use lagline_views::{Effort, Price, StepThrough};
 use yew::prelude::{Html, html};
-
-use crate::format;
 
 pub fn effort(trace: &StepThrough) -> Html {
     let Some(own) = &trace.effort else { return Html::default() };

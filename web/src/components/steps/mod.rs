@@ -10,6 +10,7 @@ mod route;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use lagline_display::{format, words};
 use lagline_views::{Millis, Node, ObjectId, StepThrough};
 use yew::prelude::{Callback, Html, KeyboardEvent, Properties, component, html};
 use yew::prelude::{use_effect_with, use_node_ref, use_state};
@@ -20,7 +21,6 @@ use super::icon::Icon;
 use crate::engine::calls;
 use crate::hooks::{use_session, use_view};
 use crate::state::{Action, RefreshKey};
-use crate::{format, words};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {

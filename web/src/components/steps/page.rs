@@ -1,5 +1,6 @@
 //! One step: its sentence, its SQL and its rows.
 
+use lagline_display::{format, words};
 use lagline_views::{Grid, Mark, Millis, NamedRefresh, RefreshState, Step, StepKind, StepThrough};
 use yew::prelude::{Callback, Html, html};
 
@@ -8,7 +9,6 @@ use super::route::{Route, Stop};
 use crate::components::controls::excerpt;
 use crate::components::grid;
 use crate::components::icon::Icon;
-use crate::{format, words};
 
 pub fn page(route: Route, go: &Callback<Stop>) -> Html {
     let (Some(step), trace) = (route.step(), route.trace) else { return Html::default() };

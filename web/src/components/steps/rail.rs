@@ -1,12 +1,12 @@
 //! The rail: the tables that refreshed together, with the steps of the one on show.
 
+use lagline_display::words;
 use lagline_views::{NamedRefresh, RefreshState, Step, StepKind};
 use yew::prelude::{Callback, Html, classes, html};
 
 use super::route::{Route, Stop, is_idle};
 use crate::components::controls::{changes, checkbox};
 use crate::components::icon;
-use crate::words;
 
 /// With more tables than this that had no data, it offers to pass over them.
 const FEW_IDLE: usize = 2;

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
+use lagline_display::geometry::axis::Axis;
+use lagline_display::geometry::framing::Extent;
 use lagline_views::{Chart, Lanes, LanesRequest, ObjectId};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::{hook, use_effect_with, use_mut_ref, use_state};
 
 use crate::engine::calls;
-use crate::geometry::axis::Axis;
-use crate::geometry::framing::Extent;
 use crate::hooks::use_session;
 
 /// An answer, with the axis and the clock that it was asked under. Everything is drawn against

@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+use lagline_display::geometry::Point;
+use lagline_display::geometry::sawtooth::Scale;
+use lagline_display::{format, words};
 use lagline_views::{Chart, Millis, NodeKind};
 use wasm_bindgen::JsCast;
 use web_sys::Element;
@@ -13,12 +16,9 @@ use super::spot::{Spot, spots};
 use super::stack::{Row, Subject};
 use super::{plot, reading};
 use crate::components::{lens, staleness};
-use crate::geometry::Point;
-use crate::geometry::sawtooth::Scale;
 use crate::hooks::use_session;
 use crate::session::Session;
 use crate::state::{Action, RefreshKey};
-use crate::{format, words};
 
 /// Above the tallest tooth, and below the baseline, where the marks are.
 const HEADROOM: f64 = 8.0;

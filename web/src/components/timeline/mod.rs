@@ -15,6 +15,9 @@ mod stack;
 
 use std::rc::Rc;
 
+use lagline_display::format::{self, DAY, HOUR, MINUTE};
+use lagline_display::geometry::axis::Axis;
+use lagline_display::geometry::framing::{Extent, Framing, Span};
 use lagline_views::{Millis, Node, ObjectId};
 use web_sys::Element;
 use yew::prelude::{Callback, Event, Html, NodeRef, PointerEvent, Properties, TargetCast};
@@ -30,9 +33,6 @@ use self::stack::{Row, stack};
 use super::controls::{empty, select};
 use super::keys;
 use super::lens::{self, Gesture, use_gestures};
-use crate::format::{self, DAY, HOUR, MINUTE};
-use crate::geometry::axis::Axis;
-use crate::geometry::framing::{Extent, Framing, Span};
 use crate::hooks::{use_now, use_session, use_size};
 use crate::state::{Graph, RefreshKey, State};
 

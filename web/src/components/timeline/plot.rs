@@ -2,12 +2,11 @@
 
 use std::fmt::Write;
 
+use lagline_display::format;
+use lagline_display::geometry::axis::Axis;
+use lagline_display::geometry::sawtooth::{Scale, outlines};
 use lagline_views::{Chart, Spell};
 use yew::prelude::{Html, classes, html};
-
-use crate::format;
-use crate::geometry::axis::Axis;
-use crate::geometry::sawtooth::{Scale, outlines};
 
 /// The pixels that a caption needs. It stands above its line if there is room, and else on it.
 const CAPTION: f64 = 76.0;

@@ -1,8 +1,7 @@
 //! What a lane says of the moment or the mark that is pointed at.
 
+use lagline_display::format::{self, duration, short_duration, time, timestamp};
 use lagline_views::{Chart, LaneMark, MarkKind, Millis, Spell, Teeth};
-
-use crate::format::{self, duration, short_duration, time, timestamp};
 
 /// `5 Jan 00:02:24: Incremental, 1 inserted, 0 deleted`
 pub fn mark_label(mark: &LaneMark) -> String {

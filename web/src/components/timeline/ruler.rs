@@ -1,14 +1,14 @@
 //! The axis above the lanes, and the playhead on it. Together they are a slider over the past.
 
+use lagline_display::format::{self, SECOND};
+use lagline_display::geometry::axis::Axis;
+use lagline_display::geometry::framing::Extent;
 use lagline_views::Millis;
 use web_sys::Element;
 use yew::prelude::{Callback, Html, KeyboardEvent, PointerEvent, Properties};
 use yew::prelude::{component, html, use_node_ref};
 
 use crate::components::lens;
-use crate::format::{self, SECOND};
-use crate::geometry::axis::Axis;
-use crate::geometry::framing::Extent;
 use crate::hooks::use_session;
 use crate::session::Session;
 

@@ -1,12 +1,12 @@
 //! The last few teeth of one table's lag, for where there is no room for the timeline.
 
+use lagline_display::format::MINUTE;
+use lagline_display::geometry::axis::Axis;
+use lagline_display::geometry::sawtooth::Scale;
 use yew::prelude::{Html, component, html, use_node_ref};
 
 use super::drawing::use_drawing;
 use super::{extent, plot};
-use crate::format::MINUTE;
-use crate::geometry::axis::Axis;
-use crate::geometry::sawtooth::Scale;
 use crate::hooks::{use_now, use_session, use_size};
 
 /// The span, in target lags.

@@ -1,13 +1,13 @@
 //! What can be pointed at and selected in a lane: its marks, and its spells of lateness.
 
+use lagline_display::format;
+use lagline_display::geometry::axis::Axis;
+use lagline_display::geometry::sawtooth::late_spells;
 use lagline_views::{Chart, LaneMark, MarkKind, Millis, Teeth};
 use yew::prelude::{Html, classes, html};
 
 use super::drawing::Drawing;
 use super::reading::{self, appearance};
-use crate::format;
-use crate::geometry::axis::Axis;
-use crate::geometry::sawtooth::late_spells;
 
 /// Spells of lateness that are fewer pixels apart than this are one spot.
 const LATE_GAP: f64 = 10.0;

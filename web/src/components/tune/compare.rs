@@ -1,10 +1,10 @@
 //! Two trials side by side, and the statements that apply either.
 
+use lagline_display::format::{self, DAY};
 use lagline_views::{Millis, Trial, Tuning};
 use yew::prelude::{Callback, Html, html};
 
 use crate::components::controls::select;
-use crate::format::{self, DAY};
 use crate::session::Session;
 use crate::state::Action;
 

@@ -7,6 +7,7 @@ mod plot;
 use std::cell::Cell;
 use std::rc::Rc;
 
+use lagline_display::format;
 use lagline_views::{Trial, Tuning, TuningPlan};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::{Callback, Html, UseStateSetter, classes, component, html};
@@ -15,7 +16,6 @@ use yew::prelude::{use_effect_with, use_state};
 use super::controls::empty;
 use super::dialog::Dialog;
 use crate::engine::calls;
-use crate::format;
 use crate::hooks::use_session;
 use crate::session::Session;
 

@@ -1,9 +1,8 @@
 //! Credits against staleness: a numbered point for each trial, and a line through the best.
 
+use lagline_display::format::{self, DAY, HOUR, MINUTE, SECOND};
 use lagline_views::{Millis, Trial, Tuning};
 use yew::prelude::{Callback, Html, classes, html};
-
-use crate::format::{self, DAY, HOUR, MINUTE, SECOND};
 
 const LAG_TICKS: [Millis; 10] = [
     10 * SECOND,

@@ -4,7 +4,9 @@ mod panels;
 
 use std::rc::Rc;
 
+use lagline_display::format::{self, MINUTE};
 use lagline_views::{Millis, Sharing};
+use panels::Panels;
 use web_sys::Element;
 use yew::prelude::{AttrValue, ContextProvider, Html, Properties, component, html};
 use yew::prelude::{use_effect_with, use_memo, use_node_ref};
@@ -14,12 +16,10 @@ use super::clock::{Working, play_button};
 use super::tools::open_tool;
 use crate::embedding::{Problem, Settings};
 use crate::engine::calls;
-use crate::format::{self, MINUTE};
 use crate::hooks::{Narrow, Now, use_busy, use_size, use_view};
 use crate::saved::Work;
 use crate::session::Session;
 use crate::state::{Activity, Banner, State};
-use panels::Panels;
 
 /// The same width as in `web/bundle.js`, less the borders.
 const NARROW_BELOW: f64 = 520.0;

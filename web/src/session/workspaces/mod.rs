@@ -9,11 +9,12 @@ mod starting;
 
 use std::rc::Rc;
 
+use lagline_display::text;
+
 use super::{CommandResult, Failure, Session};
 use crate::examples::{self, Example};
 use crate::saved::{Handle, Load, Previous, SaveState, Work};
 use crate::state::{Action, Activity, Banner, Pane};
-use crate::text;
 
 impl Session {
     pub fn load_example(&self, example: &'static Example) {

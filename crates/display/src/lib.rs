@@ -1,0 +1,8 @@
+//! Turns the engine's views into the positions and the words that the page shows.
+//!
+//! Nothing here knows of a browser or of Yew, so all of it is tested natively.
+
+pub mod format;
+pub mod geometry;
+pub mod text;
+pub mod words;
