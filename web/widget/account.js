@@ -72,7 +72,7 @@ export class Account {
   join(member, setups) {
     this.#members.add(member);
     if (this.#name) named.set(this.#name, this);
-    const key = (/** @type {Setup} */ { sql, name }) => sql || name;
+    const key = (/** @type {Setup} */ { sql, name, isExample }) => (isExample ? name : sql || name);
     for (const setup of setups) {
       if (!this.#setups.some((known) => key(known) === key(setup))) this.#setups.push(setup);
     }
@@ -159,13 +159,13 @@ export class Account {
  * @param {Reply} reply
  * @returns {Problem | undefined}
  */
-function problemOf({ name, sql }, reply) {
+function problemOf({ name, sql, isExample }, reply) {
   if ("crashed" in reply) return { title: `${name} did not finish:`, message: `${reply.crashed}.` };
   const { response } = reply;
   if (response === "done") return undefined;
   if ("failed" in response) return { title: `${name} failed.`, message: response.failed.message };
   const error = "ran" in response ? response.ran.at(-1)?.error : undefined;
-  if (!error) return undefined;
+  if (!error || isExample) return undefined;
   const line = sql.split("\n")[error.line - 1]?.trim().slice(0, 200);
   return { title: `${name} failed on line ${error.line}.`, message: error.message, line };
 }

@@ -12,6 +12,7 @@ import { Edits } from "./edits.js";
 import init, { Mounted } from "./lagline-web.js";
 import { Port } from "./port.js";
 import { attributesOf, identityOf, setupsOf, sqlOf } from "./source.js";
+import { watchPageTheme } from "./theme.js";
 
 /**
  * What an element keeps while it is off the page, in case it comes back.
@@ -41,17 +42,12 @@ export async function mount(widget, shadow, memory) {
   if (memory.identity !== identity) {
     Object.assign(memory, { identity, account: undefined, text: undefined });
   }
-  // Setups run in the order of the page, whichever widget the reader comes to first.
-  const name = widget.getAttribute("account");
-  const sharers = [...document.querySelectorAll(widget.localName)].filter(
-    (other) => name && other.getAttribute("account") === name,
-  );
-  const setups = Promise.all([...new Set([...sharers, widget])].map(setupsOf));
+  const setups = setupsOf(widget);
   await (loaded ??= init()).catch((error) => {
     loaded = undefined;
     throw error;
   });
-  return new Mount(widget, shadow, memory, (await setups).flat());
+  return new Mount(widget, shadow, memory, await setups);
 }
 
 export class Mount {
@@ -99,6 +95,7 @@ export class Mount {
     }
     const { signal } = this.#listeners;
     document.addEventListener("visibilitychange", () => document.hidden && this.pause(), { signal });
+    watchPageTheme(() => (this.#root.dataset.theme = attributesOf(widget).theme), signal);
 
     memory.text ??= this.#edits.read() ?? this.#original;
     this.#components = new Mounted(this.#root, this, memory.text);

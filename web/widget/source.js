@@ -1,12 +1,19 @@
 /** @file Reads what an author wrote in and on a widget: its SQL, its setup and its attributes. */
 
+import { textOf } from "./text.js";
+import { pageTheme } from "./theme.js";
+
 /**
  * Something that the author has to mend.
  * @typedef {{ title: string, message: string, line?: string }} Problem
  */
 /**
  * SQL that runs out of sight, or why it could not be had.
- * @typedef {{ name: string, sql: string, problem?: Problem }} Setup
+ * @typedef {object} Setup
+ * @property {string} name
+ * @property {string} sql
+ * @property {Problem} [problem]
+ * @property {boolean} [isExample] It is an earlier widget's SQL, which may be meant to fail.
  */
 
 const PANELS = ["graph", "rows", "timeline"];
@@ -23,7 +30,7 @@ const files = new Map();
 
 /** @param {Element} widget */
 export function sqlOf(widget) {
-  const blocks = [...widget.querySelectorAll("pre")].filter((pre) => !pre.closest("[data-setup]"));
+  const blocks = [...widget.querySelectorAll("pre, [data-sql]")].filter((pre) => !pre.closest("[data-setup]"));
   // A highlighter may put line numbers in a block of their own, and buttons beside the code.
   const code = blocks.map((pre) => pre.querySelector("code")).find(Boolean);
   return textOf(code ?? blocks[0] ?? widget);
@@ -36,7 +43,37 @@ export function sqlOf(widget) {
 export function identityOf(widget) {
   const inline = [...widget.querySelectorAll("[data-setup]")].map(textOf);
   const [account, setup] = ["account", "setup"].map((name) => widget.getAttribute(name));
-  return JSON.stringify([account, setup, inline, sqlOf(widget)]);
+  // Readers' edits are stored under this, so an attribute that is absent must not alter it.
+  const optional = ["chain"].flatMap((name) => widget.getAttribute(name) ?? []);
+  return JSON.stringify([account, setup, inline, sqlOf(widget), ...optional]);
+}
+
+/**
+ * All that runs before a widget's reader does anything. It runs in the order of the page, whichever
+ * widget the reader comes to first.
+ * @param {Element} widget
+ * @returns {Promise<Setup[]>}
+ */
+export async function setupsOf(widget) {
+  const sharers = widgetsAlike(widget, "account");
+  if (sharers.length > 0) return (await Promise.all(sharers.map(ownSetups))).flat();
+  const chain = widgetsAlike(widget, "chain");
+  const earlier = chain.slice(0, chain.indexOf(widget)).map(async (link, index) => [
+    ...(await ownSetups(link)),
+    { name: `Example ${index + 1} of this chain`, sql: sqlOf(link), isExample: true },
+  ]);
+  return (await Promise.all([...earlier, ownSetups(widget)])).flat();
+}
+
+/**
+ * Those that give an attribute the same value, the widget among them. None if it gives no value.
+ * @param {Element} widget
+ * @param {string} attribute
+ */
+function widgetsAlike(widget, attribute) {
+  const value = widget.getAttribute(attribute);
+  const all = new Set([...document.querySelectorAll(widget.localName), widget]);
+  return [...all].filter((other) => value && other.getAttribute(attribute) === value);
 }
 
 /**
@@ -44,7 +81,7 @@ export function identityOf(widget) {
  * @param {Element} widget
  * @returns {Promise<Setup[]>}
  */
-export async function setupsOf(widget) {
+async function ownSetups(widget) {
   const name = widget.getAttribute("setup")?.trim();
   const inline = [...widget.querySelectorAll("[data-setup]")];
   const held = inline.map((block) => ({ name: "The setup", sql: textOf(block) }));
@@ -73,7 +110,14 @@ export function attributesOf(widget) {
   const panels = named.filter(isPanel);
 
   const wanted = widget.getAttribute("theme")?.toLowerCase() || "auto";
-  const theme = THEMES.get(wanted) ?? refuse(`There is no theme “${wanted}”.`, "Use auto, light or dark.");
+  const theme = wanted === "page" ? pageTheme(widget) : THEMES.get(wanted);
+  if (!theme) refuse(`There is no theme “${wanted}”.`, "Use auto, page, light or dark.");
+
+  const unknown = widget.getAttribute("data-unknown");
+  if (unknown) refuse(`There is no setting “${unknown}”.`, 'Write each as name=value or name="two words".');
+  if (widget.getAttribute("account") && widget.getAttribute("chain")) {
+    refuse("This example has both an account and a chain.", "Remove one. The chain is ignored.");
+  }
 
   const meta = document.querySelector('meta[name="lagline-playground"]');
   const address = widget.getAttribute("playground") ?? meta?.getAttribute("content") ?? ownSite();
@@ -129,29 +173,4 @@ async function read(href) {
   // Single-page sites answer every unknown path with their front page.
   if (/^\s*<(!doctype|html)/i.test(text)) throw new Error(`${href} is a web page, not SQL.`);
   return text;
-}
-
-/**
- * An element's text, less the blank lines and the indentation that the markup around it gave it.
- * @param {Element} element
- */
-function textOf(element) {
-  const text = flatten(element instanceof HTMLTemplateElement ? element.content : element);
-  const lines = text.replace(/^\s*\n/, "").trimEnd().split("\n");
-  const indents = lines.map((line) => line.search(/\S/)).filter((indent) => indent >= 0);
-  const indent = indents.reduce((least, indent) => Math.min(least, indent), Infinity);
-  return lines.map((line) => line.slice(indent)).join("\n");
-}
-
-/**
- * @param {Node} node
- * @returns {string}
- */
-function flatten(node) {
-  const piece = (/** @type {Node} */ child) => {
-    if (child instanceof Text) return child.data;
-    if (!(child instanceof Element) || child.matches("button, [data-setup]")) return "";
-    return child.localName === "br" ? "\n" : flatten(child);
-  };
-  return [...node.childNodes].map(piece).join("");
 }

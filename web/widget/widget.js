@@ -4,6 +4,7 @@
  */
 
 /** @import { Memory, Mount } from "./mount.js" */
+import { watchFences } from "./fences.js";
 
 const NAME = "lagline-widget";
 
@@ -11,7 +12,7 @@ const NAME = "lagline-widget";
 const Base = globalThis.HTMLElement ?? Object;
 
 export class LaglineWidget extends Base {
-  static observedAttributes = ["account", "panels", "playground", "setup", "table", "theme"];
+  static observedAttributes = ["account", "chain", "panels", "playground", "setup", "table", "theme"];
 
   #root = this.attachShadow({ mode: "open" });
   #sight = new IntersectionObserver((entries) => {
@@ -22,6 +23,8 @@ export class LaglineWidget extends Base {
   #mount;
   /** @type {Memory} */
   #memory = {};
+  /** @type {HTMLElement | undefined} */
+  #block;
 
   constructor() {
     super();
@@ -38,8 +41,17 @@ export class LaglineWidget extends Base {
     this.#start().then((mount) => mount?.reset());
   }
 
+  /**
+   * Makes a code block outside the widget what readers see until it has loaded.
+   * @param {HTMLElement | undefined} block
+   */
+  standFor(block) {
+    this.#block?.style.removeProperty("display");
+    this.#block = block;
+  }
+
   connectedCallback() {
-    this.#sight.observe(this);
+    this.#sight.observe(this.#block ?? this);
     this.#content.observe(this, { childList: true, characterData: true, subtree: true });
   }
 
@@ -55,6 +67,10 @@ export class LaglineWidget extends Base {
   #start() {
     return (this.#mount ??= import("./mount.js")
       .then(({ mount }) => mount(this, this.#root, this.#memory))
+      .then((mount) => {
+        this.#block?.style.setProperty("display", "none");
+        return mount;
+      })
       .catch((error) => void this.#fail(error)));
   }
 
@@ -80,6 +96,7 @@ export class LaglineWidget extends Base {
   }
 
   #showSource() {
+    this.standFor(this.#block);
     const sheet = new CSSStyleSheet();
     sheet.replaceSync(":host(:not([hidden])) { display: block }");
     this.#root.adoptedStyleSheets = [sheet];
@@ -98,4 +115,7 @@ export class LaglineWidget extends Base {
   }
 }
 
-if (globalThis.customElements && !customElements.get(NAME)) customElements.define(NAME, LaglineWidget);
+if (globalThis.customElements && !customElements.get(NAME)) {
+  customElements.define(NAME, LaglineWidget);
+  watchFences(LaglineWidget);
+}
