@@ -1,4 +1,10 @@
 //! The statements and clock moves that made the account, each with a digest of what it did.
+//!
+//! - Every statement or `->>` pipe is an entry, even a query or one that fails, since each takes a
+//!   millisecond and a query id. One that ran into a limit is not: it left the account as it was.
+//! - A file that is added to a stage is recorded in full. One that COPY unloads is made again.
+//! - Consecutive clock moves are one entry, so the frame rate leaves no trace.
+//! - What only looks, such as the graph or a step-through, is not recorded.
 
 use std::rc::Rc;
 

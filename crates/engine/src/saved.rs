@@ -1,6 +1,36 @@
 //! Saved work as text: the account's state, with the journal beside it for rewind.
 //!
-//! `docs/saved-work.md` describes the formats. A released one is never changed, only succeeded.
+//! A released format never changes. A new one takes the next number, and a test goes on opening the
+//! fixture of each, `tests/protocol/format-N.json`.
+//!
+//! # Format 2
+//! ```text
+//! {"format":2,"behaviour":2,"nodes":[
+//! "CREATE TABLE orders (day INT, cents INT)",
+//! [1,100],
+//! {"account":{..},"journal":{..},"origin":null},
+//! null],"checksum":"9f3c0a1b2c3d4e5f"}
+//! ```
+//! Each line is a node of [`lagline_archive`], and the last is the root, a [`State`]. An autosave
+//! appends the new nodes and a new root. The text is written whole for the first save after opening,
+//! and once it has doubled. `behaviour` is [`BEHAVIOUR`]: a test fails if what a scenario does
+//! changes while that number does not.
+//!
+//! SQL is stored as text and parsed on opening. A plan is stored as its SQL and the definitions that
+//! it was bound to, so the format depends on neither trees nor plans. Rows are stored in their
+//! partitions, not through GlueSQL's `Store`, which shows one version and no partitions: versions
+//! share their rows, and modelled durations count partitions.
+//!
+//! # A journal alone
+//! This is format 1, and in format 2 the link to a plain script. It opens by replay. Its entries are
+//! then kept as they were, except that their secrets are masked.
+//! ```text
+//! {"format":2,"seed":"0","start":1767571200000,"entries":[
+//!   {"sql":"CREATE TABLE t (n INT)","engine":"0.1.0","digest":"0a1b2c3d","covers_rows":true},
+//!   {"advance_to":1767571260000,"engine":"0.1.0","digest":"4e5f6a7b","covers_rows":true}]}
+//! ```
+//! `seed` is text, because JavaScript rounds integers past 53 bits. Times are milliseconds since the
+//! Unix epoch. Each entry is an [`Entry`], whose `digest` is a 32-bit hash in hexadecimal.
 
 use std::{fmt, rc::Rc};
 

@@ -88,10 +88,10 @@ fn objects() -> String {
     let mut text = format!(
         "\n## Kinds of object\n\
          These are simulated: {}.\n\n\
-         These can be created, altered and dropped, with no effect: {}.\n\n\
-         A statement about any other kind is not. That is a variety of the above, such as HYBRID TABLE or \
-         APPLICATION ROLE, an instance\nof a class, or a kind whose name ends in one of: {}.\n\n\
-         | ALTER | actions that are not simulated |\n| --- | --- |\n",
+         These are accepted, with no effect: {}.\n\n\
+         No other kind is simulated. That includes variants such as HYBRID TABLE and \
+         APPLICATION ROLE, instances\nof classes, and kinds whose names end in: {}.\n\n\
+         | ALTER | Actions that are not simulated |\n| --- | --- |\n",
         list(coverage::kinds()),
         list(coverage::idle_kinds()),
         list(coverage::other_kinds()),
@@ -118,7 +118,7 @@ fn properties() -> String {
     };
     let rows: String = all.iter().map(|of| row(&of.holder, &columns(of), false)).collect();
     format!(
-        "\n## Properties\n| of | runs | no effect | not simulated |\n| --- | --- | --- | --- |\n{}{rows}",
+        "\n## Properties\n| Object | Runs | No effect | Not simulated |\n| --- | --- | --- | --- |\n{}{rows}",
         row("every kind", &objects[0], true)
     )
 }
@@ -133,7 +133,7 @@ fn parameters() -> String {
         false => name.to_owned(),
     };
     format!(
-        "\n## Parameters\n**Run:** {}.\n\n**No effect:** {}.\n\n**Not simulated,** but for the default value: {}.\n",
+        "\n## Parameters\n**Run:** {}.\n\n**No effect:** {}.\n\n**Not simulated,** unless set to the default: {}.\n",
         list(&running),
         list(named(Treatment::NoEffect).into_iter().map(at_some_levels)),
         list(named(Treatment::NotSimulated).into_iter().map(at_some_levels)),
@@ -142,8 +142,8 @@ fn parameters() -> String {
 
 fn functions() -> String {
     format!(
-        "\n## Functions\n[functions.md](functions.md) describes the {} that run, under {} names. \
-         A `*` stands for the rest of a family.\n\n**Not simulated:** {}.\n",
+        "\n## Functions\n[Functions](functions.md) describes the {} that run, under {} names. \
+         Below, `*` stands for any other ending.\n\n**Not simulated:** {}.\n",
         lagline_functions::all().count(),
         lagline_functions::names().count(),
         list(lagline_functions::not_simulated().map(|name| name.replace('*', "\\*"))),
@@ -152,7 +152,7 @@ fn functions() -> String {
 
 fn views() -> String {
     let mut text =
-        "\n## System views\nAny other is not simulated.\n\n| in | these run |\n| --- | --- |\n"
+        "\n## System views\nAny other is not simulated.\n\n| Schema | Runs |\n| --- | --- |\n"
             .to_owned();
     let mut simulator = Simulator::default();
     for (place, names, source) in [

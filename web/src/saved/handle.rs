@@ -1,7 +1,7 @@
 //! One workspace that this tab has loaded or created: its lock, and its saves.
 //!
 //! Invariant: a workspace is written only under its lock, and only on top of the save that this
-//! tab last saw.
+//! tab last saw. The second check protects pages served without HTTPS, which have no Web Locks.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;

@@ -30,7 +30,7 @@ fn sorted(name: &str, holder: Holder) -> Properties {
             Support::NoEffect => all.without_effect.push(name.to_owned()),
             Support::NotSimulated { unless: [] } => all.not_simulated.push(name.to_owned()),
             Support::NotSimulated { unless } => {
-                all.not_simulated.push(format!("{name} (but for {})", unless.join(" or ")));
+                all.not_simulated.push(format!("{name} (unless {})", unless.join(" or ")));
             }
             _ => all.running.push(name.to_owned()),
         }
