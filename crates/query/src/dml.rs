@@ -29,7 +29,7 @@ use crate::{
 
 #[derive(Debug)]
 pub struct Dml {
-    pub(crate) statement: Statement,
+    statement: Statement,
     mentions: Mentions,
 }
 
@@ -114,6 +114,18 @@ struct Fate {
     multi_joined: bool,
 }
 
+/// The plan that finds the rows of a statement, and the tables that it reads.
+pub fn plan_of_dml(
+    sql: &Parsed<lagline_syntax::Dml>,
+    catalog: &dyn Catalog,
+    namespace: &Namespace,
+) -> Result<(Plan, Vec<Source>)> {
+    let mut binder = Binder::new(catalog, &sql.source, namespace);
+    let plan = binder.dml(&sql.ast)?.plan;
+    let sources = binder.finish(&plan).sources;
+    Ok((plan, sources))
+}
+
 impl Dml {
     pub fn bind(
         sql: &Parsed<lagline_syntax::Dml>,
@@ -123,6 +135,18 @@ impl Dml {
         let mut binder = Binder::new(catalog, &sql.source, namespace);
         let statement = binder.dml(&sql.ast).map_err(|error| error.at(sql.span))?;
         Ok(Self { mentions: binder.finish(&statement.plan), statement })
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.statement.plan
+    }
+
+    /// The values of its first clause that inserts, over the columns of its plan.
+    pub fn inserted(&self) -> Option<&[Expr]> {
+        self.statement.clauses.iter().find_map(|clause| match &clause.action {
+            Action::Insert(values) => Some(&values[..]),
+            _ => None,
+        })
     }
 
     /// The tables that are written, each once. They are also among the [`sources`](Self::sources).

@@ -33,18 +33,16 @@ mod changes;
 mod collation;
 mod cost;
 mod dml;
-mod draft;
 mod eval;
 mod explain;
 mod frozen;
 mod insights;
-mod invent;
 mod keys;
 mod materialized;
 mod operators;
 mod optimize;
 mod origins;
-mod plan;
+pub mod plan;
 mod policy;
 mod query;
 mod recording;
@@ -60,17 +58,18 @@ pub use catalog::{
     Returns, Runtime, Source, Staged, SystemCall, Table, Travel, UserFunction, View,
 };
 pub use cost::Work;
-pub use dml::{Dml, DmlOptions, Modified};
-pub use draft::{Draft, Usage, draft_tables};
+pub use dml::{Dml, DmlOptions, Modified, plan_of_dml};
 pub use frozen::FrozenRegion;
 pub use insights::Insight;
-pub use invent::{Consumer, Wanted, invent_rows};
 pub use operators::{Passage, Role};
 pub use origins::{Origins, Reading};
 pub use policy::{Applied, Effect, Guard, PolicySite, ROLES_IN_SESSION, Screen, check_policy};
-pub use query::{Query, check_expression, check_function, evaluate};
+pub use query::{
+    Query, bind_over_columns, check_expression, check_function, evaluate, plan_of_query,
+};
 pub use recording::{Recording, RecordingCatalog};
 pub use refresh::{Maintainer, Previous, RefreshInputs, Refreshed};
 pub use rows::{Column, Datum, Rows, Visibility};
+pub use run::Detached;
 pub use trace::{Edit, Reason, Sample, Step, StepKind, Trace, counted, grouped};
 pub use verdict::{Obstacle, Verdict};

@@ -15,7 +15,7 @@ use crate::{
     bind::{Binder, Mentions},
     explain, keys, materialized, operators,
     optimize::optimize,
-    plan::{Op, Plan, Traits},
+    plan::{Expr, Op, Plan, Traits},
     run::Run,
     verdict,
 };
@@ -60,6 +60,10 @@ impl Query {
         let generator = |span| Obstacle::untrackable("row generators", span, None);
         verdict.complexity = verdict.complexity.or(mentions.view_without_table.map(generator));
         Ok(Self { columns, mentions, plan, verdict, materialized })
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
     }
 
     pub fn columns(&self) -> &[Column] {
@@ -148,6 +152,28 @@ pub(crate) fn snapshots(sources: &[Source], catalog: &dyn Catalog) -> Result<Vec
     sources.iter().map(|source| catalog.snapshot(source).map_err(|e| e.at(source.span))).collect()
 }
 
+/// The plan of a query as it is written, before it is optimized, and the tables that it reads.
+pub fn plan_of_query(
+    sql: &Parsed<ast::Query>,
+    catalog: &dyn Catalog,
+    namespace: &Namespace,
+) -> Result<(Plan, Vec<Source>)> {
+    let mut binder = Binder::new(catalog, &sql.source, namespace);
+    let plan = binder.query(&sql.ast)?;
+    let sources = binder.finish(&plan).sources;
+    Ok((plan, sources))
+}
+
+/// Binds an expression over a table's columns.
+pub fn bind_over_columns(
+    sql: &Parsed<ast::Expr>,
+    columns: &[Column],
+    catalog: &dyn Catalog,
+    namespace: &Namespace,
+) -> Result<Expr> {
+    Binder::new(catalog, &sql.source, namespace).row_expr(sql, columns)
+}
+
 /// Evaluates an expression that reads no row, as in `SET x = ..` or `AT(OFFSET => ..)`.
 pub fn evaluate(
     sql: &Parsed<ast::Expr>,
@@ -165,7 +191,7 @@ pub fn check_expression(
     catalog: &dyn Catalog,
     namespace: &Namespace,
 ) -> Result<Type> {
-    let expr = Binder::new(catalog, &sql.source, namespace).row_expr(sql, columns)?;
+    let expr = bind_over_columns(sql, columns, catalog, namespace)?;
     if expr.has(Traits::SUBQUERY) {
         return Err(Diagnostic::compilation("A subquery is not allowed here.").at(sql.span));
     }

@@ -190,7 +190,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub fn trace(&self, record: impl FnOnce(&mut Recorder)) {
+    pub(crate) fn trace(&self, record: impl FnOnce(&mut Recorder)) {
         // Borrowed already while a subquery runs, whose operators are not steps of their own.
         if let Some(mut recorder) = self.recorder.as_ref().and_then(|r| r.try_borrow_mut().ok()) {
             record(&mut recorder);

@@ -2,7 +2,8 @@
 
 use lagline_catalog::{ObjectId, rights::ACCOUNTADMIN, spoken};
 use lagline_diagnostic::{Diagnostic, Edit, SetUp};
-use lagline_query::{Column, Namespace, Usage, draft_tables};
+use lagline_invent::{Usage, draft_tables};
+use lagline_query::{Column, Namespace};
 use lagline_state::Viewer;
 use lagline_syntax::{
     Name, Parsed,

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use lagline_account::{Account, Scope, create_drafted, namespace_read};
 use lagline_catalog::{Body, ObjectId, spoken};
 use lagline_diagnostic::Span;
-use lagline_query::{Column, Namespace, Usage, View, draft_tables};
+use lagline_invent::{Usage, draft_tables};
+use lagline_query::{Column, Namespace, View};
 use lagline_syntax::{
     Name, Parsed,
     ast::{Create, Definition, DerivedColumn, DynamicBody, Key, ObjectKind, Statement},

@@ -2,7 +2,8 @@
 
 use lagline_account::{Account, Scope};
 use lagline_diagnostic::Span;
-use lagline_query::{Column, Query, Usage};
+use lagline_invent::Usage;
+use lagline_query::{Column, Query};
 use lagline_syntax::{Dml, parse_name, parse_query};
 use lagline_value::{Type, Value};
 use sqlparser::ast::{self, Expr, SetExpr};

@@ -7,7 +7,8 @@ use lagline_catalog::{
     Body, Object, ObjectId, SessionId, dynamic_table::Subject, graph::with_inputs,
     sample::is_shared,
 };
-use lagline_query::{self as query, Column, Consumer, Dml, Query, Source, Wanted, invent_rows};
+use lagline_invent::{Consumer, Wanted, invent_rows};
+use lagline_query::{self as query, Column, Dml, Query, Source};
 use lagline_state::scheduler::{binding::Binding, program::Plan};
 use lagline_syntax::{
     Name, Parsed,

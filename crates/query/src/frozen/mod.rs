@@ -33,6 +33,11 @@ pub struct FrozenRegion {
 }
 
 impl FrozenRegion {
+    /// True of a frozen row.
+    pub fn predicate(&self) -> &Expr {
+        &self.predicate
+    }
+
     /// Binds `predicate` over the columns of `query`, and refuses what Snowflake does not allow.
     ///
     /// Traces and errors point at the predicate in its own statement. If that is not the statement

@@ -1,6 +1,7 @@
 //! The columns drafted for a table that is missing.
 
-use lagline_query::{Namespace, Usage, draft_tables};
+use lagline_invent::{Usage, draft_tables};
+use lagline_query::Namespace;
 use lagline_syntax::parse_query;
 
 use crate::database::shop;

@@ -1,13 +1,13 @@
 //! Values that suit a field's shape and name, before any condition is looked at.
 
 use lagline_functions::to_json;
+use lagline_query::Datum;
 use lagline_value::{Type, Value};
 
-use super::{
+use crate::{
     calculator::{Calculator, fraction, text, variant, whole},
     shape::{Field, Shapes},
 };
-use crate::Datum;
 
 /// A field that points at another table's rows picks among the first so many.
 const FEW: i64 = 5;

@@ -6,17 +6,17 @@
 use std::collections::BTreeMap;
 
 use lagline_functions::to_json;
+use lagline_query::{
+    Datum,
+    plan::{Comparison, Expr, Kind, Traits},
+};
 use lagline_value::{Type, Value, as_integer, compare};
 
-use super::{
+use crate::{
     calculator::{text, variant, whole},
     route::Content,
     search::Search,
     shape::MAX_ELEMENTS,
-};
-use crate::{
-    Datum,
-    plan::{Comparison, Expr, Kind, Traits},
 };
 
 /// How many expressions one move may go into. It bounds the stack too.

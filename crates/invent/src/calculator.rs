@@ -2,12 +2,11 @@
 
 use lagline_diagnostic::Span;
 use lagline_functions::{Argument, Context, cast, lookup};
-use lagline_value::{Type, Value, as_integer, integer};
-
-use crate::{
+use lagline_query::{
     Datum,
     plan::{Expr, Kind},
 };
+use lagline_value::{Type, Value, as_integer, integer};
 
 /// A call of a built-in function, if it takes such arguments.
 pub fn call(name: &str, args: Vec<Expr>) -> Option<Expr> {

@@ -6,16 +6,16 @@
 use std::{ops::Range, rc::Rc};
 
 use lagline_diagnostic::Span;
-use lagline_value::{Row, Type, Value};
-
-use super::{Consumer, calculator::call};
-use crate::{
+use lagline_query::{
     Column, Source,
     plan::{
         Comparison, Expansion, Expr, Flatten, FlattenColumn, Join, JoinKey, Kind, Op, Plan,
         Subquery, Test, Traits, Window, WindowFunction,
     },
 };
+use lagline_value::{Row, Type, Value};
+
+use crate::{calculator::call, rows::Consumer};
 
 /// Past either, what is upstream is unknown. Inlining can double a pipeline at every layer.
 const MAX_CELLS: usize = 5_000;

@@ -8,29 +8,20 @@
 //! It is a search and not a proof: a route that stays shut is given up, and the caller finds out
 //! what arrives by running the pipeline. The same plans, rows, clock and seed give the same rows.
 
-mod calculator;
-mod plausible;
-mod route;
-mod search;
-mod shape;
-mod steer;
-
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use lagline_functions::Context;
+use lagline_query::{
+    Catalog, Dml, FrozenRegion, Query, Source, Table, bind_over_columns,
+    plan::{Expr, Plan},
+};
 use lagline_value::Row;
 
-use self::{
-    calculator::Calculator,
-    route::Supply,
-    search::{Made, Search},
-};
-pub(crate) use self::{plausible::guess_type, route::Route, shape::Shapes};
 use crate::{
-    Catalog, Dml, FrozenRegion, Query, Source, Table,
-    bind::Binder,
-    dml::Action,
-    plan::{Expr, Plan},
+    calculator::Calculator,
+    route::{Route, Supply},
+    search::{Made, Search},
+    shape::Shapes,
 };
 
 /// How many rows are led to the ends of a pipeline, in all and at least to each.
@@ -46,29 +37,25 @@ const EFFORT: u64 = 30_000_000;
 /// A plan that the rows should get through.
 pub struct Consumer<'a> {
     /// The [`Table::id`] under which other consumers read its result.
-    id: u64,
-    plan: &'a Plan,
-    sources: &'a [Source],
+    pub(crate) id: u64,
+    pub(crate) plan: &'a Plan,
+    pub(crate) sources: &'a [Source],
     /// Over the plan's columns, if the result is not those.
-    outputs: Option<&'a [Expr]>,
-    frozen: Option<&'a Expr>,
+    pub(crate) outputs: Option<&'a [Expr]>,
+    pub(crate) frozen: Option<&'a Expr>,
 }
 
 impl<'a> Consumer<'a> {
     /// A refresh would skip a row in the region `frozen`, so none is led there.
     pub fn of_query(id: u64, query: &'a Query, frozen: Option<&'a FrozenRegion>) -> Self {
-        let frozen = frozen.map(|region| &region.predicate);
-        Self { frozen, ..Self::of_plan(id, &query.plan, query.sources()) }
+        let frozen = frozen.map(FrozenRegion::predicate);
+        Self { frozen, ..Self::of_plan(id, query.plan(), query.sources()) }
     }
 
     /// Its result is what it inserts.
     pub fn of_dml(id: u64, dml: &'a Dml) -> Self {
-        let inserted = dml.statement.clauses.iter().find_map(|clause| match &clause.action {
-            Action::Insert(values) => Some(&values[..]),
-            _ => None,
-        });
-        let outputs = Some(inserted.unwrap_or_default());
-        Self { outputs, ..Self::of_plan(id, &dml.statement.plan, dml.sources()) }
+        let outputs = Some(dml.inserted().unwrap_or_default());
+        Self { outputs, ..Self::of_plan(id, dml.plan(), dml.sources()) }
     }
 
     pub(crate) fn of_plan(id: u64, plan: &'a Plan, sources: &'a [Source]) -> Self {
@@ -153,8 +140,7 @@ pub fn invent_rows(
 
 fn bound_checks(table: &Table, catalog: &dyn Catalog) -> Vec<Expr> {
     let bound = table.checks.iter().filter_map(|check| {
-        let sql = &check.condition;
-        Binder::new(catalog, &sql.source, &table.namespace).row_expr(sql, &table.columns).ok()
+        bind_over_columns(&check.condition, &table.columns, catalog, &table.namespace).ok()
     });
     bound.collect()
 }

@@ -11,18 +11,16 @@ use std::{
 
 use lagline_diagnostic::{Cause, Diagnostic, Kind, Limits, Result, Span};
 use lagline_functions::Context;
+use lagline_query::{
+    Argument, Catalog, Column, Datum, Namespace, Relation, Rows, Runtime, Source, Table,
+    UserFunction, View, plan::Plan, plan_of_dml, plan_of_query,
+};
 use lagline_storage::Snapshot;
 use lagline_syntax::{Name, Parsed, ast::Dml, mentions, parse_name};
 use lagline_value::{Type, Value};
 use sqlparser::ast;
 
-use crate::{
-    Argument, Catalog, Column, Datum, Namespace, Relation, Rows, Runtime, Source, Table,
-    UserFunction, View,
-    bind::Binder,
-    invent::{Route, Shapes, guess_type},
-    plan::Plan,
-};
+use crate::{plausible::guess_type, route::Route, shape::Shapes};
 
 /// Each attempt binds a whole statement, so their number is bounded: for each statement, and in all.
 const ATTEMPTS_EACH: usize = 400;
@@ -105,16 +103,10 @@ impl Drafts<'_> {
     fn bind(&self, usage: &Usage) -> Option<Result<Bound>> {
         self.attempts.set(self.attempts.get().checked_sub(1)?);
         self.inlined.set(0);
-        let (Usage::Query(_, namespace) | Usage::Dml(_, namespace)) = usage;
-        let mut binder = Binder::new(self, usage.source(), namespace);
-        let plan = match usage {
-            Usage::Query(sql, _) => binder.query(&sql.ast),
-            Usage::Dml(sql, _) => binder.dml(&sql.ast).map(|statement| statement.plan),
-        };
-        Some(plan.map(|plan| {
-            let sources = binder.finish(&plan).sources;
-            (plan, sources)
-        }))
+        Some(match usage {
+            Usage::Query(sql, namespace) => plan_of_query(sql, self, namespace),
+            Usage::Dml(sql, namespace) => plan_of_dml(sql, self, namespace),
+        })
     }
 
     /// Changes the drafts until the statement binds, if it can be made to.

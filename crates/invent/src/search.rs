@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 
+use lagline_query::{Datum, Detached, plan::Expr};
 use lagline_value::{Row, Value, compare, identical_rows};
 
-use super::{
-    Wanted,
+use crate::{
     calculator::Calculator,
     plausible::Plausible,
     route::{Content, Group, Route, Scanned},
+    rows::Wanted,
     shape::Shapes,
 };
-use crate::{Datum, plan::Expr, run::Detached};
 
 /// For one start, besides two for each condition.
 const MOVES: usize = 24;

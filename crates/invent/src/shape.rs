@@ -1,15 +1,15 @@
 //! How plans read each column: the JSON in it, what it is cast to, and what it is compared with.
 
-use lagline_value::{Type, Value, as_decimal, as_integer, identical};
-
-use super::{
-    Wanted,
-    plausible::is_id,
-    route::{Content, Route, Scanned},
-};
-use crate::{
+use lagline_query::{
     Column, Datum, Table,
     plan::{Comparison, Expr, Kind},
+};
+use lagline_value::{Type, Value, as_decimal, as_integer, identical};
+
+use crate::{
+    plausible::is_id,
+    route::{Content, Route, Scanned},
+    rows::Wanted,
 };
 
 /// How many fields one expression is traced to, and how many literals a field remembers.
