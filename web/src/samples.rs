@@ -8,6 +8,9 @@ pub fn table(id: ObjectId) -> Node {
         id,
         name: format!("t{id}"),
         qualified_name: format!("DB.PUBLIC.T{id}"),
+        label: format!("t{id}"),
+        database: "db".into(),
+        schema: "public".into(),
         kind: NodeKind::Table,
         rows: 0,
         added: 0,
@@ -34,6 +37,7 @@ pub fn dynamic_table(id: ObjectId, last_work: Option<Refresh>) -> Node {
         initialization_warehouse: None,
         frozen_where: None,
         last_work,
+        fault: None,
     };
     Node {
         name: "revenue".into(),

@@ -3,7 +3,9 @@
 //! Every function here takes `&Account`, and so changes nothing. What is costly to work out twice
 //! is kept in a [`Shown`], which the caller owns and no statement can observe.
 
+mod faults;
 mod grid;
+mod labels;
 mod lanes;
 mod objects;
 mod overview;
@@ -14,6 +16,7 @@ mod staleness;
 mod steps;
 mod tasks;
 mod timeline;
+mod totals;
 mod why_row;
 mod withheld;
 
@@ -26,5 +29,6 @@ pub use self::{
     staleness::staleness,
     steps::steps,
     timeline::{refreshes, timeline},
+    totals::totals,
     why_row::why_row,
 };

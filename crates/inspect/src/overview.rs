@@ -2,7 +2,7 @@
 
 use lagline_account::{Account, stage_detail, stages_feeding};
 use lagline_catalog::{
-    Body, Catalog, Object, ObjectId,
+    Body, Object, ObjectId,
     dynamic_table::{DynamicTable, TargetLag},
     graph::Pace,
     spoken,
@@ -17,6 +17,8 @@ use lagline_views::{
 };
 
 use crate::{
+    faults::{Faults, faults},
+    labels::{Labels, labels},
     objects::context,
     relations::{is_first_refresh, relations},
     tasks,
@@ -24,12 +26,14 @@ use crate::{
 
 pub fn overview(account: &Account) -> Overview {
     let objects = relations(account.catalog());
+    let labels = labels(account.catalog(), &objects);
+    let faults = faults(account);
     Overview {
         now: account.now(),
         start: account.start(),
         present: None,
-        next_event: next_event(account),
-        nodes: objects.iter().map(|object| node(account, object)).collect(),
+        next_event: next_event(account, &labels),
+        nodes: objects.iter().map(|object| node(account, object, &labels, &faults)).collect(),
         context: context(account),
         edges: objects
             .iter()
@@ -39,24 +43,16 @@ pub fn overview(account: &Account) -> Overview {
     }
 }
 
-fn name_of(catalog: &Catalog, id: ObjectId) -> Option<String> {
-    catalog.get(id).map(|object| spoken(&object.name))
-}
-
-fn next_event(account: &Account) -> Option<NextEvent> {
+fn next_event(account: &Account, labels: &Labels) -> Option<NextEvent> {
+    let name_of =
+        |id| labels.get(&id).cloned().or_else(|| Some(spoken(&account.catalog().get(id)?.name)));
     let at = account.next_event()?;
     if let Some((_, id)) = account.lifecycle().next_run().filter(|&(run, _)| run == at) {
-        return Some(NextEvent {
-            at,
-            label: format!("the policy on {} runs", name_of(account.catalog(), id)?),
-        });
+        return Some(NextEvent { at, label: format!("the policy on {} runs", name_of(id)?) });
     }
     if let Some((_, id)) = account.agenda().next_event().filter(|&(time, _)| time <= at) {
         let verb = if account.agenda().is_running(id) { "finishes a statement" } else { "is due" };
-        return Some(NextEvent {
-            at,
-            label: format!("{} {verb}", name_of(account.catalog(), id)?),
-        });
+        return Some(NextEvent { at, label: format!("{} {verb}", name_of(id)?) });
     }
     if account.compute().next_quota_check() == Some(at) {
         return Some(NextEvent { at, label: "a resource monitor is checked".into() });
@@ -75,10 +71,11 @@ fn next_event(account: &Account) -> Option<NextEvent> {
             )
         }
     };
-    Some(NextEvent { at, label: format!("{} {verb}", name_of(account.catalog(), id)?) })
+    Some(NextEvent { at, label: format!("{} {verb}", name_of(id)?) })
 }
 
-fn node(account: &Account, object: &Object) -> Node {
+fn node(account: &Account, object: &Object, labels: &Labels, faults: &Faults) -> Node {
+    let path = account.catalog().path(object);
     let stored = account.stored(object.id).ok();
     let latest = stored.map(|table| table.latest());
     let (added, removed) = match latest {
@@ -92,7 +89,10 @@ fn node(account: &Account, object: &Object) -> Node {
     Node {
         id: object.id.0,
         name: spoken(&object.name),
-        qualified_name: account.catalog().path(object).to_string(),
+        qualified_name: path.to_string(),
+        label: labels[&object.id].clone(),
+        database: spoken(&path.database),
+        schema: spoken(&path.schema),
         kind: match object.body {
             Body::View(ref view) if view.is_materialized => NodeKind::MaterializedView,
             Body::View(_) => NodeKind::View,
@@ -110,33 +110,45 @@ fn node(account: &Account, object: &Object) -> Node {
         detail: stage_detail(account.state(), object)
             .or_else(|| tasks::detail(account, object))
             .or_else(|| stream_detail(account.user(), object)),
-        dynamic: dynamic.map(|(table, track)| describe(account, object.id, table, track)),
+        dynamic: dynamic
+            .map(|(table, track)| describe(account, object.id, table, track, labels, faults)),
     }
 }
 
-fn describe(account: &Account, id: ObjectId, table: &DynamicTable, track: &Track) -> Dynamic {
+fn describe(
+    account: &Account,
+    id: ObjectId,
+    table: &DynamicTable,
+    track: &Track,
+    labels: &Labels,
+    faults: &Faults,
+) -> Dynamic {
     let pace = account.graph().node(id).and_then(|node| node.pace);
     let (state, state_reason) = state(account, table, track, pace);
+    let fault = faults.get(&id);
+    let blamed = fault.filter(|_| state == NodeState::UpstreamFailed).and_then(|fault| {
+        let (name, error) = (labels.get(&fault.revision.id)?, fault.error()?);
+        Some(format!("The refresh of {name} failed: {}", error.message))
+    });
     let (definition, is_downstream) =
         (&table.definition, table.target_lag == Some(TargetLag::Downstream));
     let blame = table.mode_reason.as_ref().and_then(|obstacle| definition.local(obstacle.span));
     let did_work = |record: &&RefreshRecord| record.action != RefreshAction::NoData;
     Dynamic {
         state,
-        state_reason,
+        state_reason: blamed.or(state_reason),
         refresh_mode: table.mode.to_string(),
         refresh_mode_reason: table.mode_reason.as_ref().map(|obstacle| obstacle.reason.clone()),
         refresh_mode_blame: blame.map(|span| Locator::new(&definition.text).range(span)),
         target_lag: table.target_lag.map(|lag| lag.to_string()),
         effective_lag: table.fixed_lag().or(pace.map(|pace| pace.lag)),
-        paced_by: pace
-            .filter(|_| is_downstream)
-            .and_then(|pace| name_of(account.catalog(), pace.set_by)),
+        paced_by: pace.filter(|_| is_downstream).and_then(|pace| labels.get(&pace.set_by).cloned()),
         data_timestamp: track.data_timestamp,
         warehouse: table.warehouse.to_string(),
         initialization_warehouse: table.initialization_warehouse.as_deref().map(String::from),
         frozen_where: definition.frozen_text().map(String::from),
         last_work: track.history.eventful().find(did_work).map(RefreshRecord::view),
+        fault: fault.map(RefreshRecord::view),
     }
 }
 

@@ -37,6 +37,14 @@ pub struct Node {
     pub name: String,
     /// With its database and schema, quoted where needed: safe to put into SQL.
     pub qualified_name: String,
+    /// Its name, with its schema and then its database if another node would have the same.
+    #[serde(default)]
+    pub label: String,
+    /// As a person would write them.
+    #[serde(default)]
+    pub database: String,
+    #[serde(default)]
+    pub schema: String,
     pub kind: NodeKind,
     pub rows: u64,
     /// Rows added by the latest version. An update adds one and removes one.
@@ -91,6 +99,10 @@ pub struct Dynamic {
     pub frozen_where: Option<String>,
     /// The latest finished refresh that was not NO_DATA.
     pub last_work: Option<Refresh>,
+    /// The failed refresh that holds it back: its own, or that of a table any way upstream. If that
+    /// table is gone, it is the nearest refresh that could not run.
+    #[serde(default)]
+    pub fault: Option<Refresh>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::{
     CatalogEntry, CheckMode, Completions, CsvPart, CsvSource, Decoded, Error, Export, ExportFormat,
     Freshness, Impact, ImportPlan, ImportRequest, Inventory, Job, Lanes, LanesRequest, Message,
-    Millis, ObjectId, Outcome, Overview, Pieces, Range, Refresh, Report, RowChoice, RowLineage,
-    RowsRequest, Sharing, Slice, Staleness, StepThrough, TableRows, TemplateVariable, TextFile,
-    Timeline, Tuning, TuningPlan, WriteRequest, WrittenSql,
+    Millis, ObjectId, Outcome, Overview, Pieces, Range, Refresh, RefreshTotals, Report, RowChoice,
+    RowLineage, RowsRequest, Sharing, Slice, Staleness, StepThrough, TableRows, TemplateVariable,
+    TextFile, Timeline, Tuning, TuningPlan, WriteRequest, WrittenSql,
 };
 
 /// How a fresh account starts.
@@ -143,6 +143,8 @@ pub enum Request {
     Sample { script: Option<String> },
     /// Gives `Refreshes`: a table's latest, newest first.
     Refreshes { table_id: ObjectId, limit: u32, hide_no_data: bool },
+    /// Gives `Totals`, one for each dynamic table.
+    Totals,
     /// Gives `Lanes`.
     Lanes(LanesRequest),
     /// Gives `Staleness`, for the dynamic table of that name, now or `at` a past moment.
@@ -193,6 +195,7 @@ pub enum Response {
     Sql(WrittenSql),
     Sampled(String),
     Refreshes(Vec<Refresh>),
+    Totals(Vec<RefreshTotals>),
     Lanes(Lanes),
     Staleness(Staleness),
     Timeline(Timeline),

@@ -59,6 +59,19 @@ pub enum RefreshTrigger {
     Creation,
 }
 
+/// What one dynamic table's refreshes add up to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct RefreshTotals {
+    pub table_id: ObjectId,
+    pub failed: u64,
+    pub upstream_failed: u64,
+    /// In Lagline's model: each refresh's running time at its warehouse's price, without idle time.
+    pub credits: f64,
+    /// Its oldest refreshes are no longer kept, and so not counted.
+    pub is_partial: bool,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Timeline {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cell, Column, Millis, ObjectId};
+use crate::{Cell, Column, Millis, ObjectId, RefreshAction};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -93,6 +93,22 @@ pub struct TableRows {
     #[serde(default)]
     pub row_count: u64,
     pub frozen_rows: u64,
+    /// Set if the version deleted its rows and inserted them again. The marks then show only what
+    /// differs in value, and the removed rows come last.
+    #[serde(default)]
+    pub rewrite: Option<Rewrite>,
+}
+
+/// What a full refresh, a reinitialization or an INSERT OVERWRITE wrote, and what came of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Rewrite {
+    pub deleted: u64,
+    pub inserted: u64,
+    /// How many rows have each mark.
+    pub added: u64,
+    pub changed: u64,
+    pub removed: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,6 +118,8 @@ pub struct VersionInfo {
     pub committed: Millis,
     /// Of the refresh that made it, if one did.
     pub data_timestamp: Option<Millis>,
+    #[serde(default)]
+    pub action: Option<RefreshAction>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -27,7 +27,8 @@ use lagline_catalog::{
 };
 use lagline_diagnostic::{Limits, Result};
 use lagline_inspect::{
-    Shown, csv, lanes, objects, refreshes, rows, staleness, steps, timeline, why_row, write_sql,
+    Shown, csv, lanes, objects, refreshes, rows, staleness, steps, timeline, totals, why_row,
+    write_sql,
 };
 use lagline_query::Rows;
 use lagline_state::scheduler::history;
@@ -202,6 +203,7 @@ impl Engine {
             Request::Refreshes { table_id, limit, hide_no_data } => {
                 Response::Refreshes(refreshes(account, ObjectId(table_id), limit, hide_no_data))
             }
+            Request::Totals => Response::Totals(totals(account)),
             Request::Lanes(request) => Response::Lanes(lanes(account, &request)),
             Request::WhyStale { table, at } => Response::Staleness(staleness(account, &table, at)?),
             Request::Timeline { from, to, limit } => {

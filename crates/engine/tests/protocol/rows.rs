@@ -1,8 +1,8 @@
 //! A table's rows in pages and as CSV, and the SQL that edits and feeds them.
 
 use lagline_views::{
-    CsvSource, FeedChanges, Mark, Request, Response, RowWrite, RowsRequest, Sort, TableRows,
-    WriteRequest, WrittenSql,
+    CsvSource, FeedChanges, Mark, Request, Response, Rewrite, RowWrite, RowsRequest, Sort,
+    TableRows, WriteRequest, WrittenSql,
 };
 
 use crate::{Lab, ask};
@@ -36,6 +36,13 @@ impl Lab {
             Response::Failed(error) => Err(error.message),
             other => panic!("unexpected {other:?}"),
         }
+    }
+
+    /// Each row as `Added 1,a`.
+    fn marked(&mut self, request: RowsRequest) -> Vec<String> {
+        let rows = ask!(self, Request::Rows(request) => Rows).grid.rows.into_iter();
+        let text = |cells: Vec<_>| Vec::from_iter(cells.into_iter().flatten()).join(",");
+        rows.map(|row| format!("{:?} {}", row.mark, text(row.cells))).collect()
     }
 
     #[track_caller]
@@ -233,4 +240,49 @@ fn an_earlier_version_keeps_the_values_of_a_column_that_has_since_changed_its_ty
     assert_eq!(shown(Some(1)), [(None, "30".into())]);
     assert_eq!(shown(None), [(None, "thirty".into())]);
     assert_eq!(lab.error("SELECT * FROM d AT (TIMESTAMP => $earlier)").code.unwrap(), "000707");
+}
+
+#[test]
+fn a_rewritten_table_marks_only_what_differs_copy_for_copy() {
+    let mut lab = Lab::with(
+        "CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (1), (1), (2), (3), (NULL);
+         CREATE DYNAMIC TABLE whole TARGET_LAG = '1 hour' WAREHOUSE = compute_wh
+           REFRESH_MODE = FULL AS SELECT n FROM t;
+         CREATE TABLE refilled CLONE t;
+         INSERT OVERWRITE INTO t VALUES (1), (1), (2), (2), (NULL), (4);
+         ALTER DYNAMIC TABLE whole REFRESH;
+         BEGIN; DELETE FROM refilled; INSERT INTO refilled SELECT n FROM t; COMMIT",
+    );
+    let expected =
+        ["Same 1", "Same 1", "Same 2", "Added 2", "Same ", "Added 4", "Removed 1", "Removed 3"];
+    for table in ["t", "whole", "refilled"] {
+        let first = lab.first_page(table);
+        for offset in 0..=expected.len() {
+            let request = RowsRequest { offset: offset as u64, ..first.clone() };
+            assert_eq!(lab.marked(request), expected[offset..], "{table}");
+        }
+        let changes = lab.marked(RowsRequest { changes_only: true, ..first });
+        assert_eq!(changes, ["Added 2", "Added 4", "Removed 1", "Removed 3"]);
+        let rewrite = Rewrite { deleted: 6, inserted: 6, added: 2, changed: 0, removed: 2 };
+        assert_eq!(lab.page(table).rewrite, Some(rewrite));
+    }
+}
+
+#[test]
+fn a_rewritten_row_with_the_key_of_an_old_one_is_changed() {
+    let mut lab = Lab::with(
+        "CREATE TABLE t (day INT, n INT); INSERT INTO t VALUES (1, 10), (2, 20), (3, 30);
+         CREATE DYNAMIC TABLE whole TARGET_LAG = '1 hour' WAREHOUSE = compute_wh
+           REFRESH_MODE = FULL AS SELECT day, SUM(n) AS n FROM t GROUP BY day;
+         CREATE DYNAMIC TABLE rebuilt TARGET_LAG = '1 hour' WAREHOUSE = compute_wh
+           AS SELECT day, SUM(n) AS n FROM t GROUP BY day;
+         CREATE OR REPLACE TABLE t (day INT, n INT); INSERT INTO t VALUES (1, 10), (2, 25);
+         ALTER DYNAMIC TABLE whole REFRESH; ALTER DYNAMIC TABLE rebuilt REFRESH",
+    );
+    for table in ["whole", "rebuilt"] {
+        let request = RowsRequest { changes_only: true, ..lab.first_page(table) };
+        assert_eq!(lab.marked(request), ["Changed 2,25", "Removed 3,30"], "{table}");
+    }
+    lab.run("DELETE FROM t WHERE day = 1; ALTER DYNAMIC TABLE rebuilt REFRESH");
+    assert_eq!(lab.page("rebuilt").rewrite, None);
 }

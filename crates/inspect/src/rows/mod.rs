@@ -6,6 +6,7 @@ mod edit;
 mod feed;
 mod likeness;
 mod listing;
+mod rewrite;
 
 use std::rc::Rc;
 
@@ -17,13 +18,13 @@ use lagline_state::Effects;
 use lagline_storage::{Snapshot, Version};
 use lagline_syntax::parse_query;
 use lagline_value::Row;
-use lagline_views::{Grid, GridRow, Millis, RowsRequest, TableRows, VersionInfo};
+use lagline_views::{Grid, GridRow, Millis, RefreshAction, RowsRequest, TableRows, VersionInfo};
 
 pub use self::{download::csv, edit::write_sql};
 use crate::{
     grid::{cells, columns},
     relations::{is_first_refresh, live_table},
-    rows::listing::{Key, Listing},
+    rows::listing::{Key, Listing, Matching},
 };
 
 /// What is kept for the page between its requests. No statement can observe it.
@@ -48,6 +49,9 @@ struct Chosen<'a> {
     snapshot: Snapshot,
     /// What it is marked against. `None` if all its rows are new.
     earlier: Option<Snapshot>,
+    matching: Matching,
+    /// The columns that say which old row a rewritten one stands for.
+    row_key: Option<Vec<usize>>,
     version: VersionInfo,
     oldest: u32,
     latest: u32,
@@ -99,6 +103,7 @@ pub fn rows(account: &Account, shown: &mut Shown, request: &RowsRequest) -> Resu
         latest,
         row_count: snapshot.row_count(),
         frozen_rows,
+        rewrite: listing.rewrite,
     })
 }
 
@@ -137,15 +142,32 @@ fn choose<'a>(account: &'a Account, request: &RowsRequest) -> Result<Chosen<'a>>
         track.history.eventful().find(|record| record.ended == Some(commit.stamp.time))
     });
     let data_timestamp = refresh.map(|record| record.data_timestamp);
+    let action = refresh.map(|record| record.action);
+    let matching = match action {
+        Some(RefreshAction::Full | RefreshAction::Reinitialize) => Matching::ByValue,
+        _ if commit.overwrite => Matching::ByValue,
+        Some(_) => Matching::ById,
+        None => Matching::ByValueIfEmptied,
+    };
     Ok(Chosen {
         object,
         columns,
+        matching,
+        row_key: row_key(account, object).filter(|_| !table.has_recreated_column_since(number)),
         snapshot,
         earlier,
-        version: VersionInfo { number, committed: commit.stamp.time, data_timestamp },
+        version: VersionInfo { number, committed: commit.stamp.time, data_timestamp, action },
         oldest: table.oldest().number,
         latest: table.latest().number,
     })
+}
+
+/// A declared key, or the one that a dynamic table's query implies. A masked key would match rows
+/// that have nothing to do with each other.
+fn row_key(account: &Account, object: &Object) -> Option<Vec<usize>> {
+    let declared = object.table()?.declared_keys().into_iter().next();
+    let key = declared.or_else(|| object.dynamic_table()?.derived_key.clone());
+    key.filter(|_| !is_screened(account.user(), object))
 }
 
 /// A view has no versions, only what its query gives now.
@@ -158,7 +180,14 @@ fn view<'a>(account: &Account, object: &'a Object) -> Result<Chosen<'a>> {
         columns: result.columns,
         earlier: Some(snapshot.clone()),
         snapshot,
-        version: VersionInfo { number: 0, committed: object.created, data_timestamp: None },
+        matching: Matching::ById,
+        row_key: None,
+        version: VersionInfo {
+            number: 0,
+            committed: object.created,
+            data_timestamp: None,
+            action: None,
+        },
         oldest: 0,
         latest: 0,
     })
@@ -169,13 +198,16 @@ impl Chosen<'_> {
         let key = Key {
             version: self.snapshot.version(),
             earlier: self.earlier.as_ref().map(Snapshot::version),
+            matching: self.matching,
+            row_key: self.row_key.clone(),
             changes_only: request.changes_only,
             // The column may have been dropped since it was chosen.
             sort: request.sort.filter(|sort| (sort.column as usize) < self.columns.len()),
         };
         let kept = &mut shown.listing;
         kept.take_if(|(kept, _)| *kept != key);
-        let list = || (key, Rc::new(Listing::new(key, &self.snapshot, self.earlier.as_ref())));
+        let list =
+            || (key.clone(), Rc::new(Listing::new(&key, &self.snapshot, self.earlier.as_ref())));
         kept.get_or_insert_with(list).1.clone()
     }
 }
