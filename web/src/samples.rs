@@ -33,6 +33,7 @@ pub fn dynamic_table(id: ObjectId, last_work: Option<Refresh>) -> Node {
         effective_lag: Some(60_000),
         paced_by: None,
         data_timestamp: None,
+        next_refresh: None,
         warehouse: "COMPUTE_WH".into(),
         initialization_warehouse: None,
         frozen_where: None,

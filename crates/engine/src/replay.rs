@@ -84,6 +84,11 @@ impl Replay<'_> {
     }
 }
 
+/// Plays the next entry to its end, whatever comes of it.
+pub fn play_whole(moment: &mut Moment, entry: &Entry) {
+    step(moment, entry, Millis::MAX, None);
+}
+
 fn is_due(moment: &Moment, entry: &Entry, to: Millis) -> bool {
     let now = moment.account.now();
     match (&entry.command, &moment.place.wait) {

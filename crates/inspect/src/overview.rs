@@ -2,7 +2,7 @@
 
 use lagline_account::{Account, stage_detail, stages_feeding};
 use lagline_catalog::{
-    Body, Object, ObjectId,
+    Body, Object, ObjectId, clock,
     dynamic_table::{DynamicTable, TargetLag},
     graph::Pace,
     spoken,
@@ -12,8 +12,8 @@ use lagline_state::{
     versions::streams::{stream_backlog, stream_detail},
 };
 use lagline_views::{
-    Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview, RefreshAction, RefreshState,
-    position::Locator,
+    Dynamic, Edge, Millis, NextEvent, Node, NodeKind, NodeState, Overview, RefreshAction,
+    RefreshState, position::Locator,
 };
 
 use crate::{
@@ -144,12 +144,24 @@ fn describe(
         effective_lag: table.fixed_lag().or(pace.map(|pace| pace.lag)),
         paced_by: pace.filter(|_| is_downstream).and_then(|pace| labels.get(&pace.set_by).cloned()),
         data_timestamp: track.data_timestamp,
+        next_refresh: next_refresh(account, id, track),
         warehouse: table.warehouse.to_string(),
         initialization_warehouse: table.initialization_warehouse.as_deref().map(String::from),
         frozen_where: definition.frozen_text().map(String::from),
         last_work: track.history.eventful().find(did_work).map(RefreshRecord::view),
         fault: fault.map(RefreshRecord::view),
     }
+}
+
+fn next_refresh(account: &Account, id: ObjectId, track: &Track) -> Option<Millis> {
+    if let Some(job) = track.jobs.front() {
+        return Some(job.record.data_timestamp);
+    }
+    let graph = account.graph();
+    let own = graph.node(id)?.period()?;
+    // A table that had to skip its slot takes the first that comes.
+    let period = graph.shortest_period.filter(|_| track.is_owed).unwrap_or(own);
+    Some(clock::next_multiple(account.now(), period))
 }
 
 fn state(

@@ -94,6 +94,9 @@ pub struct Dynamic {
     pub paced_by: Option<String>,
     /// Lag is the clock minus this. `None` before the first refresh.
     pub data_timestamp: Option<Millis>,
+    /// The data timestamp of the refresh under way, or else of the next that is scheduled.
+    #[serde(default)]
+    pub next_refresh: Option<Millis>,
     pub warehouse: String,
     pub initialization_warehouse: Option<String>,
     pub frozen_where: Option<String>,

@@ -1,5 +1,7 @@
 //! The messages between a caller and the engine, whether in one thread or across a worker.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -58,6 +60,8 @@ pub enum Request {
     Share { text: String, saved: Option<String>, with_history: bool },
     /// Gives `Masked`: a script's text, or a dbt file's, with its passwords, keys and tokens masked.
     Mask(TextFile),
+    /// Gives `Masked`: the script, with a wait wherever the clock was moved between its statements.
+    WithWaits { script: String },
     /// Starts a job, for `Continue` to do. Gives `Done`.
     Begin(Job),
     /// Does about `max_events` events' worth of the running job. Gives `Slice`.
@@ -112,6 +116,8 @@ pub enum Request {
     StatementAt { script: String, cursor: u32 },
     /// Gives `Variables`: the template variables without which a script cannot run.
     Variables { script: String },
+    /// Gives template variables these values in every later script, whatever the account. Gives `Done`.
+    SetVariables(BTreeMap<String, String>),
     /// Gives `Completions`.
     Complete { script: String, cursor: u32 },
     /// Gives `Checked`.

@@ -9,6 +9,7 @@ mod rewind;
 mod sample;
 mod script;
 mod share;
+mod waits;
 
 use std::{collections::BTreeMap, rc::Rc};
 
@@ -115,6 +116,10 @@ impl Engine {
                 Response::Sharing(other.share(&text, with_history)?)
             }
             Request::Mask(file) => Response::Masked(share::mask_file(&file)),
+            Request::WithWaits { script } => {
+                account.limits().check_script(&script)?;
+                Response::Masked(self.with_waits(&script))
+            }
             Request::Begin(job) => {
                 self.begin(job)?;
                 Response::Done
@@ -167,6 +172,10 @@ impl Engine {
             Request::Variables { script } => {
                 account.limits().check_script(&script)?;
                 Response::Variables(assist::variables(&script))
+            }
+            Request::SetVariables(variables) => {
+                self.set_variables(variables);
+                Response::Done
             }
             Request::Complete { script, cursor } => {
                 Response::Completions(assist::complete(account, &script, cursor))

@@ -129,6 +129,55 @@ fn next_event_goes_to_the_event_that_the_overview_names() {
 }
 
 #[test]
+fn a_table_tells_the_data_timestamp_of_its_next_refresh() {
+    let mut lab = Lab::with(PIPELINE);
+    let next = |lab: &mut Lab| lab.overview().nodes[2].dynamic.as_ref().unwrap().next_refresh;
+    lab.run("INSERT INTO orders VALUES (2, 50)");
+    for (now, due) in [(10, 48), (49, 48), (60, 96)] {
+        lab.at(now * SECOND);
+        assert_eq!(next(&mut lab), Some(START + due * SECOND));
+    }
+    lab.run("ALTER DYNAMIC TABLE revenue SUSPEND");
+    assert_eq!(next(&mut lab), None);
+}
+
+#[test]
+fn moves_of_the_clock_are_written_into_a_script_where_they_were_made() {
+    let script =
+        "CREATE OR REPLACE TABLE t (n INT); -- Why.\nSELECT 1; SELECT 2;\nSELECT 1 -- Open.";
+    let mut lab = Lab::with("SELECT 0");
+    let play = |lab: &mut Lab, steps: &[(&str, &str)]| {
+        for (sql, duration) in steps {
+            lab.run(sql);
+            ask!(lab, Request::AdvanceBy { duration: duration.to_string() } => Moved);
+        }
+        ask!(lab, Request::WithWaits { script: script.into() } => Masked)
+    };
+    let closed = script.replace("1 --", "1; --");
+    assert_eq!(play(&mut lab, &[]), closed);
+    let steps = [
+        ("CREATE OR REPLACE TABLE t (n INT)", "1 hour"),
+        ("SELECT 'since deleted'", "30 minutes"),
+        ("SELECT 1", "5 seconds"),
+        ("SELECT 2; SELECT 1", "1 day"),
+    ];
+    let written = play(&mut lab, &steps);
+    assert_eq!(
+        written,
+        "CREATE OR REPLACE TABLE t (n INT); -- Why.\nSELECT SYSTEM$WAIT(90, 'MINUTES');\n\
+         SELECT 1;\nSELECT SYSTEM$WAIT(5, 'SECONDS'); SELECT 2;\n\
+         SELECT 1; -- Open.\nSELECT SYSTEM$WAIT(1, 'DAYS');"
+    );
+    assert_eq!(Lab::with(&written).overview().now / SECOND, lab.overview().now / SECOND);
+    assert_eq!(
+        play(&mut lab, &[(script, "2 minutes")]),
+        format!(
+            "SELECT SYSTEM$WAIT(91805, 'SECONDS');\n{closed}\nSELECT SYSTEM$WAIT(2, 'MINUTES');"
+        )
+    );
+}
+
+#[test]
 fn a_watcher_gets_each_finished_refresh_once_and_in_order() {
     let mut lab = Lab::with(PIPELINE);
     lab.0.handle(Request::Watch { on: true });
