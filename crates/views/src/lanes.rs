@@ -79,6 +79,10 @@ pub struct LaneMark {
     pub count: u64,
     /// How many of lesser kinds it covers.
     pub hidden: u64,
+    /// Where all that it stands for lie, the covered ones included, lesser kinds first. Empty if it
+    /// stands for one alone.
+    #[serde(default)]
+    pub parts: Vec<MarkPart>,
     /// This and the rest are about the last of them. Only a refresh has a data timestamp.
     pub data_timestamp: Option<Millis>,
     /// How long it first waited in its warehouse's queue.
@@ -89,7 +93,16 @@ pub struct LaneMark {
     pub why: String,
 }
 
-/// In rising order of interest. Where marks would touch, the greater covers the lesser.
+/// One event within a merged mark, or several of one kind that no gap on the screen would part.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct MarkPart {
+    pub kind: MarkKind,
+    pub from: Millis,
+    pub to: Millis,
+}
+
+/// In rising order of interest. Where marks would touch, the greater speaks for the lesser.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]

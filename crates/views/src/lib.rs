@@ -37,7 +37,7 @@ pub use forecast::{Effect, Impact, RefreshCounts, TableImpact, Trial, Tuning, Tu
 pub use graph::{Dynamic, Edge, NextEvent, Node, NodeKind, NodeState, Overview};
 pub use import::{ImportChoice, ImportColumn, ImportPlan, ImportRequest, ImportSetting};
 pub use import::{MAX_IMPORT_BYTES, Question, Spelling, StagedFile};
-pub use lanes::{Chart, LaneMark, Lanes, LanesRequest, MarkKind, Spell, Target, Teeth};
+pub use lanes::{Chart, LaneMark, Lanes, LanesRequest, MarkKind, MarkPart, Spell, Target, Teeth};
 pub use outcome::{Column, Edit, Error, ErrorKind, Fix, Notice, Outcome, Position, Range};
 pub use protocol::{LimitOptions, Options, Progress, Request, Response};
 pub use refresh::{Lane, Refresh, RefreshAction, RefreshState, RefreshTotals};

@@ -90,6 +90,11 @@ fn a_month_of_a_one_minute_table_is_a_few_shapes_that_count_every_refresh() {
     let refreshes = lab.refreshes("clean").len() as u64;
     assert!(refreshes > 54_000 && lane.teeth.len() < 10 && lane.marks.len() < 10);
     assert_eq!(lane.marks.iter().map(|mark| mark.count + mark.hidden).sum::<u64>(), refreshes);
+    let parts: Vec<_> = lane.marks.iter().flat_map(|mark| &mark.parts).collect();
+    let mut idle = parts.iter().filter(|part| part.kind == MarkKind::NoData);
+    // The recovery is drawn, though the mark of the failure covers it.
+    let recovered = START + 10 * DAY + 3 * MINUTE;
+    assert!(parts.len() < 10 && idle.any(|part| (part.from..part.to).contains(&recovered)));
     let failed = lane.marks.iter().find(|mark| mark.kind == MarkKind::Failed).unwrap();
     assert_eq!((failed.count, failed.from), (2, START + 10 * DAY + 48 * SECOND));
     assert_eq!(lane.teeth.iter().map(|teeth| teeth.high / SECOND).max(), Some(3 * 48));

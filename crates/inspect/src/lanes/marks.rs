@@ -1,4 +1,6 @@
 //! The marks in a lane: one for each refresh, run or write, merged where they would touch.
+//!
+//! Invariant: merging never moves an event or changes its kind. Each lies in a part of its mark.
 
 use std::rc::Rc;
 
@@ -12,16 +14,17 @@ use lagline_state::{
     },
 };
 use lagline_storage::Table;
-use lagline_views::{LaneMark, MarkKind, Millis, RefreshAction, RefreshState};
+use lagline_views::{LaneMark, MarkKind, MarkPart, Millis, RefreshAction, RefreshState};
 
 use crate::lanes::{Window, wording};
 
 /// The pixels that a mark needs, and a write's tick.
 const MARK_PITCH: Millis = 12;
 const TICK_PITCH: Millis = 6;
+/// Events that are fewer pixels apart than this are drawn as one part of their mark.
+const PART_GAP: Millis = 4;
 
 /// Events of one kind. `T` says which was the last.
-#[derive(Clone, Copy)]
 struct Cluster<T> {
     kind: MarkKind,
     from: Millis,
@@ -30,17 +33,51 @@ struct Cluster<T> {
     latest: Millis,
     count: u64,
     hidden: u64,
+    parts: Vec<MarkPart>,
     last: T,
 }
 
 impl<T> Cluster<T> {
     fn one(kind: MarkKind, from: Millis, to: Millis, last: T) -> Self {
-        Self { kind, from, to, latest: from, count: 1, hidden: 0, last }
+        let parts = vec![MarkPart { kind, from, to }];
+        Self { kind, from, to, latest: from, count: 1, hidden: 0, parts, last }
     }
 
-    fn mark(&self, (title, why): (String, String)) -> LaneMark {
+    fn cover(&mut self, lesser: Self) {
+        self.hidden += lesser.count + lesser.hidden;
+        self.parts.extend(lesser.parts);
+    }
+
+    /// Joins the parts of one kind that would touch once each is drawn wide enough to see.
+    fn parts(&self, pixel: Millis) -> Vec<MarkPart> {
+        if self.count + self.hidden == 1 {
+            return vec![];
+        }
+        let mut parts = self.parts.clone();
+        sort::by_key(&mut parts, |part| (part.kind, part.from));
+        parts.dedup_by(|next, last| {
+            let joins = next.kind == last.kind && next.from - last.to < pixel * PART_GAP;
+            last.to = if joins { last.to.max(next.to) } else { last.to };
+            joins
+        });
+        parts
+    }
+
+    fn mark(&self, window: Window, (title, why): (String, String)) -> LaneMark {
         let &Self { kind, from, to, count, hidden, .. } = self;
-        LaneMark { kind, from, to, count, hidden, data_timestamp: None, queued: 0, title, why }
+        let parts = self.parts(window.pixel);
+        LaneMark {
+            kind,
+            from,
+            to,
+            count,
+            hidden,
+            parts,
+            data_timestamp: None,
+            queued: 0,
+            title,
+            why,
+        }
     }
 }
 
@@ -52,15 +89,16 @@ fn merge<T>(clusters: impl IntoIterator<Item = Cluster<T>>, pitch: Millis) -> Ve
         let (kind, from) = (next.kind, next.from);
         while let Some(lesser) = merged.pop_if(|last| last.kind < kind && from - last.from < pitch)
         {
-            next.hidden += lesser.count + lesser.hidden;
+            next.cover(lesser);
         }
         match merged.last_mut().filter(|last| from - last.latest < pitch && last.kind >= kind) {
             Some(last) if last.kind == kind => {
                 (last.to, last.latest, last.last) = (last.to.max(next.to), next.latest, next.last);
                 last.count += next.count;
                 last.hidden += next.hidden;
+                last.parts.extend(next.parts);
             }
-            Some(last) => last.hidden += next.count + next.hidden,
+            Some(last) => last.cover(next),
             None => merged.push(next),
         }
     }
@@ -79,7 +117,7 @@ pub fn refreshes(track: &Track, window: Window) -> Vec<LaneMark> {
         let queued = record.execution().map_or(0, |execution| execution.placement.queued);
         let (data_timestamp, queued) =
             (Some(record.data_timestamp), queued.min(cluster.to - cluster.latest));
-        LaneMark { data_timestamp, queued, ..cluster.mark(wording::refresh(&record)) }
+        LaneMark { data_timestamp, queued, ..cluster.mark(window, wording::refresh(&record)) }
     };
     merge(clusters, pitch).iter().map(mark).collect()
 }
@@ -136,7 +174,7 @@ pub fn writes(table: &Table, window: Window) -> Vec<LaneMark> {
         .filter(|commit| commit.stamp.statement != 0)
         .map(|commit| Cluster::one(MarkKind::Write, commit.stamp.time, commit.stamp.time, commit));
     let merged = merge(clusters, window.pixel * TICK_PITCH);
-    merged.iter().map(|cluster| cluster.mark(wording::write(cluster.last))).collect()
+    merged.iter().map(|cluster| cluster.mark(window, wording::write(cluster.last))).collect()
 }
 
 /// One task's runs, which are oldest first.
@@ -156,7 +194,7 @@ pub fn runs<'a>(runs: impl Iterator<Item = &'a Rc<TaskRecord>>, window: Window) 
     });
     let mark = |cluster: &Cluster<&Rc<TaskRecord>>| LaneMark {
         queued: cluster.last.started.map_or(0, |started| started.min(cluster.to) - cluster.latest),
-        ..cluster.mark(wording::run(cluster.last))
+        ..cluster.mark(window, wording::run(cluster.last))
     };
     merge(clusters, window.pixel * MARK_PITCH).iter().map(mark).collect()
 }
@@ -183,5 +221,18 @@ mod tests {
     fn work_covers_the_idle_refreshes_between() {
         let marks = merged(|at| if at % 4 == 3 { Incremental } else { NoData });
         assert_eq!(marks, [(Incremental, 3, 25, 75)]);
+    }
+
+    #[test]
+    fn a_merged_mark_keeps_each_event_at_its_time_and_of_its_kind() {
+        let events = [(Incremental, 0), (NoData, 2), (NoData, 3), (Incremental, 8), (NoData, 9)];
+        let [mark] = &merge(events.map(|(kind, at)| Cluster::one(kind, at, at, ())), 10)[..] else {
+            panic!()
+        };
+        let parts: Vec<_> = mark.parts(1).iter().map(|it| (it.kind, it.from, it.to)).collect();
+        assert_eq!(
+            parts,
+            [(NoData, 2, 3), (NoData, 9, 9), (Incremental, 0, 0), (Incremental, 8, 8)]
+        );
     }
 }
