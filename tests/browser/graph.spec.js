@@ -69,9 +69,9 @@ test("a hundred tables fit with their names, and can be searched, walked and zoo
   await tools.getByRole("button", { name: "Fit" }).click();
   await expect(lab.node("t19_4")).toBeInViewport({ ratio: 1 });
 
-  await tools.getByRole("button", { name: "Expand" }).click();
+  await lab.button("Expand the graph").click();
   await expect(lab.editor).toBeHidden();
-  await tools.getByRole("button", { name: "Shrink" }).click();
+  await lab.button("Shrink the graph").click();
   await expect(lab.editor).toBeVisible();
 });
 

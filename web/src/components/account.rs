@@ -9,7 +9,7 @@ use super::icon::Icon;
 use crate::engine::calls::{self, AccountList};
 use crate::hooks::{use_session, use_view};
 use crate::session::Session;
-use crate::state::{Action, Pane};
+use crate::state::{Action, Arrange};
 
 /// Of objects, and of messages.
 const MOST_LISTED: usize = 1000;
@@ -53,7 +53,7 @@ pub fn Account(Props { context, next_event, runs, viewing }: &Props) -> Html {
     };
     let close = {
         let session = session.clone();
-        move || session.dispatch(Action::ShowPane(Pane::Graph))
+        move || session.dispatch(Action::Arrange(Arrange::CloseAccount))
     };
     html! {
         <section class="account" aria-label="Account">

@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use gloo_utils::document_element;
+use lagline_display::format;
 use lagline_views::NodeState;
-use yew::prelude::{Callback, ContextProvider, Html, Properties, component, html};
-use yew::prelude::{use_effect_with, use_force_update, use_memo};
+use yew::prelude::{AttrValue, Callback, ContextProvider, Html, Properties, component, html};
+use yew::prelude::{use_effect_with, use_force_update, use_memo, use_node_ref};
 
 use super::account::Account;
 use super::banner::Banners;
@@ -15,6 +16,7 @@ use super::guide::GuideStrip;
 use super::header::Header;
 use super::import::DropZone;
 use super::inspector::Inspector;
+use super::pane::PaneFrame;
 use super::results::Results;
 use super::script::Script;
 use super::splitter::Splitter;
@@ -22,7 +24,7 @@ use super::timeline::TimelinePane;
 use super::tools::open_tool;
 use crate::hooks::{Now, use_narrow, use_session};
 use crate::session::Session;
-use crate::state::{Action, Activity, Pane, Resizable, Sizes, State};
+use crate::state::{Action, Activity, Frame, Graph, Pane, State};
 
 /// Above this speed a change crosses its edge too fast to watch.
 const FASTEST_ANIMATED_SPEED: u32 = 60;
@@ -61,27 +63,21 @@ impl PartialEq for PageProps {
 fn Page(PageProps { state }: &PageProps) -> Html {
     let session = use_session();
     let narrow = use_narrow();
-    let State { clock, graph, selected, sizes, account, .. } = &**state;
+    let column = use_node_ref();
+    let State { clock, graph, selected, frame, account, .. } = &**state;
     let layout = graph::use_layout(graph, narrow);
-    let graph_height = match state.stepping {
-        Some(_) => graph::shrunken_height(&layout),
-        None => sizes.graph.unwrap_or(graph::fitting_height(&layout)),
-    };
-    let Sizes { script, results, timeline, .. } = *sizes;
-    let style = format!(
-        "--script:{script}px;--results:{results}px;--graph:{graph_height}px;--timeline:{timeline}px"
-    );
+    let presence = |pane| frame.presence(pane, narrow);
     let starting = state.activity == Activity::Starting;
     let lively = clock.playing && clock.speed <= FASTEST_ANIMATED_SPEED;
     let node = selected.and_then(|id| graph.node(id)).cloned();
     let next_event = clock.next_event.as_ref().map(|event| event.at);
     html! {
-        <div class="page" data-pane={pane_name(state.pane)} {style}>
+        <div class="page" data-alone={frame.alone(narrow).map(Pane::noun)}>
             <Header
                 theme={state.theme}
                 role={state.context.role.clone()}
                 outbox={state.context.outbox}
-                in_account={state.pane == Pane::Account}
+                in_account={frame.tab == Pane::Account}
                 workspace={state.workspace.clone()}
                 may_be_cleared={state.storage_persists == Some(false)}
             />
@@ -91,23 +87,34 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                 present={clock.present}
                 stalled={state.stalled > 0}
             />
-            <main aria-busy={(state.activity != Activity::Idle || clock.seeking.is_some()).to_string()}>
-                if narrow { { super::lesson::card(state) } }
-                <div class="script-column">
-                    if !narrow { { super::lesson::card(state) } }
-                    <Script selected={state.sql_selected} more={super::dbt::run_button(&session)} />
-                    <div class="results-pane">
-                        <Splitter pane={Resizable::Results} size={results} />
+            <main
+                style={sizes(frame, graph, layout.height)}
+                aria-busy={(state.activity != Activity::Idle || clock.seeking.is_some()).to_string()}
+            >
+                <div class="script-column" ref={column.clone()}>
+                    { super::lesson::card(state) }
+                    <PaneFrame pane={Pane::Sql} presence={presence(Pane::Sql)}>
+                        <Script selected={state.sql_selected} more={super::dbt::run_button(&session)} />
+                    </PaneFrame>
+                    <PaneFrame
+                        pane={Pane::Results}
+                        presence={presence(Pane::Results)}
+                        summary={state.run.as_ref().map(|run| AttrValue::from(run.summary()))}
+                    >
                         <Results
                             key={state.runs}
                             run={state.run.clone()}
                             activity={state.activity}
                         />
-                    </div>
-                    <Splitter pane={Resizable::Script} size={script} />
+                    </PaneFrame>
+                    <Splitter pane={Pane::Sql} of={column} />
                 </div>
                 <GuideStrip guide={state.guide} stepping={state.stepping.is_some()} />
-                <div class="graph-pane">
+                <PaneFrame
+                    pane={Pane::Graph}
+                    presence={presence(Pane::Graph)}
+                    summary={format::count(graph.nodes.len() as u64, "object")}
+                >
                     <GraphPane
                         graph={graph.clone()}
                         {layout}
@@ -116,17 +123,22 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                         {lively}
                         {starting}
                     />
-                    <Splitter pane={Resizable::Graph} size={graph_height} />
-                </div>
-                <Inspector
-                    {node}
-                    account={*account}
-                    runs={state.runs}
-                    tab={state.tab}
-                    stepping={state.stepping}
-                    {next_event}
-                />
-                if state.pane == Pane::Account {
+                </PaneFrame>
+                <PaneFrame
+                    pane={Pane::Rows}
+                    presence={presence(Pane::Rows)}
+                    summary={node.as_ref().map(|node| AttrValue::from(node.name.clone()))}
+                >
+                    <Inspector
+                        node={node.clone()}
+                        account={*account}
+                        runs={state.runs}
+                        tab={state.tab}
+                        stepping={state.stepping}
+                        {next_event}
+                    />
+                </PaneFrame>
+                if frame.tab == Pane::Account {
                     <Account
                         key={*account}
                         context={state.context.clone()}
@@ -141,8 +153,7 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                     progress={state.progress.clone()}
                     credits={state.context.credits}
                 />
-                <div class="timeline-pane">
-                    <Splitter pane={Resizable::Timeline} size={timeline} />
+                <PaneFrame pane={Pane::Time} presence={presence(Pane::Time)}>
                     <TimelinePane
                         key={*account}
                         graph={graph.clone()}
@@ -152,17 +163,17 @@ fn Page(PageProps { state }: &PageProps) -> Html {
                         stepping={state.stepping}
                         {narrow}
                     />
-                </div>
+                </PaneFrame>
             </main>
             <nav class="panes" aria-label="Panes">
                 <div role="tablist">
                     for pane in [Pane::Sql, Pane::Graph, Pane::Rows, Pane::Time, Pane::Account] {
                         <button
                             role="tab"
-                            aria-selected={(pane == state.pane).to_string()}
+                            aria-selected={(pane == frame.tab).to_string()}
                             onclick={session.send(move || Action::ShowPane(pane))}
                         >
-                            { pane_name(pane) }
+                            { pane.title() }
                         </button>
                     }
                 </div>
@@ -174,14 +185,13 @@ fn Page(PageProps { state }: &PageProps) -> Html {
     }
 }
 
-fn pane_name(pane: Pane) -> &'static str {
-    match pane {
-        Pane::Sql => "SQL",
-        Pane::Graph => "Graph",
-        Pane::Rows => "Rows",
-        Pane::Time => "Time",
-        Pane::Account => "Account",
-    }
+/// For `layout.css`: how much there is to draw, and the sizes that the visitor has dragged.
+fn sizes(frame: &Frame, graph: &Graph, drawing: f64) -> String {
+    let sawteeth = graph.nodes.iter().filter(|node| node.dynamic.is_some()).count();
+    let dragged = [Pane::Sql, Pane::Results, Pane::Graph, Pane::Time]
+        .into_iter()
+        .filter_map(|pane| Some(format!(";--dragged-{}:{}px", pane.noun(), frame.size(pane)?)));
+    format!("--drawing:{drawing}px;--sawteeth:{sawteeth}{}", dragged.collect::<String>())
 }
 
 /// For screen readers: results and failures, never ticks.

@@ -1,8 +1,9 @@
-//! The bar along the top. On a narrow screen its entries fold into one menu.
+//! The bar along the top. On a narrow screen all but the manual fold into one menu.
 
 use lagline_display::format;
 use yew::prelude::{Html, Properties, component, html};
 
+use super::controls::icon_button;
 use super::icon::Icon;
 use super::lesson::LessonsMenu;
 use super::menu::{self, Menu};
@@ -11,7 +12,7 @@ use crate::examples;
 use crate::hooks::{use_narrow, use_session};
 use crate::saved::WorkspaceStatus;
 use crate::session::Session;
-use crate::state::{Action, Pane, Tool};
+use crate::state::{Action, Arrange, Pane, Tool};
 use crate::theme::Theme;
 
 #[derive(PartialEq, Properties)]
@@ -31,28 +32,41 @@ pub fn Header(props: &Props) -> Html {
     let button = |label: &str, act: fn(&Session)| {
         html! { <button class="quiet" onclick={session.on(act)}>{ label }</button> }
     };
-    let tool = |label: &str, tool: fn() -> Tool| {
+    let tool = |label: &str, title: &'static str, tool: fn() -> Tool| {
         let onclick = session.send(move || Action::OpenTool(tool()));
-        html! { <button class="quiet" {onclick}>{ label }</button> }
+        html! { <button class="quiet" aria-haspopup="dialog" {title} {onclick}>{ label }</button> }
+    };
+    let manual = html! { <a href="manual/index.html" target="_blank">{ "Manual" }</a> };
+    let show_keys = {
+        let session = session.clone();
+        move || session.dispatch(Action::OpenTool(Tool::Keys))
     };
     let entries = html! {
         <>
             { example_menu(&session) }
             <LessonsMenu />
             <WorkspaceMenu status={props.workspace.clone()} may_be_cleared={props.may_be_cleared} />
+            <hr />
+            { tool("Add data", "Make tables from CSV or JSON files", || Tool::AddData(Vec::new())) }
+            { tool("dbt", "Run a dbt model or project", || Tool::Dbt) }
+            { tool("Export", "Download the pipeline as SQL or as a dbt project", || Tool::Export) }
+            { tool("Tune", "Compare target lags and warehouse sizes", || Tool::Tune) }
             <p class="tagline wide"><span>{ "A flight simulator for Snowflake Dynamic Tables" }</span></p>
-            if !narrow { { account(props, &session) } }
-            { tool("Tune", || Tool::Tune) }
-            if !narrow { { tool("Keys", || Tool::Keys) } }
+            if narrow { <hr /> } else { { account(props, &session) } }
             { button("Reset", Session::reset) }
             { button("Share", Session::share) }
-            { theme_menu(props.theme, &session) }
+            if !narrow {
+                <hr />
+                { manual.clone() }
+                { icon_button(Icon::Keyboard, "Keys", Some(show_keys)) }
+            }
+            { theme_menu(props.theme, narrow, &session) }
         </>
     };
     html! {
         <header>
             <h1>{ Icon::Sawtooth.draw() }<span>{ "Lagline" }</span></h1>
-            if narrow { <Menu name="Menu">{ entries }</Menu> } else { { entries } }
+            if narrow { { manual }<Menu name="Menu">{ entries }</Menu> } else { { entries } }
         </header>
     }
 }
@@ -69,12 +83,16 @@ fn example_menu(session: &Session) -> Html {
 }
 
 fn account(props: &Props, session: &Session) -> Html {
-    let toggled = if props.in_account { Pane::Graph } else { Pane::Account };
+    let is_open = props.in_account;
+    let toggle = move || match is_open {
+        true => Action::Arrange(Arrange::CloseAccount),
+        false => Action::ShowPane(Pane::Account),
+    };
     html! {
         <button
             class="quiet"
             aria-expanded={props.in_account.to_string()}
-            onclick={session.send(move || Action::ShowPane(toggled))}
+            onclick={session.send(toggle)}
         >
             { "Account" }
             <small class="muted role">{ &props.role }</small>
@@ -85,9 +103,9 @@ fn account(props: &Props, session: &Session) -> Html {
     }
 }
 
-fn theme_menu(chosen: Theme, session: &Session) -> Html {
+fn theme_menu(chosen: Theme, narrow: bool, session: &Session) -> Html {
     html! {
-        <Menu name="Theme">
+        <Menu name="Theme" icon={(!narrow).then_some(Icon::Contrast)}>
             for theme in Theme::ALL {
                 <button
                     aria-pressed={(theme == chosen).to_string()}

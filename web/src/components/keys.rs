@@ -15,13 +15,15 @@ const KEYS: &[(&str, &str)] = &[
     ("Ctrl Space", "Complete a name; Tab takes the first"),
     ("Ctrl/⌘ .", "Apply the statement’s fix"),
     ("Esc, Tab", "Leave the editor"),
+    ("Alt Enter", "Expand this pane to fill the window, or shrink it"),
+    ("Alt Shift Enter", "Fold this pane, or unfold it"),
     ("Space", "In the graph or timeline: play or pause"),
     ("N", "Go to the next event"),
     ("Arrows", "Move between tables, refreshes or steps"),
     ("Shift Arrows", "Pan the graph or timeline"),
     ("+, −, 0", "Zoom in, zoom out, or fit"),
     ("Enter", "Open the table or refresh"),
-    ("Esc", "Close the step-through"),
+    ("Esc", "Close the step-through, or shrink the pane"),
     ("?", "Show this list"),
 ];
 

@@ -4,7 +4,7 @@
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::{AttrValue, Callback, Html, MouseEvent, Properties, TargetCast};
-use yew::prelude::{component, html, use_node_ref};
+use yew::prelude::{classes, component, html, use_node_ref};
 
 use super::icon::Icon;
 
@@ -17,11 +17,14 @@ pub struct Props {
     /// What the button shows, if that is not the name. Its accessible name then has both.
     #[prop_or_default]
     pub shows: Option<AttrValue>,
+    /// Shown in place of the name.
+    #[prop_or_default]
+    pub icon: Option<Icon>,
     pub children: Html,
 }
 
 #[component]
-pub fn Menu(Props { name, shows, children }: &Props) -> Html {
+pub fn Menu(Props { name, shows, icon, children }: &Props) -> Html {
     let (id, list) = (format!("{}-menu", name.to_lowercase()), use_node_ref());
     let place = {
         let list = list.clone();
@@ -46,13 +49,19 @@ pub fn Menu(Props { name, shows, children }: &Props) -> Html {
     html! {
         <>
             <button
-                class="quiet opener"
+                class={classes!("quiet", if icon.is_some() { "square" } else { "opener" })}
+                title={icon.map(|_| *name)}
                 popovertarget={id.clone()}
                 aria-label={shows.as_ref().map(|shows| format!("{name}: {shows}"))}
                 onclick={place}
             >
-                <span>{ shows.as_deref().unwrap_or(name) }</span>
-                { Icon::Chevron.draw() }
+                if let Some(icon) = icon {
+                    { icon.draw() }
+                    <span class="hidden">{ *name }</span>
+                } else {
+                    <span>{ shows.as_deref().unwrap_or(name) }</span>
+                    { Icon::Chevron.draw() }
+                }
             </button>
             <div id={id.clone()} class="menu" popover="auto" role="group" aria-label={*name} ref={list} onclick={close}>
                 <button class="back" popovertarget={id} popovertargetaction="hide">

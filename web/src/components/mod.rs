@@ -25,6 +25,7 @@ mod keys;
 mod lens;
 mod lesson;
 mod menu;
+mod pane;
 mod preview;
 mod refreshes;
 mod results;

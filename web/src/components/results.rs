@@ -14,7 +14,7 @@ use super::controls::empty;
 use super::csv_button::result_button;
 use super::grid;
 use super::icon::Icon;
-use crate::hooks::use_session;
+use crate::hooks::{use_session, use_size};
 use crate::run::{Answer, Finding, Run, Statement};
 use crate::session::Session;
 use crate::state::Activity;
@@ -34,7 +34,9 @@ pub struct Props {
 pub fn Results(Props { run, activity }: &Props) -> Html {
     let scroller = use_node_ref();
     let stopped = run.as_ref().is_some_and(|run| run.should_stop());
-    use_effect_with(scroller.clone(), move |scroller| {
+    // It cannot scroll while it is out of sight.
+    let is_shown = use_size(&scroller).0 > 0.0;
+    use_effect_with((scroller.clone(), is_shown), move |(scroller, _)| {
         _ = scroller.cast().and_then(|scroller| scroll_to_news(scroller, stopped))
     });
     let session = use_session();

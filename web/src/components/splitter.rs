@@ -1,36 +1,41 @@
-//! The edge of a pane, which resizes it by dragging or with the arrow keys.
+//! The edge of a pane, which resizes it by dragging or with the arrow keys. A double click or
+//! Enter fits it to the window again.
 
 use web_sys::Element;
-use yew::prelude::{Html, KeyboardEvent, PointerEvent, Properties, TargetCast};
+use yew::prelude::{Html, KeyboardEvent, NodeRef, PointerEvent, Properties, TargetCast};
 use yew::prelude::{classes, component, html, use_mut_ref};
 
-use crate::hooks::use_session;
-use crate::state::{Action, Resizable};
+use crate::hooks::{use_session, use_size};
+use crate::state::{Action, Arrange, Pane};
 
 const SMALLEST: f64 = 96.0;
-const LARGEST: f64 = 1200.0;
+const LARGEST: f64 = 2400.0;
 const KEY_STEP: f64 = 24.0;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
-    pub pane: Resizable,
-    pub size: f64,
+    pub pane: Pane,
+    /// The element that it resizes.
+    pub of: NodeRef,
 }
 
 #[component]
-pub fn Splitter(&Props { pane, size }: &Props) -> Html {
+pub fn Splitter(&Props { pane, ref of }: &Props) -> Html {
     let session = use_session();
-    let (label, edge, outward) = match pane {
-        Resizable::Script => ("Width of the editor", "right", 1.0),
-        Resizable::Results => ("Height of the results", "top", -1.0),
-        Resizable::Graph => ("Height of the graph", "bottom", 1.0),
-        Resizable::Timeline => ("Height of the timeline", "top", -1.0),
+    let (width, height) = use_size(of);
+    let (measure, size, edge, outward) = match pane {
+        Pane::Sql => ("Width", width, "right", 1.0),
+        Pane::Graph => ("Height", height, "bottom", 1.0),
+        _ => ("Height", height, "top", -1.0),
     };
-    let sideways = pane == Resizable::Script;
+    let sideways = pane == Pane::Sql;
     let along = move |x: i32, y: i32| f64::from(if sideways { x } else { y });
     let reach = move |event: &PointerEvent| outward * along(event.client_x(), event.client_y());
-    let resize =
-        move |size: f64| session.dispatch(Action::Resize(pane, size.clamp(SMALLEST, LARGEST)));
+    let refit = session.send(move || Action::Arrange(Arrange::Resize(pane, None)));
+    let resize = move |size: f64| {
+        let size = size.clamp(SMALLEST, LARGEST);
+        session.dispatch(Action::Arrange(Arrange::Resize(pane, Some(size))));
+    };
 
     // The pane's size, less the pointer's reach, when the drag began.
     let grip = use_mut_ref(|| 0.0);
@@ -38,9 +43,7 @@ pub fn Splitter(&Props { pane, size }: &Props) -> Html {
         let grip = grip.clone();
         move |event: PointerEvent| {
             let handle: Element = event.target_unchecked_into();
-            // The pane may be smaller than asked for, where the window has no more room.
-            let measure = |pane: Element| along(pane.client_width(), pane.client_height());
-            grip.replace(handle.parent_element().map_or(size, measure) - reach(&event));
+            grip.replace(size - reach(&event));
             let _ = handle.set_pointer_capture(event.pointer_id());
             event.prevent_default();
         }
@@ -53,9 +56,11 @@ pub fn Splitter(&Props { pane, size }: &Props) -> Html {
             }
         }
     };
+    let ondblclick = refit.reform(|_| ());
     let onkeydown = move |event: KeyboardEvent| match event.key().as_str() {
         "ArrowLeft" | "ArrowUp" => resize(size - outward * KEY_STEP),
         "ArrowRight" | "ArrowDown" => resize(size + outward * KEY_STEP),
+        "Enter" if !event.alt_key() => refit.emit(()),
         _ => {}
     };
     html! {
@@ -63,13 +68,14 @@ pub fn Splitter(&Props { pane, size }: &Props) -> Html {
             class={classes!("splitter", edge)}
             role="separator"
             tabindex="0"
-            aria-label={label}
+            aria-label={format!("{measure} of the {}", pane.noun())}
             aria-orientation={if sideways { "vertical" } else { "horizontal" }}
             aria-valuenow={size.round().to_string()}
             aria-valuemin={SMALLEST.to_string()}
             aria-valuemax={LARGEST.to_string()}
             {onpointerdown}
             {onpointermove}
+            {ondblclick}
             {onkeydown}
         />
     }

@@ -6,7 +6,7 @@ use super::{Failure, Session};
 use crate::browser::dbt as compiler;
 use crate::dbt::{Project, summary};
 use crate::engine::calls;
-use crate::state::{Action, Activity, Banner, Pane, Tool};
+use crate::state::{Action, Activity, Banner, Tool};
 
 impl Session {
     /// What a run would do to the account as it stands.
@@ -78,12 +78,7 @@ impl Session {
         });
     }
 
-    /// If not, a phone is turned to the results.
     fn ran_clean(&self) -> bool {
-        let is_clean = self.state().run.as_ref().is_some_and(|run| run.failures() == 0);
-        if !is_clean {
-            self.dispatch(Action::ShowPane(Pane::Sql));
-        }
-        is_clean
+        self.state().run.as_ref().is_some_and(|run| run.failures() == 0)
     }
 }

@@ -163,7 +163,7 @@ impl Session {
     /// Follows a link in a lesson.
     pub fn look_at(&self, place: &Place) {
         let (view, table) = match place {
-            Place::Results => return self.dispatch(Action::ShowPane(Pane::Sql)),
+            Place::Results => return self.dispatch(Action::ShowPane(Pane::Results)),
             Place::Graph => return self.dispatch(Action::ShowPane(Pane::Graph)),
             Place::Timeline => return self.dispatch(Action::ShowPane(Pane::Time)),
             Place::Table(view, table) => (view, table),

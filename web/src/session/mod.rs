@@ -35,7 +35,7 @@ use crate::browser::host::Host;
 use crate::browser::worker::Worker;
 use crate::engine::{Call, Engine, EngineError, Stall, calls};
 use crate::saved::{Autosave, Draft};
-use crate::state::{Action, Activity, Banner, Sizes, State};
+use crate::state::{Action, Activity, Banner, State};
 use crate::theme::Theme;
 
 /// A cheap handle. The playground has one session, and so has each widget.
@@ -102,7 +102,6 @@ impl Session {
 
     fn within(host: Option<Host>, render: Callback<()>) -> Self {
         Self(Rc::new_cyclic(|shared: &Weak<Shared>| {
-            let sizes = Sizes::fitting(gloo_utils::document_element().client_height().into());
             let editor = Editor::new(listener(shared, Self::on_editor_event));
             let on_stall = listener(shared, Self::on_stall);
             let engine = match host.clone() {
@@ -111,11 +110,7 @@ impl Session {
             };
             let autosave = host.is_none().then(Autosave::default);
             Shared {
-                state: RefCell::new(Rc::new(State {
-                    theme: Theme::load(),
-                    sizes,
-                    ..State::default()
-                })),
+                state: RefCell::new(Rc::new(State { theme: Theme::load(), ..State::default() })),
                 render,
                 editor,
                 host,

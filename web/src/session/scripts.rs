@@ -10,7 +10,7 @@ use super::{CommandResult, Failure, Session};
 use crate::engine::calls;
 use crate::examples::{Example, Prompt};
 use crate::run::Run;
-use crate::state::{Action, Activity, Banner};
+use crate::state::{Action, Activity, Arrange, Banner};
 
 /// Of each result. The Rows tab pages through a whole table.
 const ROWS_SHOWN: u32 = 200;
@@ -245,7 +245,9 @@ impl Session {
                 }
                 None => session.dispatch(Action::EndGuide),
             }
-            session.finish(run).await
+            session.finish(run).await?;
+            session.dispatch(Action::Arrange(Arrange::OpenDrawer));
+            Ok(())
         });
     }
 

@@ -25,9 +25,7 @@ use super::{keys, lens};
 use crate::hooks::use_session;
 use crate::state::{Action, Graph};
 
-/// The height of the buttons above the drawing.
-const TOOLS: f64 = 32.0;
-/// With more nodes than this, a graph can be searched and expanded.
+/// With more nodes than this, a graph can be searched.
 const FEW: usize = 8;
 
 /// Lays the graph out again only when it has other nodes, or other edges between them.
@@ -36,16 +34,6 @@ pub fn use_layout(graph: &Graph, narrow: bool) -> Rc<Layout> {
     let flow = if narrow { Flow::Downward } else { Flow::Rightward };
     let shape = (graph.nodes.len(), graph.links.clone(), flow);
     use_memo(shape, |(count, links, flow)| dag::layout(*count, links, *flow))
-}
-
-pub fn fitting_height(layout: &Layout) -> f64 {
-    let most = if layout.nodes.len() > 3 * FEW { 400.0 } else { 300.0 };
-    (layout.height + 2.0 * MARGIN + TOOLS + 1.0).clamp(184.0, most)
-}
-
-/// Leaves the most room for the step-through.
-pub fn shrunken_height(layout: &Layout) -> f64 {
-    (layout.height * 0.75 + 2.0 * MARGIN + TOOLS).clamp(132.0, 184.0)
 }
 
 #[derive(PartialEq, Properties)]
@@ -65,7 +53,6 @@ pub fn GraphPane(props: &Props) -> Html {
     let session = use_session();
     let scroller = use_node_ref();
     let search = use_state_eq(Search::default);
-    let expanded = use_state_eq(|| false);
 
     let selected = graph.nodes.iter().position(|node| Some(node.id) == props.selected);
     let lineage =
@@ -89,19 +76,12 @@ pub fn GraphPane(props: &Props) -> Html {
     });
     let is_large = graph.nodes.len() > FEW;
     let has_tools = is_large || !(graph.nodes.is_empty() || session.is_embedded());
-    let can_expand = is_large && !props.narrow && !session.is_embedded();
-    let is_expanded = can_expand && *expanded;
     html! {
-        <div class={classes!("graph", is_expanded.then_some("expanded"))} {onkeydown}>
+        <div class="graph" {onkeydown}>
             if has_tools {
                 <div class="lens" role="group" aria-label="Graph tools">
                     if is_large { { finder(&search, graph, choose) } }
                     { lens::buttons(&hear) }
-                    if can_expand {
-                        <button class="quiet" onclick={move |_| expanded.set(!is_expanded)}>
-                            { if is_expanded { "Shrink" } else { "Expand" } }
-                        </button>
-                    }
                 </div>
             }
             <section class="scroller" aria-label="Graph" tabindex="-1" ref={scroller}>

@@ -308,6 +308,7 @@ fn press(event: &KeyboardEvent, desk: &Desk, track: Track) -> bool {
     let is_writable = desk.writable_row().is_some();
     match &*key {
         _ if desk.pane().cursor.is_none() => return false,
+        "Enter" if event.alt_key() => return false,
         "Escape" => desk.send(Event::Point(None)),
         "Enter" | " " if cursor.row.is_none() => desk.send(Event::SortBy(cursor.column)),
         "c" if ctrl => return copy(desk).is_some(),

@@ -3,6 +3,8 @@
 //! The engine owns the facts. This holds the last overview of them, and what the visitor is
 //! looking at. Nothing here calls the engine, reads a clock or writes storage: see `session`.
 
+mod frame;
+
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -11,6 +13,7 @@ use lagline_views::{
 };
 use lagline_views::{Refresh, RefreshState};
 
+pub use self::frame::{Arrange, Frame, Pane, Presence};
 use crate::examples::Example;
 use crate::lesson::Card;
 use crate::run::Run;
@@ -48,8 +51,7 @@ pub struct State {
     pub workspace: WorkspaceStatus,
     /// Whether the browser has promised not to clear saved work. `None` until it is asked.
     pub storage_persists: Option<bool>,
-    pub pane: Pane,
-    pub sizes: Sizes,
+    pub frame: Frame,
     pub theme: Theme,
 }
 
@@ -114,42 +116,6 @@ pub enum Tab {
     Rows,
     Refreshes,
     Definition,
-}
-
-/// What a narrow screen shows, one at a time.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Pane {
-    Sql,
-    Graph,
-    Rows,
-    Time,
-    /// On a wide screen too, as a column of its own.
-    Account,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Resizable {
-    Script,
-    Results,
-    Graph,
-    Timeline,
-}
-
-/// In pixels. Until it is dragged, the graph's pane fits the graph.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Sizes {
-    pub script: f64,
-    pub results: f64,
-    pub graph: Option<f64>,
-    pub timeline: f64,
-}
-
-impl Sizes {
-    /// For a window of this height.
-    pub fn fitting(height: f64) -> Self {
-        let share = |share: f64| (height * share).clamp(150.0, 280.0).round();
-        Self { script: 480.0, results: share(0.213), graph: None, timeline: share(0.222) }
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -265,7 +231,7 @@ pub enum Action {
     CloseTool,
     Workspace(WorkspaceStatus),
     StoragePersists(bool),
-    Resize(Resizable, f64),
+    Arrange(Arrange),
     SetTheme(Theme),
 }
 
@@ -291,8 +257,7 @@ impl Default for State {
             tool: None,
             workspace: WorkspaceStatus::default(),
             storage_persists: None,
-            pane: Pane::Graph,
-            sizes: Sizes::fitting(900.0),
+            frame: Frame::default(),
             theme: Theme::System,
         }
     }
@@ -318,6 +283,7 @@ impl State {
             Action::Ran(run) => {
                 self.banner.take_if(|banner| matches!(banner, Banner::Shared(_)));
                 self.runs += 1;
+                self.frame.after_run(run.failures() > 0);
                 self.run = Some(Rc::new(run));
             }
             Action::Doing(activity) => self.activity = activity,
@@ -330,13 +296,18 @@ impl State {
             Action::Unstalled => self.stalled = self.stalled.saturating_sub(1),
             Action::SqlSelected(selected) => self.sql_selected = selected,
             Action::Select(id) => {
-                (self.selected, self.stepping, self.pane) = (Some(id), None, Pane::Rows);
+                (self.selected, self.stepping) = (Some(id), None);
+                self.frame.turn_to(Pane::Rows);
             }
-            Action::ShowTab(tab) => self.tab = tab,
-            Action::ShowPane(pane) => self.pane = pane,
+            Action::ShowTab(tab) => {
+                self.tab = tab;
+                self.frame.show(Pane::Rows);
+            }
+            Action::ShowPane(pane) => self.frame.show(pane),
             Action::StepThrough(refresh) => {
                 (self.selected, self.stepping) = (Some(refresh.table_id), Some(refresh));
-                (self.clock.playing, self.pane) = (false, Pane::Rows);
+                self.clock.playing = false;
+                self.frame.show(Pane::Rows);
             }
             Action::CloseSteps => {
                 self.stepping = None;
@@ -363,10 +334,7 @@ impl State {
             Action::CloseTool => self.tool = None,
             Action::Workspace(status) => self.workspace = status,
             Action::StoragePersists(persists) => self.storage_persists = Some(persists),
-            Action::Resize(Resizable::Script, size) => self.sizes.script = size,
-            Action::Resize(Resizable::Results, size) => self.sizes.results = size,
-            Action::Resize(Resizable::Graph, size) => self.sizes.graph = Some(size),
-            Action::Resize(Resizable::Timeline, size) => self.sizes.timeline = size,
+            Action::Arrange(change) => self.frame.arrange(change),
             Action::SetTheme(theme) => self.theme = theme,
         }
         self
