@@ -41,10 +41,13 @@ pub(super) fn is_sketch(text: &str) -> bool {
 
 /// Whether it gives a syntax or is a dbt model, neither of which is a slip of the hand.
 pub(super) fn is_pattern(text: &str) -> bool {
-    symbols(text).any(|rest| {
-        let option = rest.strip_prefix('[').map(|option| first_word(option.trim_start()));
-        option.is_some_and(|word| is_any(word, &["OR", "IF"])) || is_jinja(rest)
-    })
+    let options = || symbols(text).filter_map(|rest| Some(rest.strip_prefix('[')?.trim_start()));
+    let is_setting =
+        |option: &str| option[first_word(option).len()..].trim_start().starts_with('=');
+    symbols(text).any(is_jinja)
+        || options().any(|option| is_any(first_word(option), &["OR", "IF"]))
+        // `[a = 1]` may also be an array.
+        || is_any(first_word(text), &["CREATE", "ALTER", "COPY"]) && options().any(is_setting) && verdict(text) == Verdict::Fails
 }
 
 /// The rest of `text` from each of its symbols.
@@ -121,7 +124,7 @@ impl<'a> Article<'a> {
     }
 
     /// `place` with the clauses that follow it, and the prose between, which makes it fail whole.
-    fn with_later_clauses(&mut self, mut place: Place, end: usize) -> Place {
+    pub(super) fn with_later_clauses(&mut self, mut place: Place, end: usize) -> Place {
         let head = place.text;
         while !place.is_closed()
             && let Some(clause) = self.next_clause(head, Span::new(place.end, end))

@@ -1,5 +1,6 @@
 //! The variables that a deployment tool fills in before Snowflake sees a script: SnowSQL's `&{x}`
-//! and `&x`, Snowflake CLI's `<% x %>`, Jinja's `{{ x }}`, and Flyway's or a shell's `${x}`.
+//! and `&x`, Snowflake CLI's `<% x %>`, Jinja's `{{ x }}`, Flyway's or a shell's `${x}`, and the
+//! `%%x%%` of release pipelines.
 
 use std::{borrow::Cow, collections::BTreeMap};
 
@@ -23,13 +24,14 @@ pub struct Unfilled {
 }
 
 const LONGEST_ASSIGNED: usize = 255;
-const BRACKETS: [(&str, &str); 4] = [("&{", "}"), ("${", "}"), ("<%", "%>"), ("{{", "}}")];
+const BRACKETS: [(&str, &str); 5] =
+    [("&{", "}"), ("${", "}"), ("<%", "%>"), ("{{", "}}"), ("%%", "%%")];
 
 /// Each use of a variable, in strings and comments too, since the tools know nothing of those.
 fn uses(text: &str) -> impl Iterator<Item = (&str, Span)> {
     // The text may be an article, whose apostrophes would lead the lexer astray.
     let (mut end, mut is_in_string) = (0, false);
-    text.match_indices(['&', '<', '{', '$', '\'', '\n']).filter_map(move |(start, mark)| {
+    text.match_indices(['&', '<', '{', '$', '%', '\'', '\n']).filter_map(move |(start, mark)| {
         let (before, rest) = text.split_at(start);
         let follows_letter = before.ends_with(char::is_alphabetic);
         match mark {
@@ -57,10 +59,11 @@ pub(super) fn with_stand_ins(text: &str) -> Cow<'_, str> {
     if edits.is_empty() { text.into() } else { Origins::default().rewrite(text, edits).into() }
 }
 
-/// Jinja's `{% set name = 'value' %}`, where the value is a string or a number.
+/// Jinja's `{% set name = value %}`.
 pub(super) struct Assignment<'a> {
     name: &'a str,
-    value: &'a str,
+    /// `None` unless it is a string or a number. The variable must then be given a value.
+    value: Option<&'a str>,
     pub length: usize,
 }
 
@@ -71,7 +74,7 @@ pub(super) fn assignment(text: &str) -> Option<Assignment<'_>> {
     let string = ['\'', '"'].into_iter().find_map(|quote| {
         literal.strip_prefix(quote)?.strip_suffix(quote).filter(|it| !it.contains([quote, '\\']))
     });
-    let value = string.or_else(|| literal.parse::<f64>().is_ok().then_some(literal))?;
+    let value = string.or_else(|| literal.parse::<f64>().is_ok().then_some(literal));
     name.chars().all(in_word).then_some(Assignment { name, value, length: inside.len() + 4 })
 }
 
@@ -90,7 +93,7 @@ pub(super) fn fill_assigned(text: &str) -> Vec<Edit> {
         while let Some((_, it)) = assignments.next_if(|(at, it)| at + it.length <= span.start) {
             values.insert(it.name.to_ascii_lowercase(), it.value);
         }
-        let value = values.get(&name.to_ascii_lowercase())?;
+        let value = values.get(&name.to_ascii_lowercase())?.as_ref()?;
         // A long value that is used often could make a small text huge.
         let is_filled = text[span.range()].starts_with("{{") && value.len() <= LONGEST_ASSIGNED;
         is_filled.then(|| Edit::replace(span, *value))
@@ -143,7 +146,8 @@ fn uses_in(statement: &str) -> impl Iterator<Item = (&str, Span, Standing)> {
             Some((Kind::Symbol | Kind::Word, _)) => Standing::Bare,
             Some((Kind::Location, start)) if span.start == start + 1 => Standing::Bare,
             Some((Kind::String | Kind::QuotedName | Kind::Location, _))
-                if is_bracketed(&statement[span.range()]) =>
+                // `LIKE '%%kite%%'` is how Python escapes a pattern.
+                if is_bracketed(&statement[span.range()]) && !statement[span.range()].starts_with('%') =>
             {
                 Standing::Quoted
             }

@@ -4,7 +4,7 @@ use lagline_diagnostic::Span;
 
 use super::{
     article::{Article, is_pattern, is_sketch, proves_prose},
-    context::is_mentioned,
+    context::{is_destructive, is_mentioned},
     markup,
     notebook::CELL_BREAK,
     shapes, template,
@@ -137,7 +137,7 @@ impl<'a> Walk<'a> {
     }
 
     fn through(&mut self, mut rest: Span, setting: Setting) {
-        while !rest.is_empty() {
+        while rest.start < rest.end {
             // Comments that Snowflake would trip over, such as `# note`.
             let mut remarks = vec![];
             let mut start = rest.start;
@@ -269,7 +269,7 @@ impl<'a> Walk<'a> {
         } else {
             self.pass(block, Aside::OtherLanguage);
         }
-        block.end
+        block.end.max(self.found.statements.last().map_or(0, |place| place.end))
     }
 
     /// Takes whatever `rest` starts with for a statement.
@@ -277,6 +277,10 @@ impl<'a> Walk<'a> {
         let Some(mut place) = self.splitter.first_in(rest) else { return rest.end };
         if setting == Setting::Block {
             place = self.article.cut_short(place, false);
+            // Its WHERE may be in the next block.
+            if is_destructive(&self.text[place.text.range()]) {
+                place = self.article.with_later_clauses(place, self.text.len());
+            }
         }
         self.keep(place, setting)
     }

@@ -42,6 +42,7 @@ fn prose_is_passed_over_though_it_starts_with_a_verb_or_has_quotes_and_semicolon
         "- one shelf;\n- another shelf;",
         "CREATE TABLE loans AS SELECT ...;",
         "CREATE [ OR REPLACE ] TABLE <name>",
+        "CREATE VIEW late\n  [CHANGE_TRACKING = TRUE]\n  AS SELECT 1;",
         "SELECT title FROM {{ ref('loans') }}",
         "図書館は本を貸し出します。",
     ] {
@@ -60,6 +61,7 @@ fn a_mistyped_statement_is_never_taken_for_prose() {
         "Create tabel t (a int);",
         "CRATE TABLE t AS\nSELECT 1;",
         "MAKE TABLE t AS\nSELECT 1;",
+        "CREATE VIEW v AS SELECT [card = 1] AS a FROM loans;",
         "select title, card form loans l join cards c using (card);",
         "DELETE FROM loans\n\nWHRE card = 1;",
         "INSRT INTO t\n\nSELECT 1;",
@@ -124,6 +126,10 @@ fn a_statement_keeps_a_clause_that_comes_after_prose() {
     assert_eq!(read(&format!("{script};")), [script]);
     let fenced = "DELETE FROM loans\n\nAdd the filter:\n```sql\nWHERE card = 2";
     assert_eq!(read(&format!("{fenced}\n```\nSELECT 2;")), [fenced, "SELECT 2"]);
+    let two_blocks = "DELETE FROM loans\n```\nAdd the filter:\n```sql\nWHERE card = 2";
+    assert_eq!(read(&format!("```sql\n{two_blocks}\n```\nSELECT 2;")), [two_blocks, "SELECT 2"]);
+    let apart = "```sql\nDELETE FROM loans\n```\nThen look:\n```sql\nSELECT 2\nWHERE late\n```";
+    assert_eq!(read(apart), ["DELETE FROM loans", "SELECT 2\nWHERE late"]);
     let whole = "DELETE FROM loans\n\nWhere card = 1 and it is null";
     assert_eq!(read(&format!("{PROSE}{whole}")), [whole]);
     for prose in ["Where to go next", "As expected", "And that is all we need to do."] {
@@ -189,6 +195,10 @@ fn jinja_may_comment_and_assign() {
     assert_eq!(read(script), ["USE small", "SELECT 2"]);
     let (_, notice) = Document::of(script).notice().unwrap();
     assert_eq!(fixed(script, notice.fixes), "USE small;\nSELECT 2;");
+    let computed = "{% set wh = 'a' %}\n{% set wh = size | default('b') %}\nUSE {{ wh }};";
+    assert_eq!(Document::of(computed).variables()[0].name, "wh");
+    let given = Variables::from([("wh".into(), "c".into())]);
+    assert_eq!(texts(&Document::with(computed, &given)), ["USE c"]);
     let commented = "{# It's one;\nno more #}\nSELECT {# here too #} 1";
     assert_eq!(read(commented), [commented]);
     statement(commented);
@@ -289,11 +299,11 @@ fn a_later_part_is_read_as_the_whole_is_unless_it_cuts_a_statement() {
 
 #[test]
 fn a_variable_is_needed_unless_it_may_be_meant_as_text() {
-    let script = "USE &{db}; SELECT '<% DB %>', {{ n }}, &m, '{{ lag }} &no', t_${env}, \
+    let script = "USE &{db}; SELECT '<% DB %>', {{ n }}, &m, '{{ lag }} &no', t_${env}, '%%no%%', w_%%env%%_x, \
                   $$`${no}`$$, {'a': {'b': 1}} -- &no";
     let needed = Document::of(script).variables();
     let needed: Vec<_> = needed.iter().map(|it| (it.name.as_str(), it.places.len())).collect();
-    assert_eq!(needed, [("db", 2), ("n", 1), ("m", 1), ("lag", 1), ("env", 1)]);
+    assert_eq!(needed, [("db", 2), ("n", 1), ("m", 1), ("lag", 1), ("env", 2)]);
     for text in [
         "SELECT a FROM t_{{ env }}",
         "USE ${env}",
