@@ -76,19 +76,30 @@ impl<'a, 'b> Change<'a, 'b> {
 
     /// `notices` are those that it gave.
     pub fn findings(&self, notices: &[Notice], uncertain: &BTreeSet<String>) -> Vec<Found<'a>> {
-        let new = self.subject.and_then(|id| self.after.catalog().get(id));
-        let on_subject = new.into_iter().flat_map(|new| {
+        let own = self.object().map(|new| [self.grants_lost(new), self.region_shrunk(new)]);
+        let own = own.into_iter().flatten().chain([self.own_parameter()]).flatten();
+        self.harm_to_readers(notices, uncertain).chain(own).collect()
+    }
+
+    /// The findings about the dynamic tables that read its object.
+    pub fn harm_to_readers(
+        &self,
+        notices: &[Notice],
+        uncertain: &BTreeSet<String>,
+    ) -> impl Iterator<Item = Found<'a>> {
+        let replaced = self.object().and_then(|new| {
             let swapped = self.old.and_then(|old| self.after.catalog().find(&NameKey::of(old)));
             let swapped = swapped.filter(|other| other.id != new.id);
-            [
-                self.source_replaced(new).or_else(|| self.source_replaced(swapped?)),
-                self.grants_lost(new),
-                self.region_shrunk(new),
-                self.lag_outgrown(new),
-            ]
+            self.source_replaced(new).or_else(|| self.source_replaced(swapped?))
         });
-        let on_readers = self.input_removed(notices).or_else(|| self.input_broken(uncertain));
-        on_subject.chain([on_readers, self.own_parameter()]).flatten().collect()
+        let outgrown = self.object().and_then(|new| self.lag_outgrown(new));
+        let broken = self.input_removed(notices).or_else(|| self.input_broken(uncertain));
+        [replaced, outgrown, broken].into_iter().flatten()
+    }
+
+    /// What it created or altered, as that is now.
+    fn object(&self) -> Option<&'b Object> {
+        self.after.catalog().get(self.subject?)
     }
 
     fn create(&self) -> Option<&'b Create> {

@@ -12,7 +12,7 @@ use lagline_views::CheckMode;
 use crate::check::{
     pass::Pass,
     step::{Found, Step},
-    surroundings::missing_object,
+    surroundings::{missing_object, missing_sequence},
 };
 
 impl<'a> Pass<'a> {
@@ -70,7 +70,8 @@ impl<'a> Pass<'a> {
         names: &[Name],
         error: &Diagnostic,
     ) -> bool {
-        if let Some((_, name)) = missing_object(error) {
+        let missing = missing_object(error).map(|(_, name)| name);
+        if let Some(name) = missing.or_else(|| missing_sequence(statement, error)) {
             return self.missing_is_an_error(&name);
         }
         // Whether a warehouse is running depends on real time, and on others' work.
@@ -80,8 +81,18 @@ impl<'a> Pass<'a> {
         {
             return false;
         }
+        // Only the real account knows what was dropped before the script.
+        if let Statement::Undrop(_) = &*statement.ast
+            && self.mode != CheckMode::Standalone
+            && !names.iter().any(|name| self.gone.contains(name.last()))
+        {
+            return false;
+        }
         let blamed = error.span.map_or("", |span| statement.source.slice(span));
         if error.cause == Cause::UnknownFunction {
+            if let Statement::Call { procedure, .. } = &*statement.ast {
+                return self.missing_is_an_error(procedure);
+            }
             // A name without a schema is taken for a misspelling, unless it is known to be more.
             return mentions(blamed).next().is_none_or(|name| match self.mode {
                 CheckMode::Deployment if name.parts.len() == 1 => {

@@ -4,13 +4,14 @@
 //! whatever they expect to exist. `failure` decides whether an error is the script's fault. The rules
 //! in `changes` and `breakage` compare the account before and after a statement, and those in `ending`
 //! and `keys` judge what the script leaves behind. Where a rule is also a notice of an ordinary run,
-//! that notice is the finding.
+//! that notice is the finding. `editor` adds what the user's own account tells.
 //!
 //! Invariant: no finding rests on a guess. What could not be checked is a caveat instead.
 
 mod allow;
 mod breakage;
 mod changes;
+mod editor;
 mod ending;
 mod failure;
 mod keys;

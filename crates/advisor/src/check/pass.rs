@@ -14,6 +14,7 @@ use lagline_views::CheckMode;
 
 use crate::check::{
     changes::Change,
+    editor::{names_changed, shapes_the_catalog},
     keys::Keys,
     step::{Found, Step},
     surroundings::{Guesses, StandIn},
@@ -56,6 +57,10 @@ pub struct Pass<'a> {
     pub unbuilt: BTreeSet<String>,
     /// The names that the scripts have dropped or renamed.
     pub gone: BTreeSet<String>,
+    /// In the editor, the account's objects that the script has already dropped or altered.
+    pub changed: BTreeSet<String>,
+    /// The statements so far that shape the catalog.
+    definitions: Vec<(Step<'a>, Parsed<Statement>)>,
     /// Something has been left out, so the rows and the clock are not what they would be.
     pub has_unknown_rows: bool,
     /// The statements that created or altered each object, in order.
@@ -84,12 +89,17 @@ impl<'a> Pass<'a> {
             uncertain: BTreeSet::new(),
             unbuilt: BTreeSet::new(),
             gone: BTreeSet::new(),
+            changed: BTreeSet::new(),
+            definitions: vec![],
             has_unknown_rows: false,
             history: BTreeMap::new(),
         })
     }
 
     pub fn run(&mut self, scripts: &'a [Document]) {
+        if self.mode == CheckMode::Editor {
+            self.changed = names_changed(self.original, scripts);
+        }
         for (index, document) in scripts.iter().enumerate() {
             for (count, piece) in document.statements().enumerate() {
                 let (script, span) = (document.text(), piece.span());
@@ -103,11 +113,18 @@ impl<'a> Pass<'a> {
                         .caveats
                         .push((step, "The script is checked only up to here.".into()));
                 }
+                let (known, has_had_its_turn) = (self.found.len(), self.has_had_its_turn(step));
                 self.take(step);
+                if has_had_its_turn {
+                    self.found.extract_if(known.., |found| found.is_error()).for_each(drop);
+                }
             }
         }
         let last = [self.dead_ends(), self.idle_tasks(), self.wakeful_warehouses()];
         self.found.extend(last.into_iter().flatten().chain(self.keys.broken(&self.account)));
+        if self.mode == CheckMode::Editor {
+            self.found.extend(self.harm_outside(&self.definitions));
+        }
     }
 
     fn take(&mut self, mut step: Step<'a>) {
@@ -115,6 +132,9 @@ impl<'a> Pass<'a> {
         let parsed = is_short.then(|| lagline_syntax::parse(step.text, &mut vec![]).ok()).flatten();
         let statement = parsed.as_ref().and_then(|pipe| pipe.first());
         let stand_in = statement.and_then(|statement| self.make_way_for(statement));
+
+        let definition = statement.filter(|it| shapes_the_catalog(&it.ast));
+        self.definitions.extend(definition.map(|it| (step, it.clone())));
 
         // The files that it would read are not here.
         self.has_unknown_rows |= parsed.iter().flatten().any(uses_files);
@@ -156,6 +176,13 @@ impl<'a> Pass<'a> {
                 // Taking a stand-in's place replaces nothing that is real.
                 if stand_in.is_none() {
                     self.found.extend(change.findings(&notices, &self.uncertain));
+                }
+                let created =
+                    change.subject.filter(|_| matches!(*statement.ast, Statement::Create(_)));
+                let created = created.map(|id| self.account.catalog().name_of(id).to_owned());
+                // From here on, the script alone decides what has this name.
+                if let Some(name) = created.or(change.name_given_up()) {
+                    self.changed.remove(&name);
                 }
                 self.gone.extend(change.name_given_up());
                 if let Some(id) = change.subject {

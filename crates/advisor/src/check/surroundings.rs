@@ -66,10 +66,18 @@ impl<'a> Pass<'a> {
             }
             return true;
         }
+        if let Some(name) = missing_sequence(statement, error) {
+            return !self.missing_is_an_error(&name) && self.assume_sequence(step, &name);
+        }
         match missing {
             Some((None, name)) => self.stand_in_for(step, statement, error, &name).is_ok(),
             _ => self.take_for_iceberg(statement).is_some(),
         }
+    }
+
+    fn assume_sequence(&mut self, step: Step<'a>, name: &Name) -> bool {
+        self.assume(step, "sequence", name);
+        self.account.run(SessionId::USER, &format!("CREATE SEQUENCE {name}")).rows.is_ok()
     }
 
     /// An assumed table is a standard one until the script says ALTER ICEBERG TABLE of it.
@@ -274,4 +282,11 @@ impl<'a> Pass<'a> {
 pub fn missing_object(error: &Diagnostic) -> Option<(Option<&str>, Name)> {
     let Cause::Missing { kind, name } = &error.cause else { return None };
     Some((kind.as_deref(), lagline_syntax::parse_name(name, Span::default()).ok()?))
+}
+
+/// Snowflake reports `s.NEXTVAL` without its sequence as it does an unknown column.
+pub fn missing_sequence(statement: &Parsed<Statement>, error: &Diagnostic) -> Option<Name> {
+    let span = error.span.filter(|_| error.cause == Cause::InvalidIdentifier)?;
+    let mut name = mentions(statement.source.slice(span)).next()?;
+    (name.parts.pop()? == "NEXTVAL" && !name.parts.is_empty()).then_some(name)
 }

@@ -7,13 +7,13 @@ use lagline_views::{CheckMode, Finding, Report, Request, Severity};
 use crate::{Lab, PIPELINE, ask};
 
 /// `$t` starts a dynamic table with a lag of an hour, and `$w` names the warehouse.
-fn expand(script: &str) -> String {
+pub fn expand(script: &str) -> String {
     let script =
         script.replace("$t", "TARGET_LAG = '1 hour' $w").replace("$w", "WAREHOUSE = compute_wh");
     script.replace("DT ", "DYNAMIC TABLE ")
 }
 
-fn report(lab: &mut Lab, script: &str, mode: CheckMode) -> Report {
+pub fn report(lab: &mut Lab, script: &str, mode: CheckMode) -> Report {
     ask!(lab, Request::Check { script: script.into(), mode } => Checked)
 }
 
@@ -21,7 +21,7 @@ fn check(script: &str) -> Vec<Finding> {
     report(&mut Lab::with("SELECT 1"), script, CheckMode::Deployment).findings
 }
 
-fn rules(findings: &[Finding]) -> Vec<&str> {
+pub fn rules(findings: &[Finding]) -> Vec<&str> {
     findings.iter().map(|finding| finding.rule.as_str()).collect()
 }
 
@@ -34,7 +34,7 @@ fn fixed(script: &str, finding: &Finding, fix: usize) -> String {
 }
 
 #[track_caller]
-fn assert_clean(script: &str) {
+pub fn assert_clean(script: &str) {
     assert_eq!(check(script), [], "{script}");
 }
 

@@ -4,6 +4,7 @@ mod access;
 mod assist;
 mod check;
 mod clock;
+mod editor_check;
 mod faults;
 mod files;
 mod forecast;
