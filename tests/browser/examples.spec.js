@@ -67,6 +67,17 @@ for (const [slug, invitation, row] of GALLERY) {
   });
 }
 
+test("the audit example draws its DELETE as a removal, and nowhere in green", async ({ lab, site }) => {
+  await lab.open(`${site}?example=audit`);
+  await follow(lab, "Remove a member");
+  const ink = await lab.time.evaluate((time) => getComputedStyle(time).color);
+  const write = lab.timeline.getByRole("group", { name: "members" }).locator(".write i").last();
+  await expect(write).toHaveCSS("background-color", ink);
+  await lab.button("See how").click();
+  await lab.step("Read members");
+  await expect(lab.row(/removed heron admin DELETE/)).toBeVisible();
+});
+
 test("the frozen example ignores a late reading until its day is thawed", async ({ lab }) => {
   await lab.example("Frozen region and backfill");
   await expect(lab.rows).toContainText("3 rows frozen where");

@@ -1,6 +1,6 @@
 // The clock, the rows, the keyboard, the phone layout, and what axe makes of them all.
 import { AxeBuilder } from "@axe-core/playwright";
-import { expect, test } from "./playground.js";
+import { box, expect, test } from "./playground.js";
 
 test("the clock goes to a named next event, and jumps", async ({ lab }) => {
   await expect(lab.button("Next event")).toHaveAccessibleDescription(/refresh.* in \d+s/);
@@ -77,8 +77,12 @@ test("the graph and the splitters answer to the keyboard", async ({ lab, page })
   await expect(page.getByText("Show this list")).toBeVisible();
   await page.keyboard.press("Escape");
 
+  const edge = async () => Math.round((await box(lab.graph)).x);
+  const fitted = await edge();
   await page.getByRole("separator", { name: "Width of the editor" }).press("ArrowRight");
-  await expect.poll(async () => (await lab.graph.boundingBox())?.x).toBe(504);
+  await expect.poll(edge).toBe(fitted + 24);
+  await page.keyboard.press("Enter");
+  await expect.poll(edge).toBe(fitted);
 });
 
 test.describe("on a phone", () => {

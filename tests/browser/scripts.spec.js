@@ -40,6 +40,38 @@ test("a script may reuse the example's names", async ({ lab }) => {
   await expect(lab.graph.getByRole("button")).toHaveCount(1);
 });
 
+const OWN_ORDERS = `CREATE TABLE notes (note TEXT);
+CREATE TABLE orders (note TEXT);
+CREATE VIEW revenue AS SELECT * FROM orders;`;
+
+test("a script pasted over the example runs alone, statement by statement too", async ({ lab, page }) => {
+  await lab.paste(OWN_ORDERS);
+  await page.keyboard.press("ControlOrMeta+Home");
+  for (const count of [1, 2, 3]) {
+    await lab.runs(() => page.keyboard.press("ControlOrMeta+Enter"));
+    await expect(lab.results).toContainText("1 statement ran");
+    await expect(lab.graph.getByRole("button")).toHaveCount(count);
+    await page.keyboard.press("ArrowDown");
+    await page.keyboard.press("End");
+  }
+});
+
+test("an example that has been played with makes way too, and Undo brings it back", async ({ lab }) => {
+  await lab.runAll("INSERT INTO orders (id) VALUES (9);");
+  await lab.runAll(OWN_ORDERS);
+  await expect(lab.results).toContainText("3 statements ran");
+  await lab.button("Undo").click();
+  await expect(lab.node("orders")).toContainText("5 rows");
+});
+
+test("a script added below the example can run without it", async ({ lab }) => {
+  await lab.add("CREATE TABLE orders (note TEXT);");
+  await expect(lab.results).toContainText("already exists");
+  await lab.runs(() => lab.button("Run without the example").click());
+  await expect(lab.editor).toHaveText("CREATE TABLE orders (note TEXT);");
+  await expect(lab.graph.getByRole("button")).toHaveCount(1);
+});
+
 test("a script that reads the example's tables runs beside them", async ({ lab }) => {
   await lab.runAll(
     "CREATE VIEW best AS SELECT MAX(total) AS total FROM revenue; SELECT * FROM best;",

@@ -1,6 +1,7 @@
 /** @file Starts the playground, and has the site kept for offline use. */
 
 import { ignoreDoubleClicks } from "../widget/clicks.js";
+import { keepFocus } from "../widget/focus.js";
 import init, { playground } from "../widget/lagline-web.js";
 
 const version = document.querySelector('meta[name="lagline-version"]')?.getAttribute("content");
@@ -8,6 +9,7 @@ const version = document.querySelector('meta[name="lagline-version"]')?.getAttri
 try {
   await init();
   ignoreDoubleClicks(window);
+  keepFocus(document.body);
   playground();
 } catch (error) {
   const sentence = "Lagline could not be loaded. Check your connection, then reload the page.";

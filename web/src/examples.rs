@@ -25,10 +25,15 @@ pub struct Example {
 impl Example {
     /// Whether `text` holds nothing but this example's script and what its prompts write.
     pub fn is_all_of(&self, text: &str) -> bool {
+        text.starts_with(self.script) && self.removed_from(text).is_some_and(|it| it.is_empty())
+    }
+
+    /// `text` without this example's script and what its prompts write. `None` if it lacks the script.
+    pub fn removed_from(&self, text: &str) -> Option<String> {
+        let (above, below) = text.split_once(self.script)?;
         let prompts = [&self.invitation].into_iter().chain(&self.follow_up);
-        text.strip_prefix(self.script).is_some_and(|added| {
-            prompts.fold(added.to_owned(), |rest, it| rest.replace(it.sql, "")).trim().is_empty()
-        })
+        let below = prompts.fold(below.to_owned(), |rest, it| rest.replace(it.sql, ""));
+        Some(format!("{above}{below}").trim().to_owned())
     }
 }
 

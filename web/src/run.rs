@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lagline_display::{format, text};
+use lagline_display::{format, names, text};
 use lagline_views::{Cell, Column, ErrorKind, Fix, Outcome, Position, Range, Severity};
 use serde::Serialize;
 
@@ -143,14 +143,10 @@ impl Run {
         Some(Range { end, ..remainder })
     }
 
-    /// Whether a statement failed for want of a table with this name.
-    pub fn missed(&self, table: &str) -> bool {
-        let is_it = |name: &String| {
-            name.rsplit('.')
-                .next()
-                .is_some_and(|last| last.trim_matches('"').eq_ignore_ascii_case(table))
-        };
-        self.statements.iter().any(|statement| statement.missing.as_ref().is_some_and(is_it))
+    /// Whether a statement failed for want of the object with this qualified name.
+    pub fn missed(&self, path: &str) -> bool {
+        let mut missing = self.statements.iter().filter_map(|it| it.missing.as_ref());
+        missing.any(|name| names::could_mean(name, path))
     }
 
     /// `12 statements ran`, or `12 statements, 1 failed, 2 notices`
@@ -351,7 +347,8 @@ mod tests {
     #[test]
     fn a_missing_table_is_known_by_its_whole_name() {
         let run = second_line_failing();
-        assert!(run.missed("orders") && !run.missed("order") && !run.met_existing_object());
+        assert!(run.missed("DB.PUBLIC.ORDERS") && !run.missed("DB.RAW.ORDERS"));
+        assert!(!run.met_existing_object());
     }
 
     #[test]

@@ -9,6 +9,7 @@
 import { Account, empties } from "./account.js";
 import { ignoreDoubleClicks } from "./clicks.js";
 import { Edits } from "./edits.js";
+import { keepFocus } from "./focus.js";
 import init, { Mounted } from "./lagline-web.js";
 import { Port } from "./port.js";
 import { attributesOf, identityOf, setupsOf, sqlOf } from "./source.js";
@@ -89,6 +90,7 @@ export class Mount {
     shadow.adoptedStyleSheets = [sheet];
     shadow.replaceChildren(frame);
     ignoreDoubleClicks(frame);
+    keepFocus(frame);
     // Docs sites bind bare keys, and cannot tell that one was typed into an editor in here.
     for (const type of ["keydown", "keypress", "keyup"]) {
       frame.addEventListener(type, (event) => event.stopPropagation());

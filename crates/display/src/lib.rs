@@ -4,5 +4,6 @@
 
 pub mod format;
 pub mod geometry;
+pub mod names;
 pub mod text;
 pub mod words;

@@ -89,6 +89,7 @@ fn Page(PageProps { state }: &PageProps) -> Html {
             />
             <main
                 style={sizes(frame, graph, layout.height)}
+                data-crowded={(graph.nodes.len() > graph::FEW).then_some("")}
                 aria-busy={(state.activity != Activity::Idle || clock.seeking.is_some()).to_string()}
             >
                 <div class="script-column" ref={column.clone()}>

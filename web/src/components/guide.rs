@@ -1,9 +1,12 @@
 //! The one prompt of an example: do something, watch it flow, see how, try the next thing.
 
-use yew::prelude::{Html, Properties, component, html};
+use gloo_utils::document;
+use web_sys::Element;
+use yew::prelude::{Html, NodeRef, Properties, component, html, use_effect_with, use_node_ref};
 
 use super::controls::icon_button;
 use super::icon::Icon;
+use super::keys;
 use crate::examples::{self, Prompt};
 use crate::hooks::use_session;
 use crate::session::Session;
@@ -20,9 +23,11 @@ pub struct Props {
 #[component]
 pub fn GuideStrip(props: &Props) -> Html {
     let session = use_session();
-    let Some(Guide { example, stage }) = props.guide.filter(|_| !props.stepping) else {
-        return Html::default();
-    };
+    let (strip, guide) = (use_node_ref(), props.guide.filter(|_| !props.stepping));
+    use_effect_with((strip.clone(), guide.map(|guide| guide.stage)), |(strip, stage)| {
+        lead_focus(strip, *stage == Some(Stage::Seen));
+    });
+    let Some(Guide { example, stage }) = guide else { return Html::default() };
     let is_first = example.slug == examples::first().slug;
     let offer = |prompt: &'static Prompt, then: fn(&Session)| {
         let onclick = session.on(move |session| session.follow_prompt(prompt, then));
@@ -51,7 +56,7 @@ pub fn GuideStrip(props: &Props) -> Html {
     let lesson = (is_first && has_seen).then(|| session.on(|s| s.open_lesson(FIRST_LESSON)));
     let dismiss = move || session.dispatch(Action::EndGuide);
     html! {
-        <div class="guide" role="group" aria-label="Hint">
+        <div class="guide" role="group" aria-label="Hint" tabindex="-1" ref={strip}>
             <p aria-live="polite">{ sentence }</p>
             <div class="offers">
                 if let Some((label, onclick)) = button {
@@ -64,4 +69,15 @@ pub fn GuideStrip(props: &Props) -> Html {
             { icon_button(Icon::Cross, "Hide this hint", Some(dismiss)) }
         </div>
     }
+}
+
+/// A visitor who is following the prompts finds the focus on the next one's button. They are if the
+/// strip has had the focus since its last button went, or if they are `back` from the step-through.
+fn lead_focus(strip: &NodeRef, back: bool) -> Option<()> {
+    let strip = strip.cast::<Element>()?;
+    let focused = document().active_element()?;
+    if focused == strip || (back && focused.matches("body, .steps, .steps *") == Ok(true)) {
+        keys::focus(&strip.query_selector(".offers button").ok()?.unwrap_or(strip));
+    }
+    Some(())
 }

@@ -1,7 +1,7 @@
 //! The bar along the top. On a narrow screen all but the manual fold into one menu.
 
 use lagline_display::format;
-use yew::prelude::{Html, Properties, component, html};
+use yew::prelude::{Html, Properties, classes, component, html};
 
 use super::controls::icon_button;
 use super::icon::Icon;
@@ -14,6 +14,9 @@ use crate::saved::WorkspaceStatus;
 use crate::session::Session;
 use crate::state::{Action, Arrange, Pane, Tool};
 use crate::theme::Theme;
+
+/// The role that an account starts with, which goes without saying where room is short.
+const FIRST_ROLE: &str = "ACCOUNTADMIN";
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -95,7 +98,7 @@ fn account(props: &Props, session: &Session) -> Html {
             onclick={session.send(toggle)}
         >
             { "Account" }
-            <small class="muted role">{ &props.role }</small>
+            <small class={classes!("muted", "role", (props.role == FIRST_ROLE).then_some("usual"))}>{ &props.role }</small>
             if props.outbox > 0 {
                 <small class="accent">{ format::count(props.outbox.into(), "message") }</small>
             }

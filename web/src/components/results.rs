@@ -70,6 +70,9 @@ fn offer(run: &Run, session: &Session) -> Option<Html> {
             false => "Lagline can add what is missing to the script.",
         };
         (sentence, "Fix and continue", Session::fix_and_continue)
+    } else if run.met_existing_object() && session.clashes_with_example(run) {
+        let sentence = "Your SQL uses a name that the example has taken.";
+        (sentence, "Run without the example", Session::run_without_example)
     } else if run.met_existing_object() {
         let sentence = "The account still holds what earlier runs created.";
         (sentence, "Run in a fresh account", Session::run_in_fresh_account)

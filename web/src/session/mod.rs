@@ -12,6 +12,7 @@ mod editing;
 mod embedded;
 mod files;
 mod lessons;
+mod pasting;
 mod progress;
 mod replacing;
 mod rewind;

@@ -23,7 +23,7 @@ impl Session {
         let script: Rc<str> = self.editor().text().into();
         self.run(async move |session| {
             session.ask_for_variables(&script, text::whole(&script)).await?;
-            session.execute_all(script).await
+            session.execute_own(script.clone(), text::whole(&script)).await
         });
     }
 
@@ -34,14 +34,14 @@ impl Session {
         self.run(async move |session| {
             let range = session.range_to_run(&script, selection).await?;
             session.ask_for_variables(&script, range).await?;
-            session.execute_part(script, range).await
+            session.execute_own(script, range).await
         });
     }
 
     /// Runs a part of the editor's text, which may be all of it.
     pub(super) fn run_part(&self, range: Range) {
         let script: Rc<str> = self.editor().text().into();
-        self.run(async move |session| session.execute_part(script, range).await);
+        self.run(async move |session| session.execute_own(script, range).await);
     }
 
     /// Runs these parts of the editor's text, in the present account.
@@ -64,13 +64,33 @@ impl Session {
     }
 
     pub fn run_in_fresh_account(&self) {
-        let script: Rc<str> = self.editor().text().into();
-        self.run(async move |session| {
-            session.remember_for_undo();
-            session.empty_account().await?;
-            session.dispatch(Action::Tell(Banner::Replaced("Ran in a fresh account.".into())));
-            session.execute(script.clone(), text::whole(&script)).await
-        });
+        self.run_afresh(self.editor().text().into(), "Ran in a fresh account.");
+    }
+
+    /// Puts `script` in place of the editor's text, and runs it in an empty account.
+    pub(super) fn run_afresh(&self, script: Rc<str>, sentence: &'static str) {
+        let text = self.editor().text();
+        self.run(async move |session| session.execute_afresh(&text, script, sentence).await);
+    }
+
+    /// `script` was made from `text`, which the editor must still have if they differ.
+    async fn execute_afresh(
+        &self,
+        text: &str,
+        script: Rc<str>,
+        sentence: &str,
+    ) -> CommandResult<Run> {
+        let is_rewritten = *script != *text;
+        if is_rewritten && self.editor().text() != text {
+            return Err(Failure::Refused("The script has changed. Run it again.".into()));
+        }
+        self.remember_for_undo();
+        if is_rewritten {
+            self.editor().set_text(&script);
+        }
+        self.empty_account().await?;
+        self.dispatch(Action::Tell(Banner::Replaced(sentence.into())));
+        self.execute(script.clone(), text::whole(&script)).await
     }
 
     /// Goes on with a run that stopped, leaving its failure as it is. It runs the rest as the
@@ -102,7 +122,7 @@ impl Session {
                 return Err(Failure::Refused("The fixed SQL is no longer in the script.".into()));
             };
             let range = Range { start: fixed.start.min(last.start), end: fixed.end.max(last.end) };
-            session.execute_part(script, range).await
+            session.execute_own(script, range).await
         });
         true
     }
@@ -170,15 +190,8 @@ impl Session {
         self.run(async move |session| {
             let sql = session.engine().ask(calls::sample(text.clone())).await?;
             let Some(text) = text else { return session.write_and_execute(&sql).await };
-            if session.editor().text() != text {
-                return Err(Failure::Refused("The script has changed. Run it again.".into()));
-            }
-            session.remember_for_undo();
-            session.editor().set_text(&sql);
-            session.empty_account().await?;
             let sentence = "Sample data is written into the script, which ran in a fresh account.";
-            session.dispatch(Action::Tell(Banner::Replaced(sentence.into())));
-            session.execute(sql.as_str().into(), text::whole(&sql)).await
+            session.execute_afresh(&text, sql.into(), sentence).await
         });
     }
 
@@ -249,34 +262,6 @@ impl Session {
             session.dispatch(Action::Arrange(Arrange::OpenDrawer));
             Ok(())
         });
-    }
-
-    async fn execute_part(&self, script: Rc<str>, range: Range) -> CommandResult<Run> {
-        match range == text::whole(&script) {
-            true => self.execute_all(script).await,
-            false => self.execute(script, range).await,
-        }
-    }
-
-    async fn execute_all(&self, script: Rc<str>) -> CommandResult<Run> {
-        let is_example = self.0.draft.borrow().example.is_some();
-        match is_example && script.to_ascii_uppercase().contains("CREATE") {
-            true => self.run_instead_of_example(script).await,
-            false => self.execute(script.clone(), text::whole(&script)).await,
-        }
-    }
-
-    /// A visitor who pastes a pipeline over an example wants to see that pipeline alone, and its
-    /// names may clash with the example's. But a script that reads the example's tables needs them.
-    async fn run_instead_of_example(&self, script: Rc<str>) -> CommandResult<Run> {
-        let (example, journal) = (self.state().graph.clone(), self.work().journal);
-        self.empty_account().await?;
-        let run = self.execute(script.clone(), text::whole(&script)).await?;
-        if !example.nodes.iter().any(|node| run.missed(&node.name)) {
-            return Ok(run);
-        }
-        self.open_account(journal).await?;
-        self.execute(script.clone(), text::whole(&script)).await
     }
 
     pub(super) async fn execute(&self, script: Rc<str>, range: Range) -> CommandResult<Run> {

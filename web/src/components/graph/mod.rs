@@ -26,7 +26,7 @@ use crate::hooks::use_session;
 use crate::state::{Action, Graph};
 
 /// With more nodes than this, a graph can be searched.
-const FEW: usize = 8;
+pub const FEW: usize = 8;
 
 /// Lays the graph out again only when it has other nodes, or other edges between them.
 #[hook]
