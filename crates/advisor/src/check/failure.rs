@@ -89,10 +89,7 @@ impl<'a> Pass<'a> {
             return false;
         }
         let blamed = error.span.map_or("", |span| statement.source.slice(span));
-        if error.cause == Cause::UnknownFunction {
-            if let Statement::Call { procedure, .. } = &*statement.ast {
-                return self.missing_is_an_error(procedure);
-            }
+        if matches!(error.cause, Cause::UnknownFunction | Cause::UnknownProcedure) {
             // A name without a schema is taken for a misspelling, unless it is known to be more.
             return mentions(blamed).next().is_none_or(|name| match self.mode {
                 CheckMode::Deployment if name.parts.len() == 1 => {
