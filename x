@@ -16,7 +16,8 @@ Usage: ./x COMMAND
   fuzz [TARGET [SECS]]   cargo-fuzz on the readers of untrusted input (docs/fuzzing.md)
 
   engine [PROFILE]       build only the engine's part of dist/pkg/
-  site [PROFILE]         build dist/, with dist/pkg/
+  manual                 build only dist/manual/, from docs/
+  site [PROFILE]         build dist/, with dist/pkg/ and dist/manual/
   with COMMAND           run a command with the project's tools on PATH
 
   lint                   rustfmt, clippy, ESLint and tsc
@@ -97,6 +98,15 @@ build_page() {
   CARGO_TARGET_DIR=$aside trunk build "${flags[@]}"
 }
 
+build_manual() {
+  need_mdbook
+  say "Building the manual"
+  node web/manual/build.js dist
+}
+
+# Whatever changes a file of the site must give it a new version.
+stamp_site() { [[ ! -f dist/index.html ]] || node web/offline/stamp.js dist; }
+
 write_package() {
   local name
   together "bind_module lagline-wasm engine" "bind_module lagline-dbt-wasm jinja"
@@ -117,8 +127,7 @@ write_package() {
   cp "$glue"/{lagline,load}.d.ts dist/pkg/
   say "The engine is $(gzipped dist/pkg/engine_bg.wasm)"
   say "The dbt compiler is $(gzipped dist/pkg/jinja_bg.wasm)"
-  # Whatever changes a file of the site must give it a new version.
-  [[ ! -f dist/index.html ]] || node web/offline/stamp.js dist
+  stamp_site
 }
 
 x_engine() {
@@ -127,9 +136,14 @@ x_engine() {
   write_package
 }
 
+x_manual() {
+  build_manual
+  stamp_site
+}
+
 x_site() {
   read_profile "${@:---release}"
-  together compile_modules "need_wasm_bindgen; build_page; generate_types"
+  together compile_modules "need_wasm_bindgen; build_page; build_manual; generate_types"
   write_package
   say "The components are $(gzipped dist/pkg/lagline-web_bg.wasm)"
 }

@@ -74,6 +74,20 @@ need_rust() {
   fi
 }
 
+need_mdbook() {
+  local version=0.5.2
+  local folder=$cache/mdbook-$version
+  prefer "$folder/bin"
+  [[ $(mdbook --version 2>/dev/null) != "mdbook v$version" ]] || return 0
+  say "Installing mdBook into $folder"
+  if find_conda >/dev/null; then
+    "$(find_conda)" create --yes --quiet --prefix "$folder" --channel conda-forge "mdbook=$version"
+  else
+    cargo install --locked --root "$folder" --no-default-features --features search "mdbook@$version"
+  fi
+  hash -r
+}
+
 node_is_recent() { has npm && node -e 'process.exit(process.getBuiltinModule ? 0 : 1)' 2>/dev/null; }
 
 need_node() {

@@ -1,25 +1,31 @@
-/** @file The SQL blocks of each page of the manual run, one after another, in a fresh account. */
+/** @file The SQL examples of each page of the manual run in order, and give the results that it shows. */
 
 import assert from "node:assert/strict";
 import { readFileSync, readdirSync } from "node:fs";
 import { test } from "node:test";
 
 import { Lagline } from "../../../../dist/pkg/lagline.js";
+import { examplesOf } from "../../../../web/manual/examples.js";
 
 const DOCS = new URL("../../../../docs/", import.meta.url);
 
-// The SQL in lessons.md is part of a lesson, which tests/tests/engine/lessons.rs solves.
-// That in check.md is wrong on purpose, and crates/engine/tests/protocol/check.rs checks it.
-const ELSEWHERE = ["lessons.md", "check.md"];
-const pages = readdirSync(DOCS).filter((name) => name.endsWith(".md") && !ELSEWHERE.includes(name));
-
-for (const page of pages) {
-  const markdown = readFileSync(new URL(page, DOCS), "utf8");
-  const blocks = [...markdown.matchAll(/^```sql\n([^]*?)^```/gm)].map(([, sql]) => sql);
-  if (blocks.length === 0) continue;
+for (const page of readdirSync(DOCS).filter((name) => name.endsWith(".md"))) {
+  const examples = examplesOf(page, readFileSync(new URL(page, DOCS), "utf8"));
+  if (examples.length === 0) continue;
   test(`the SQL in ${page} runs`, async (t) => {
     const db = await Lagline.create();
     t.after(() => db.close());
-    for (const sql of blocks) await assert.doesNotReject(db.query(sql), sql);
+    for (const { sql, fails, result } of examples) {
+      const outcomes = await db.run(sql, { keepGoing: true });
+      const last = outcomes.at(-1);
+      const errors = outcomes.slice(0, fails ? -1 : undefined).flatMap(({ error }) => error?.message ?? []);
+      assert.deepEqual(errors, [], sql);
+      if (fails) assert.match(last.error?.kind ?? "none", /rejected|not_simulated|limit/, sql);
+      if (!result) continue;
+      const [headings, ...rows] = result;
+      const upper = (name) => name.toUpperCase();
+      assert.deepEqual(last.columns.map(({ name }) => upper(name)), headings.map(upper), sql);
+      assert.deepEqual(last.rows.map((row) => row.map((cell) => cell ?? "NULL")), rows, sql);
+    }
   });
 }
