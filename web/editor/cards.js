@@ -1,9 +1,16 @@
 // The cards between the lines of the script. They look as findings do under Results.
 import { undo } from "@codemirror/commands";
+import { Facet } from "@codemirror/state";
 import { WidgetType } from "@codemirror/view";
 
 /** @typedef {import("@codemirror/view").EditorView} EditorView */
 /** @typedef {(view: EditorView, card: Element, message: string, title: string) => void} Apply */
+
+/**
+ * Gives the address of the manual's folder, if there is one to link to.
+ * @type {Facet<() => string | undefined, () => string | undefined>}
+ */
+export const manualFolder = Facet.define({ combine: ([folder]) => folder });
 
 const LABELS = {
   error: ["Error", "remove"],
@@ -46,6 +53,14 @@ function card(label, colour, message, ...rest) {
   return Object.assign(made, { role: "group", ariaLabel: label });
 }
 
+/**
+ * As web/src/components/learn_more.rs draws it.
+ * @param {string} href
+ */
+function learnMore(href) {
+  return Object.assign(element("a", "learn-more", "Learn more"), { href, target: "_blank", rel: "noopener" });
+}
+
 /** @param {string} sql */
 function shortened(sql) {
   return sql.length > LONGEST_PREVIEW ? `${sql.slice(0, LONGEST_PREVIEW).trim()} …` : sql.trim();
@@ -67,7 +82,7 @@ export class FindingCard extends WidgetType {
    * @param {import("@codemirror/state").Text} doc
    * @param {Apply} apply
    */
-  constructor({ severity, message, help, fixes }, doc, apply) {
+  constructor({ severity, message, help, fixes, manual }, doc, apply) {
     super();
     const previews = fixes.map(({ title, edits }) => ({
       title,
@@ -76,7 +91,7 @@ export class FindingCard extends WidgetType {
         sql: shortened(text),
       })),
     }));
-    this.content = { severity, message, help, previews };
+    this.content = { severity, message, help, previews, manual };
     this.apply = apply;
   }
 
@@ -98,7 +113,7 @@ export class FindingCard extends WidgetType {
    * @param {EditorView} view
    */
   toDOM(view) {
-    const { severity, message, help, previews } = this.content;
+    const { severity, message, help, previews, manual } = this.content;
     const offers = previews.map(({ title, edits }) => {
       const apply = () => this.apply(view, made, message, title);
       const preview = edits.flatMap(({ old, sql }) => [
@@ -118,6 +133,8 @@ export class FindingCard extends WidgetType {
       ...(help ? [element("p", "muted", help)] : []),
       ...(offers.length > 0 ? [element("div", "fixes", ...offers)] : []),
     );
+    const folder = view.state.facet(manualFolder)();
+    if (folder) made.querySelector("p")?.append(" ", learnMore(folder + manual));
     return made;
   }
 }

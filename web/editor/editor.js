@@ -10,6 +10,7 @@ import {
 import { bracketMatching } from "@codemirror/language";
 import { Annotation, ChangeSet, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import { manualFolder } from "./cards.js";
 import { completion } from "./completion.js";
 import { engine, moved } from "./engine.js";
 import { findings, fixAtCursor, fixing, movedFindings, movedFix, setFindings } from "./findings.js";
@@ -60,6 +61,8 @@ export class Editor {
   #emit;
   /** @type {import("./engine.js").Ask} */
   #ask = async () => null;
+  /** @type {string | undefined} */
+  #manual;
   /**
    * The text of the last run, and the edits since, through which its positions are read.
    * @type {{ doc: import("@codemirror/state").Text, changes: import("@codemirror/state").ChangeDesc } | undefined}
@@ -91,6 +94,7 @@ export class Editor {
       root: document.createElement("div").attachShadow({ mode: "open" }),
       extensions: [
         engine.of((request) => this.#ask(request)),
+        manualFolder.of(() => this.#manual),
         lineNumbers(),
         history(),
         bracketMatching(),
@@ -133,6 +137,11 @@ export class Editor {
   /** @param {import("./engine.js").Ask} ask */
   connect(ask) {
     this.#ask = ask;
+  }
+
+  /** @param {string | undefined} manual The folder that findings link into. */
+  linkTo(manual) {
+    this.#manual = manual;
   }
 
   destroy() {

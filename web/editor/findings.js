@@ -19,6 +19,7 @@ import { statement as currentStatement } from "./statement.js";
  * @property {Range} range
  * @property {Range} statement
  * @property {Fix[]} fixes
+ * @property {string} manual Where the manual explains it.
  */
 /**
  * @typedef {object} Findings

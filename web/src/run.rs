@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use lagline_display::{format, names, text};
-use lagline_views::{Cell, Column, ErrorKind, Fix, Outcome, Position, Range, Severity};
+use lagline_display::{format, manual, names, text};
+use lagline_views::{Cell, Column, Error, ErrorKind, Fix, Notice, Outcome, Range, Severity};
 use serde::Serialize;
 
 const ALREADY_EXISTS: &str = "002002";
@@ -58,6 +58,52 @@ pub struct Finding {
     pub range: Range,
     pub statement: Range,
     pub fixes: Vec<Fix>,
+    /// Where the manual explains it.
+    pub manual: String,
+}
+
+impl Finding {
+    fn of_error(error: Error, statement: Range) -> Self {
+        Self {
+            manual: manual::of_error(&error),
+            severity: match error.kind {
+                ErrorKind::NotSimulated => Severity::NotSimulated,
+                _ => Severity::Error,
+            },
+            code: error.code,
+            message: error.message,
+            help: error.help,
+            range: error.position.range,
+            statement,
+            fixes: error.fixes,
+        }
+    }
+
+    fn of_notice(notice: Notice, statement: Range) -> Self {
+        Self {
+            manual: manual::of_notice(&notice),
+            severity: Severity::Notice,
+            code: Some(notice.rule),
+            message: notice.message,
+            help: None,
+            range: notice.position.range,
+            statement,
+            fixes: notice.fixes,
+        }
+    }
+
+    pub fn of_check(finding: lagline_views::Finding) -> Self {
+        Self {
+            manual: manual::of_finding(&finding),
+            severity: finding.severity,
+            code: finding.code,
+            message: finding.message,
+            help: finding.help,
+            range: finding.position.range,
+            statement: finding.statement,
+            fixes: finding.fixes,
+        }
+    }
 }
 
 impl Run {
@@ -168,39 +214,10 @@ impl Statement {
     fn new(outcome: Outcome, sql: &str, offset: u32, lines: u32) -> Self {
         let shift = |range: Range| Range { start: range.start + offset, end: range.end + offset };
         let statement = shift(outcome.statement.range);
-        let finding = |severity, code, message, help, at: Position, mut fixes: Vec<Fix>| {
-            for edit in fixes.iter_mut().flat_map(|fix| &mut fix.edits) {
-                edit.range = shift(edit.range);
-            }
-            Rc::new(Finding {
-                severity,
-                code,
-                message,
-                help,
-                range: shift(at.range),
-                statement,
-                fixes,
-            })
-        };
         let missing = outcome.error.as_ref().and_then(|error| error.missing.clone());
         let can_sample = outcome.error.as_ref().is_some_and(|error| error.can_sample);
-        let mut findings = Vec::new();
         let answer = match outcome.error {
-            Some(error) => {
-                let severity = match error.kind {
-                    ErrorKind::NotSimulated => Severity::NotSimulated,
-                    _ => Severity::Error,
-                };
-                findings.push(finding(
-                    severity,
-                    error.code,
-                    error.message,
-                    error.help,
-                    error.position,
-                    error.fixes,
-                ));
-                Answer::Failed
-            }
+            Some(_) => Answer::Failed,
             None => Answer::of_rows(
                 outcome.columns.unwrap_or_default(),
                 outcome.rows.unwrap_or_default(),
@@ -208,16 +225,15 @@ impl Statement {
                 outcome.query_id,
             ),
         };
-        findings.extend(outcome.notices.into_iter().map(|notice| {
-            finding(
-                Severity::Notice,
-                Some(notice.rule),
-                notice.message,
-                None,
-                notice.position,
-                notice.fixes,
-            )
-        }));
+        let error = outcome.error.map(|error| Finding::of_error(error, statement));
+        let notices = outcome.notices.into_iter().map(|it| Finding::of_notice(it, statement));
+        let findings = error.into_iter().chain(notices).map(|mut finding| {
+            finding.range = shift(finding.range);
+            for edit in finding.fixes.iter_mut().flat_map(|fix| &mut fix.edits) {
+                edit.range = shift(edit.range);
+            }
+            Rc::new(finding)
+        });
         let line = outcome.statement.line + lines;
         Self {
             range: statement,
@@ -226,7 +242,7 @@ impl Statement {
             answer,
             missing,
             can_sample,
-            findings,
+            findings: findings.collect(),
         }
     }
 

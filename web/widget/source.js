@@ -120,18 +120,27 @@ export function attributesOf(widget) {
   }
 
   const meta = document.querySelector('meta[name="lagline-playground"]');
-  const address = widget.getAttribute("playground") ?? meta?.getAttribute("content") ?? ownSite();
+  const given = widget.getAttribute("playground") ?? meta?.getAttribute("content");
+  const address = given ?? ownSite();
   const playground =
     address === "none"
       ? undefined
       : (webAddress(address) ?? refuse(`“${address}” is no playground.`, "Give a web address, or none."));
+  // A folder called `pkg` may be all that is hosted, so the manual is not guessed at.
+  const manual = given && playground ? manualOf(playground) : undefined;
   const table = widget.getAttribute("table") ?? undefined;
-  return { panels, table, theme: theme ?? "System", playground, problems };
+  return { panels, table, theme: theme ?? "System", playground, manual, problems };
 }
 
 /** In a built site the package is the folder `pkg`, beside the playground. */
 function ownSite() {
   return /^(https?:.*\/)pkg\/[^/]*$/.exec(import.meta.url)?.[1] ?? "none";
+}
+
+/** @param {string} playground Its page, or its folder with or without the last slash. */
+function manualOf(playground) {
+  const { origin, pathname } = new URL(playground);
+  return `${origin}${pathname.replace(/\/([^/]*\.html)?$/, "")}/manual/`;
 }
 
 /** @param {string} address */

@@ -4,6 +4,7 @@
 
 pub mod format;
 pub mod geometry;
+pub mod manual;
 pub mod names;
 pub mod text;
 pub mod words;

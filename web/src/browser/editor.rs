@@ -2,7 +2,7 @@
 
 use futures::future::OptionFuture;
 use js_sys::Promise;
-use lagline_views::{Completions, Fix, Range, Report};
+use lagline_views::{Completions, Fix, Range};
 use serde::{Deserialize, Serialize};
 use serde_wasm_bindgen::from_value;
 use wasm_bindgen::JsValue;
@@ -40,7 +40,7 @@ pub enum Question {
 pub enum Answer {
     Statement(Option<Range>),
     Completions(Completions),
-    Checked(Report),
+    Checked { findings: Vec<Finding> },
 }
 
 #[wasm_bindgen(raw_module = "./editor.js")]
@@ -71,6 +71,8 @@ extern "C" {
     pub fn destroy(this: &Editor);
     #[wasm_bindgen(method, js_name = undoFix)]
     pub fn undo_fix(this: &Editor) -> bool;
+    #[wasm_bindgen(method, js_name = linkTo)]
+    pub fn link_to(this: &Editor, manual: Option<&str>);
     #[wasm_bindgen(method, js_name = connect)]
     fn js_connect(this: &Editor, ask: JsValue);
     #[wasm_bindgen(method, js_name = selection)]

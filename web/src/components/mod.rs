@@ -22,6 +22,7 @@ mod icon;
 mod import;
 mod inspector;
 mod keys;
+mod learn_more;
 mod lens;
 mod lesson;
 mod menu;

@@ -14,6 +14,7 @@ use super::controls::empty;
 use super::csv_button::result_button;
 use super::grid;
 use super::icon::Icon;
+use super::learn_more::LearnMore;
 use crate::hooks::{use_session, use_size};
 use crate::run::{Answer, Finding, Run, Statement};
 use crate::session::Session;
@@ -192,7 +193,7 @@ fn draw_finding(finding: &Finding, script: &Rc<str>) -> Html {
     };
     html! {
         <div class={classes!("finding", colour)}>
-            <p><strong class={colour}>{ label }</strong>{ " " }{ &finding.message }</p>
+            <p><strong class={colour}>{ label }</strong>{ " " }{ &finding.message }<LearnMore place={finding.manual.clone()} /></p>
             if let Some(help) = &finding.help { <p class="muted">{ help }</p> }
             for fix in &finding.fixes {
                 <FixButton fix={fix.clone()} statement={finding.statement} script={script.clone()} />

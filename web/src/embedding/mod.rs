@@ -27,6 +27,8 @@ pub struct Settings {
     pub setups: Vec<String>,
     /// Where "Open in playground" leads.
     pub playground: Option<String>,
+    /// The manual's folder, where the playground is known to have one.
+    pub manual: Option<String>,
     pub problems: Vec<Problem>,
 }
 
@@ -97,7 +99,9 @@ impl Mounted {
     }
 
     pub fn configure(&self, settings: JsValue) -> Result<(), JsValue> {
-        self.0.settings.replace(Rc::new(serde_wasm_bindgen::from_value(settings)?));
+        let settings: Settings = serde_wasm_bindgen::from_value(settings)?;
+        self.0.session.set_manual(settings.manual.as_deref());
+        self.0.settings.replace(Rc::new(settings));
         self.0.draw();
         Ok(())
     }

@@ -7,6 +7,7 @@ use lagline_views::{Decoded, Range};
 use super::{CommandResult, Session};
 use crate::browser::editor::{Answer, Question};
 use crate::engine::calls;
+use crate::run::Finding;
 use crate::state::{Action, Pane};
 
 impl Session {
@@ -32,7 +33,10 @@ impl Session {
             Question::Complete { script, cursor } => {
                 Answer::Completions(self.read(calls::complete(script, cursor)).await?)
             }
-            Question::Check { script } => Answer::Checked(self.read(calls::check(script)).await?),
+            Question::Check { script } => {
+                let findings = self.read(calls::check(script)).await?.findings;
+                Answer::Checked { findings: findings.into_iter().map(Finding::of_check).collect() }
+            }
         })
     }
 

@@ -12,6 +12,7 @@ mod editing;
 mod embedded;
 mod files;
 mod lessons;
+mod manual;
 mod pasting;
 mod progress;
 mod replacing;
@@ -49,6 +50,8 @@ struct Shared {
     editor: Editor,
     /// The element around a widget.
     host: Option<Host>,
+    /// The address of the manual's folder, if it is known.
+    manual: RefCell<Option<String>>,
     engine: Engine,
     /// Ends when the latest command does. Commands run in the order in which they were given.
     turn: Cell<Option<oneshot::Receiver<()>>>,
@@ -98,7 +101,9 @@ impl PartialEq for Session {
 impl Session {
     /// `render` hears of every new state.
     pub fn new(render: Callback<()>) -> Self {
-        Self::within(None, render)
+        let session = Self::within(None, render);
+        session.set_manual(Some("manual/"));
+        session
     }
 
     fn within(host: Option<Host>, render: Callback<()>) -> Self {
@@ -115,6 +120,7 @@ impl Session {
                 render,
                 editor,
                 host,
+                manual: RefCell::default(),
                 engine,
                 turn: Cell::new(None),
                 draft: RefCell::default(),

@@ -1,10 +1,12 @@
 //! What "dbt run" would do: what is wrong, and then each model with its statements.
 
+use lagline_display::manual;
 use lagline_views::{DbtAction, DbtFinding, DbtPlan, DbtStep};
 use yew::prelude::{Callback, Html, classes, html};
 
 use super::files::Spot;
 use crate::components::controls::empty;
+use crate::components::learn_more::LearnMore;
 use crate::dbt::{Project, SETUP};
 
 /// Whether any model can be built.
@@ -52,7 +54,7 @@ fn finding(finding: &DbtFinding, show: &Callback<Spot>) -> Html {
             <button class="link" onclick={show.reform(move |_| spot.clone())}>
                 { format!("{}, line {}", finding.file, finding.line) }
             </button>
-            <p>{ &finding.message }</p>
+            <p>{ &finding.message }<LearnMore place={manual::DBT} /></p>
         </div>
     }
 }
