@@ -92,6 +92,15 @@ pub(crate) fn explain(error: Diagnostic, text: &str, tokens: &[TokenWithSpan]) -
     }
 }
 
+/// Whether it starts with something like `<your warehouse>`.
+fn is_blank_to_fill(text: &str) -> bool {
+    let inside = text.strip_prefix('<').and_then(|rest| rest.split_once('>'));
+    inside.is_some_and(|(words, _)| {
+        words.starts_with(char::is_alphabetic)
+            && words.chars().all(|c| c.is_alphanumeric() || " _-.".contains(c))
+    })
+}
+
 /// Advice on what copying does to SQL, where what was meant is for the user to confirm.
 fn miscopied(
     error: &Diagnostic,
@@ -113,6 +122,8 @@ fn miscopied(
         "This is UTF-8 that was read as Windows-1252. Copy it again from the original."
     } else if rest.starts_with('…') || rest.starts_with("...") {
         "Something was left out here. Put it in."
+    } else if is_blank_to_fill(rest) {
+        "This is a blank to fill in. Put your own value in its place, without the < and >."
     } else if tokens.first().is_some_and(|first| matches!(first.token, Token::Number(..))) {
         "No statement starts with a number. If these are line numbers, copy the SQL without them."
     } else if text.strip_prefix('{').is_some_and(|json| json.trim_start().starts_with('"')) {

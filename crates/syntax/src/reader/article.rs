@@ -45,6 +45,7 @@ pub(super) fn is_pattern(text: &str) -> bool {
     let is_setting =
         |option: &str| option[first_word(option).len()..].trim_start().starts_with('=');
     symbols(text).any(is_jinja)
+        || symbols(text).any(|rest| rest.starts_with('{')) && hollowed(text).contains(" | ")
         || options().any(|option| is_any(first_word(option), &["OR", "IF"]))
         // `[a = 1]` may also be an array.
         || is_any(first_word(text), &["CREATE", "ALTER", "COPY"]) && options().any(is_setting) && verdict(text) == Verdict::Fails

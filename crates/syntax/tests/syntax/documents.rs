@@ -42,6 +42,7 @@ fn prose_is_passed_over_though_it_starts_with_a_verb_or_has_quotes_and_semicolon
         "- one shelf;\n- another shelf;",
         "CREATE TABLE loans AS SELECT ...;",
         "CREATE [ OR REPLACE ] TABLE <name>",
+        "ALTER TASK <name> { RESUME | SUSPEND }",
         "CREATE VIEW late\n  [CHANGE_TRACKING = TRUE]\n  AS SELECT 1;",
         "SELECT title FROM {{ ref('loans') }}",
         "図書館は本を貸し出します。",
@@ -378,4 +379,9 @@ proptest! {
         let (before, part) = text.split_at(text.floor_char_boundary(text.len() / 2));
         Document::after(before, part, &Variables::from([("x".into(), "é".into())])).notice();
     }
+}
+
+#[test]
+fn a_blank_to_fill_in_is_named_as_one() {
+    assert!(error("USE WAREHOUSE <your warehouse>").help.clone().unwrap().contains("blank to fill in"));
 }
