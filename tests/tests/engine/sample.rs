@@ -455,3 +455,13 @@ fn a_feed_updates_deletes_and_arrives_late() {
         }
     }
 }
+
+#[test]
+fn what_the_script_failed_to_create_is_not_drafted() {
+    let (_, outcomes) = sampled(
+        "CREATE TABLE t (a INT); CREATE VIEW v AS SELECT b FROM t; DT d AS SELECT * FROM v;
+         DT e AS SELECT * FROM d; CREATE SCHEMA s; CREATE VIEW u AS SELECT a FROM public.u",
+    );
+    let succeeded: Vec<_> = outcomes.iter().map(|it| it.ok).collect();
+    assert_eq!(succeeded, [true, false, false, false, true, true]);
+}
