@@ -43,7 +43,7 @@ export function keepFocus(root) {
     if (heir && heir.tabIndex < 0) heir.tabIndex = -1;
     heir?.focus({ preventScroll: true });
   };
-  // By the next frame, a component that moves the focus itself has done so.
+  // Looking forces a layout, so it waits for the next frame.
   const look = () => {
     if (line.length > 0 && !isDue) requestAnimationFrame(handOn);
     isDue = line.length > 0;
