@@ -27,6 +27,7 @@ import { importRequest } from "./load.js";
  * @property {number} [seed] Seeds every random function. The default is 0.
  * @property {string | Date} [start] The clock's first reading. The default is 2026-01-05 00:00:00 UTC.
  * @property {Limits} [limits] Replaces the default of each limit that is given.
+ * @property {Record<string, string | number>} [variables] Values for each script's template variables.
  * @property {boolean} [worker] Runs the engine in a worker instead of the calling thread.
  */
 
@@ -104,28 +105,28 @@ export class Lagline {
    * @returns {Promise<Lagline>}
    */
   static async create(options = {}) {
-    expectKeys(options, ["seed", "start", "limits", "worker"], "option");
-    const { seed, start, limits = {}, worker } = options;
+    expectKeys(options, ["seed", "start", "limits", "variables", "worker"], "option");
+    const { seed, start, limits = {}, variables, worker } = options;
     expectKeys(limits, Object.keys(LIMITS), "limit");
     expectWhole({ seed, ...limits });
     const text = start instanceof Date ? start.toISOString().replace("T", " ").slice(0, -1) : start;
     expect(text === undefined || typeof text === "string", "start must be a string or a Date");
-    return Lagline.#start([{ create: { seed, start: text, limits } }], worker);
+    return Lagline.#start([{ create: { seed, start: text, limits } }, setting(variables)], worker);
   }
 
   /**
    * Restores the account that `save` gave. It is refused if it does not fit within `limits`.
    * @param {string} saved
-   * @param {Pick<Options, "worker" | "limits">} [options]
+   * @param {Pick<Options, "worker" | "limits" | "variables">} [options]
    * @returns {Promise<Lagline>}
    */
   static async open(saved, options = {}) {
     expect(typeof saved === "string", "saved must be the string that save() gave");
-    expectKeys(options, ["worker", "limits"], "option");
-    const { limits = {}, worker } = options;
+    expectKeys(options, ["worker", "limits", "variables"], "option");
+    const { limits = {}, variables, worker } = options;
     expectKeys(limits, Object.keys(LIMITS), "limit");
     expectWhole(limits);
-    return Lagline.#start([{ create: { limits } }, { open: { saved } }], worker);
+    return Lagline.#start([{ create: { limits } }, { open: { saved } }, setting(variables)], worker);
   }
 
   /**
@@ -423,6 +424,20 @@ function notify(listener, refresh) {
  */
 function payload(response, name) {
   return /** @type {Extract<Response, Record<Name, unknown>>} */ (response)[name];
+}
+
+/**
+ * @param {Options["variables"]} variables
+ * @returns {Request}
+ */
+function setting(variables = {}) {
+  const isRecord = Object.prototype.toString.call(variables) === "[object Object]";
+  expect(isRecord, "variables must be an object of names and values");
+  const texts = Object.entries(variables).map(([name, value]) => {
+    expect(isString(value) || Number.isFinite(value), `the variable ${name} must be a string or a number`);
+    return [name, String(value)];
+  });
+  return { set_variables: Object.fromEntries(texts) };
 }
 
 /** @param {unknown} value */

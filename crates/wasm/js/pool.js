@@ -139,8 +139,11 @@ class Tenant {
   #note(request, reply) {
     if ("crashed" in reply) return;
     const { response } = reply;
-    if (response !== "done" && "saved" in response) this.#log = [{ open: response }];
-    else if (typeof request === "string") this.#log.push(request);
+    if (response !== "done" && "saved" in response) {
+      // Saved work does not hold the template variables.
+      const variables = this.#log.filter((it) => typeof it === "object" && "set_variables" in it);
+      this.#log = [...variables.slice(-1), { open: response }];
+    } else if (typeof request === "string") this.#log.push(request);
     else if ("watch" in request) this.#watch = request;
     else if ("create" in request && response === "done") this.#log = [request];
     else this.#log.push(request);

@@ -19,6 +19,22 @@ for (const worker of [false, true]) {
       return db;
     }
 
+    test("template variables are filled in, and errors point into the template", async (t) => {
+      const db = await create(t, { variables: { ENV: "development", n: 7 } });
+      assert.deepEqual((await db.query("SELECT '&{env}', {{ n }} * 6")).rows, [["development", "42"]]);
+      const script = "SELECT '${env}', nothing";
+      const [{ error }] = await db.run(script);
+      assert.equal(script.slice(error.range.start, error.range.end), "nothing");
+      await assert.rejects(db.query("SELECT <% other %>"), /'other' has no value/);
+
+      const again = await Lagline.open(await db.save(), { worker, variables: { n: 8 } });
+      t.after(() => again.close());
+      assert.deepEqual((await again.query("SELECT &n")).rows, [["8"]]);
+      for (const variables of [null, ["a"], new Map(), { a: {} }]) {
+        await assert.rejects(Lagline.create({ variables }), TypeError);
+      }
+    });
+
     test("query gives the last result as text", async (t) => {
       const db = await create(t);
       const big = "9".repeat(38);

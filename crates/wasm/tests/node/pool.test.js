@@ -16,13 +16,14 @@ test("stopping one account's request leaves it, and every other, as it was", asy
   const pool = new Pool();
   const [runaway, bystander] = [pool.open(), pool.open()];
   for (const account of [runaway, bystander]) await account.send(run("CREATE TABLE t (n INT)"));
+  await bystander.send({ set_variables: { table: "t" } });
   // More than a log holds, so that some come back from the journal.
   for (let n = 1; n <= 250; n++) bystander.send(run(`INSERT INTO t VALUES (${n})`));
 
   const stopper = new AbortController();
   const control = { signal: stopper.signal, onStart: () => queueMicrotask(() => stopper.abort()) };
   const stopped = runaway.send(run("INSERT INTO t VALUES (1)"), control);
-  const waiting = cell(bystander, "SELECT SUM(n) FROM t");
+  const waiting = cell(bystander, "SELECT SUM(n) FROM &{table}");
 
   assert.deepEqual(await stopped, { crashed: "it was stopped" });
   assert.equal(await waiting, "31375");
