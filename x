@@ -11,7 +11,7 @@ Usage: ./x COMMAND
 
   serve [PROFILE]        build the site and serve it on localhost (port: $PORT, or 8080)
   build                  the site in dist/, the package in dist/pkg/, and target/release/lagline
-  test                   every check below but test-firefox and oracle-dbt, and how long each took
+  test                   every check below but test-firefox, test-docusaurus and oracle-dbt
   bench [ARGS]           the site as it ships, beside other engines (docs/performance.md)
   fuzz [TARGET [SECS]]   cargo-fuzz on the readers of untrusted input (docs/fuzzing.md)
 
@@ -25,6 +25,8 @@ Usage: ./x COMMAND
   test-wasm [ARGS]       the scenarios in headless Chrome
   test-node [ARGS]       the package in dist/pkg/, in Node
   test-package [ARGS]    the tarball of dist/pkg/, installed elsewhere, in Node, Vite and tsc
+  test-mkdocs [ARGS]     widgets in a strict build of MkDocs Material
+  test-docusaurus [ARGS] widgets in a build of Docusaurus
   test-install           cargo install --git, from a copy of this checkout
   test-browser [ARGS]    the site in dist/, with Playwright
   test-firefox [ARGS]    the tests of keeping and sharing work, in Firefox
@@ -151,7 +153,7 @@ x_site() {
 x_serve() {
   x_site "${@:---quick}"
   say "Serving the playground"
-  exec esbuild --servedir=dist --serve="127.0.0.1:${PORT:-8080}" --watch=forever
+  exec node web/serve.js dist
 }
 
 x_build() {
@@ -201,6 +203,19 @@ x_test-package() {
   say "Testing the package as npm installs it"
   playwright test -c tests/package "$@"
 }
+
+# Follows the recipe in docs/embedding.md for the tool $1.
+test_recipe() {
+  "need_$1"
+  need_chrome
+  [[ -f dist/index.html ]] || x_site --quick
+  say "Testing widgets in $1"
+  playwright test -c tests/recipes "$1.spec.js" "${@:2}"
+}
+
+x_test-mkdocs() { test_recipe mkdocs "$@"; }
+
+x_test-docusaurus() { DOCUSAURUS_MODULES=$cache/docusaurus/node_modules test_recipe docusaurus "$@"; }
 
 # Cargo takes sources from git never to change, so the next run would get this one's crates.
 forget_install() {
@@ -258,7 +273,7 @@ x_test() {
   begin_steps
   together test_natively test_in_chrome
   # The first needs both the command and the package.
-  together "step test-node" "step test-package"
+  together "step test-node" "step test-package; step test-mkdocs"
   end_steps
 }
 

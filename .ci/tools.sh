@@ -136,6 +136,27 @@ need_dbt() {
   fi
 }
 
+need_mkdocs() {
+  local packages=(mkdocs==1.6.1 mkdocs-material==9.8.3 pymdown-extensions==14.1 Markdown==3.11.5 Pygments==2.21.1)
+  if [[ $(cat "$cache/mkdocs/installed" 2>/dev/null) != "${packages[*]}" ]]; then
+    need_python
+    say "Installing MkDocs into $cache/mkdocs"
+    python3 -m venv --clear "$cache/mkdocs"
+    "$cache/mkdocs/bin/python" -m pip install --quiet "${packages[@]}"
+    echo "${packages[*]}" >"$cache/mkdocs/installed"
+  fi
+  prefer "$cache/mkdocs/bin"
+}
+
+need_docusaurus() {
+  local packages=(@docusaurus/{core,preset-classic}@3.10.2 {react,react-dom}@19.3.1)
+  if [[ $(cat "$cache/docusaurus/installed" 2>/dev/null) != "${packages[*]}" ]]; then
+    say "Installing Docusaurus into $cache/docusaurus"
+    npm install --no-audit --no-fund --ignore-scripts --prefix "$cache/docusaurus" "${packages[@]}"
+    echo "${packages[*]}" >"$cache/docusaurus/installed"
+  fi
+}
+
 find_chrome() {
   CHROMEDRIVER=${CHROMEDRIVER:-$(command -v chromedriver || true)}
   local name

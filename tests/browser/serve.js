@@ -31,7 +31,7 @@ export async function serve({ folder = SITE, files = {}, headers = {} } = {}) {
   const server = createServer(async (request, response) => {
     // Parsing resolves any "..", so a path under BASE stays inside the site.
     const { pathname } = new URL(request.url ?? "/", "http://localhost");
-    const path = pathname.slice(BASE.length) || "index.html";
+    const path = pathname.replace(/\/$/, "/index.html").slice(BASE.length);
     requests.push(path);
     const body =
       pathname.startsWith(BASE) && (files[path] ?? (await readFile(join(folder, path)).catch(() => false)));
