@@ -14,7 +14,7 @@ const blocks = (language) =>
  * @param {string} html
  */
 async function tryOut(docs, html) {
-  [docs.content.files["setup.sql"]] = blocks("sql");
+  docs.content.files["setup.sql"] = blocks("sql").at(-1) ?? "";
   await docs.open(html.replaceAll("https://example.com/lagline/", docs.lagline.url));
   const holder = html.includes("<iframe") ? docs.page.frameLocator("iframe") : docs.page;
   await holder.locator("lagline-widget").first().waitFor();
@@ -31,10 +31,6 @@ for (const [index, html] of blocks("html").entries()) {
   test(`HTML block ${index + 1} runs`, async ({ docs, page }) => {
     await tryOut(docs, html);
     if (html.includes("<output>")) await expect(page.locator("output")).toHaveText("Right.");
-    if (html.includes("data-theme")) {
-      await page.evaluate(() => (document.documentElement.dataset.theme = "dark"));
-      await expect(docs.widget().frame).toHaveCSS("color-scheme", "dark");
-    }
   });
 }
 

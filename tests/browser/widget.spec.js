@@ -56,8 +56,8 @@ test("ten widgets on a hostile page work, stay apart, and fetch the engine once"
   expect(docs.page.workers()).toHaveLength(1);
   await expect(docs.page.locator("head style")).toHaveCount(0);
   await expect(docs.widget(0).results).toContainText("no refresh has taken in yet, for revenue");
-  // 360 px, a line of results and that notice.
-  expect((await docs.widget(4).element.boundingBox())?.height).toBeLessThan(480);
+  // 384 px, a line of results and that notice.
+  expect((await docs.widget(4).element.boundingBox())?.height).toBeLessThan(504);
 
   await docs.page.mouse.move(0, 0);
   const besieged = await looks(docs.widget(4));
@@ -312,6 +312,7 @@ test("Embed writes a widget and an iframe in which SQL stays text", async ({ doc
   await expect(trial).toHaveAttribute("href", /embed\.html#panels=graph\+rows\+timeline&setup=/);
   await lab.audit();
   const snippet = (/** @type {string} */ name) => dialog.getByRole("textbox", { name }).inputValue();
+  await expect(dialog.getByRole("textbox", { name: "Widget" })).toHaveValue(/data-setup.*AS text/s);
   await docs.open((await snippet("Widget")) + (await snippet("Iframe")));
 
   const framed = new Widget(page.frameLocator("iframe").locator("lagline-widget"));

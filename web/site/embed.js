@@ -10,7 +10,7 @@ const EVENTS = ["ready", "run", "refresh", "edit", "reset", "error"];
 function draw() {
   const parameters = new URLSearchParams(location.hash.slice(1));
   const widget = document.createElement("lagline-widget");
-  for (const name of ["panels", "table", "theme"]) {
+  for (const name of ["panels", "table", "theme", "variables"]) {
     const value = parameters.get(name);
     if (value !== null) widget.setAttribute(name, value);
   }

@@ -16,7 +16,20 @@ import { Pool } from "../../crates/wasm/js/pool.js";
  * @property {() => void} pause
  */
 
+/** A setup that takes this many milliseconds is said to be slow. */
+export const SLOW = 1500;
+
 const pool = new Pool();
+/**
+ * The setup that is holding the engine up, if one is.
+ * @type {{ account: Account, name: string } | undefined}
+ */
+let slow;
+/**
+ * The members of every account.
+ * @type {Set<Member>}
+ */
+const everyone = new Set();
 /**
  * Those that have a member on the page.
  * @type {Map<string, Account>}
@@ -65,12 +78,20 @@ export class Account {
     return this.#setups.flatMap((setup) => setup.problem ?? this.#ran.get(setup) ?? []);
   }
 
+  /** A sentence on the setup that it is waiting for. */
+  get delay() {
+    if (!slow) return undefined;
+    if (slow.account === this) return `${slow.name} is still running.`;
+    return "The setup of another example on this page is still running. This one waits for it.";
+  }
+
   /**
    * @param {Member} member
    * @param {Setup[]} setups Each runs once, however many members bring it.
    */
   join(member, setups) {
     this.#members.add(member);
+    everyone.add(member);
     if (this.#name) named.set(this.#name, this);
     const key = (/** @type {Setup} */ { sql, name, isExample }) => (isExample ? name : sql || name);
     for (const setup of setups) {
@@ -81,6 +102,7 @@ export class Account {
   /** @param {Member} member */
   leave(member) {
     this.#members.delete(member);
+    everyone.delete(member);
     if (this.#members.size > 0) return;
     if (this.#name && named.get(this.#name) === this) named.delete(this.#name);
     this.#inTurn(this.#engine.rest);
@@ -140,8 +162,7 @@ export class Account {
     let reply = await this.#engine.send({ watch: { on: false } }, control);
     for (const setup of due) {
       if ("crashed" in reply) break;
-      const run = { script: setup.sql, keep_going: false, max_rows: 0, fix: false, typed: false };
-      reply = await this.#engine.send({ run }, control);
+      reply = await this.#run(setup, control);
       this.#ran.set(setup, problemOf(setup, reply));
     }
     for (const member of this.#members) {
@@ -152,6 +173,34 @@ export class Account {
     this.#watching = "response" in reply;
     return this.#watching ? undefined : reply;
   }
+
+  /**
+   * @param {Setup} setup
+   * @param {Control} control
+   */
+  async #run(setup, { signal, onStart }) {
+    if (setup.variables) {
+      const given = [...this.#ran.keys(), setup].map(({ variables }) => variables);
+      return this.#engine.send({ set_variables: Object.assign({}, ...given) }, { signal, onStart });
+    }
+    /** @type {ReturnType<typeof setTimeout> | undefined} */
+    let timer;
+    const startTimer = () => {
+      onStart?.();
+      timer = setTimeout(() => tellEveryone({ account: this, name: setup.name }), SLOW);
+    };
+    const run = { script: setup.sql, keep_going: false, max_rows: 0, fix: false, typed: false };
+    const reply = await this.#engine.send({ run }, { signal, onStart: startTimer });
+    clearTimeout(timer);
+    if (slow) tellEveryone(undefined);
+    return reply;
+  }
+}
+
+/** @param {typeof slow} news */
+function tellEveryone(news) {
+  slow = news;
+  for (const member of everyone) member.configure();
 }
 
 /**

@@ -8,7 +8,7 @@
  */
 
 /** @import { LaglineWidget } from "./widget.js" */
-import { textOf } from "./text.js";
+import { settingsIn, textOf } from "./text.js";
 
 /**
  * @typedef {object} Example
@@ -18,7 +18,6 @@ import { textOf } from "./text.js";
  */
 
 const MARKER = /^--\s*lagline-(widget|setup)(?!\S)(.*)\n*/;
-const SETTING = /([^\s=]+)(?:=(?:"([^"]*)"|'([^']*)'|(\S*)))?/g;
 /** What a site puts around a block, with its title, its line numbers and its buttons. */
 const FRAME = "div:is(.highlight, .codehilite, [class*='language-']):not(:has(p))";
 
@@ -65,14 +64,6 @@ function examples() {
     }
   }
   return found;
-}
-
-/**
- * @param {string} words Such as `panels="graph rows" table=orders`.
- * @returns {[string, string][]}
- */
-function settingsIn(words) {
-  return [...words.matchAll(SETTING)].map(([, name, ...value]) => [name, value.join("")]);
 }
 
 /**

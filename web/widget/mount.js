@@ -4,15 +4,16 @@
  */
 
 /** @import { Reply } from "../../crates/wasm/js/host.js" */
-/** @import { Outcome, Request } from "../../crates/wasm/js/views.js" */
+/** @import { Node, Outcome, Request } from "../../crates/wasm/js/views.js" */
 /** @import { Setup } from "./source.js" */
-import { Account, empties } from "./account.js";
+import { Account, SLOW, empties } from "./account.js";
 import { ignoreDoubleClicks } from "./clicks.js";
 import { Edits } from "./edits.js";
 import { keepFocus } from "./focus.js";
 import init, { Mounted } from "./lagline-web.js";
 import { Port } from "./port.js";
-import { attributesOf, identityOf, setupsOf, sqlOf } from "./source.js";
+import { attributesOf, awaited, identityOf, setupsOf, sqlOf, widgetsAlike } from "./source.js";
+import { mayCreate, noSuchTable, tableNamed } from "./table.js";
 import { watchPageTheme } from "./theme.js";
 
 /**
@@ -48,7 +49,12 @@ export async function mount(widget, shadow, memory) {
     loaded = undefined;
     throw error;
   });
-  return new Mount(widget, shadow, memory, await setups);
+  const note = Object.assign(document.createElement("p"), { role: "alert" });
+  const timer = setTimeout(() => {
+    note.textContent = `This example is still waiting for its setup, from ${[...awaited].join(" and ")}`;
+    shadow.append(note);
+  }, SLOW);
+  return new Mount(widget, shadow, memory, await setups.finally(() => clearTimeout(timer)));
 }
 
 export class Mount {
@@ -69,6 +75,16 @@ export class Mount {
   #news = noNews();
   /** @type {Set<string>} */
   #reported = new Set();
+  /**
+   * The account's tables, once the engine has listed them.
+   * @type {Node[] | undefined}
+   */
+  #nodes;
+  /**
+   * The last value of `table` that was found.
+   * @type {string | undefined}
+   */
+  #seenTable;
 
   /**
    * @param {HTMLElement} widget
@@ -111,10 +127,12 @@ export class Mount {
   }
 
   configure() {
-    const { theme, ...settings } = attributesOf(this.#widget);
-    const problems = [...settings.problems, ...this.#account.problems];
+    const { theme, table: name, ...attributes } = attributesOf(this.#widget);
+    const { scripts: setups, delay } = this.#account;
+    const { table, missing } = this.#find(name);
+    const problems = [...attributes.problems, ...this.#account.problems, ...missing];
     this.#root.dataset.theme = theme;
-    this.#components?.configure({ ...settings, problems, setups: this.#account.scripts });
+    this.#components?.configure({ ...attributes, table, problems, setups, delay });
     const before = this.#reported;
     this.#reported = new Set(problems.map(({ title, message }) => `${title} ${message}`));
     for (const message of this.#reported) if (!before.has(message)) this.#emit("error", { message });
@@ -186,6 +204,19 @@ export class Mount {
   }
 
   /**
+   * A table is not missing if the reader has dropped it, or has yet to run the SQL that creates it.
+   * @param {string | undefined} name
+   */
+  #find(name) {
+    if (!name || !this.#nodes) return { missing: [] };
+    const table = tableNamed(this.#nodes, name)?.id;
+    if (table !== undefined) this.#seenTable = name;
+    const scripts = [this.#widget, ...widgetsAlike(this.#widget, "account")].map(sqlOf);
+    const isExpected = this.#seenTable === name || scripts.some((sql) => mayCreate(sql, name));
+    return { table, missing: isExpected ? [] : [noSuchTable(this.#nodes, name)] };
+  }
+
+  /**
    * @param {Request} request
    * @param {Reply} reply
    */
@@ -197,6 +228,12 @@ export class Mount {
     const news = this.#news;
     news.changed ||= response === "done" || "ran" in response || "moved" in response;
     news.replaced ||= empties(request);
+    if (response !== "done" && "overview" in response) {
+      const listed = () => this.#nodes?.map((node) => `${node.id} ${node.qualified_name}`).join();
+      const before = listed();
+      this.#nodes = response.overview.nodes;
+      if (listed() !== before) this.configure();
+    }
     if (typeof request === "string") return;
     if ("run" in request && response !== "done" && "ran" in response) {
       const { script } = request.run;

@@ -1,6 +1,6 @@
 /** @file Reads what an author wrote in and on a widget: its SQL, its setup and its attributes. */
 
-import { textOf } from "./text.js";
+import { settingsIn, textOf } from "./text.js";
 import { pageTheme } from "./theme.js";
 
 /**
@@ -13,6 +13,7 @@ import { pageTheme } from "./theme.js";
  * @property {string} name
  * @property {string} sql
  * @property {Problem} [problem]
+ * @property {Record<string, string>} [variables] Values for the template variables from here on.
  * @property {boolean} [isExample] It is an earlier widget's SQL, which may be meant to fail.
  */
 
@@ -27,6 +28,11 @@ const THEMES = new Map([
 
 /** @type {Map<string, Promise<string>>} */
 const files = new Map();
+/**
+ * The addresses of those that have yet to arrive.
+ * @type {Set<string>}
+ */
+export const awaited = new Set();
 
 /** @param {Element} widget */
 export function sqlOf(widget) {
@@ -44,7 +50,7 @@ export function identityOf(widget) {
   const inline = [...widget.querySelectorAll("[data-setup]")].map(textOf);
   const [account, setup] = ["account", "setup"].map((name) => widget.getAttribute(name));
   // Readers' edits are stored under this, so an attribute that is absent must not alter it.
-  const optional = ["chain"].flatMap((name) => widget.getAttribute(name) ?? []);
+  const optional = ["chain", "variables"].flatMap((name) => widget.getAttribute(name) ?? []);
   return JSON.stringify([account, setup, inline, sqlOf(widget), ...optional]);
 }
 
@@ -70,18 +76,30 @@ export async function setupsOf(widget) {
  * @param {Element} widget
  * @param {string} attribute
  */
-function widgetsAlike(widget, attribute) {
+export function widgetsAlike(widget, attribute) {
   const value = widget.getAttribute(attribute);
   const all = new Set([...document.querySelectorAll(widget.localName), widget]);
   return [...all].filter((other) => value && other.getAttribute(attribute) === value);
 }
 
 /**
- * What the attribute names, and then what the widget holds.
  * @param {Element} widget
  * @returns {Promise<Setup[]>}
  */
 async function ownSetups(widget) {
+  const words = widget.getAttribute("variables");
+  const scripts = await scriptsOf(widget);
+  if (!words) return scripts;
+  const pairs = settingsIn(words).map(([name, value]) => [name.toLowerCase(), value]);
+  return [{ name: `The variables ${words}`, sql: "", variables: Object.fromEntries(pairs) }, ...scripts];
+}
+
+/**
+ * What the attribute `setup` names, and then what the widget holds.
+ * @param {Element} widget
+ * @returns {Promise<Setup[]>}
+ */
+async function scriptsOf(widget) {
   const name = widget.getAttribute("setup")?.trim();
   const inline = [...widget.querySelectorAll("[data-setup]")];
   const held = inline.map((block) => ({ name: "The setup", sql: textOf(block) }));
@@ -128,7 +146,7 @@ export function attributesOf(widget) {
       : (webAddress(address) ?? refuse(`“${address}” is no playground.`, "Give a web address, or none."));
   // A folder called `pkg` may be all that is hosted, so the manual is not guessed at.
   const manual = given && playground ? manualOf(playground) : undefined;
-  const table = widget.getAttribute("table") ?? undefined;
+  const table = widget.getAttribute("table") || undefined;
   return { panels, table, theme: theme ?? "System", playground, manual, problems };
 }
 
@@ -166,7 +184,10 @@ function elementNamed(name, widget) {
  */
 function download(address) {
   const { href } = new URL(address, document.baseURI);
-  const file = files.get(href) ?? read(href);
+  const known = files.get(href);
+  if (known) return known;
+  const file = read(href).finally(() => awaited.delete(href));
+  awaited.add(href);
   files.set(href, file);
   file.catch(() => files.delete(href));
   return file;

@@ -1,7 +1,16 @@
-/** @file Reads code out of the HTML that an author or a highlighter has put it in. */
+/** @file Reads an author's text: code, out of whatever HTML it is in, and lists of settings. */
 
 /** What a highlighter adds among the code, and what a widget holds beside it. */
 const NOT_CODE = "button, .linenos, .lineno, .ln, .md-annotation, [data-setup]";
+const SETTING = /([^\s=]+)(?:=(?:"([^"]*)"|'([^']*)'|(\S*)))?/g;
+
+/**
+ * @param {string} words Such as `panels="graph rows" table=orders`.
+ * @returns {[string, string][]}
+ */
+export function settingsIn(words) {
+  return [...words.matchAll(SETTING)].map(([, name, ...value]) => [name, value.join("")]);
+}
 
 /**
  * An element's text, less the blank lines and the indentation that the markup around it gave it.

@@ -12,7 +12,7 @@ const NAME = "lagline-widget";
 const Base = globalThis.HTMLElement ?? Object;
 
 export class LaglineWidget extends Base {
-  static observedAttributes = ["account", "chain", "panels", "playground", "setup", "table", "theme"];
+  static observedAttributes = ["account", "chain", "panels", "playground", "setup", "table", "theme", "variables"];
 
   #root = this.attachShadow({ mode: "open" });
   #sight = new IntersectionObserver((entries) => {

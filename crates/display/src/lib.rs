@@ -7,4 +7,5 @@ pub mod geometry;
 pub mod manual;
 pub mod names;
 pub mod text;
+pub mod upcoming;
 pub mod words;

@@ -1,9 +1,9 @@
-//! Writes the HTML that puts the visitor's pipeline into a page of their own.
+//! Writes the Markdown or HTML that puts the visitor's pipeline into a page of their own.
 
 use wasm_bindgen_futures::spawn_local;
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::{AttrValue, FocusEvent, Html, InputEvent, Properties, TargetCast};
-use yew::prelude::{UseStateHandle, component, hook, html, use_state};
+use yew::prelude::{UseStateHandle, component, hook, html, use_effect_with, use_state};
 
 use super::controls::checkbox;
 use super::dialog::Dialog;
@@ -16,7 +16,15 @@ use crate::state::State;
 #[component]
 pub fn Embed() -> Html {
     let session = use_session();
-    let setup = use_state(|| session.editor().text());
+    let setup = use_state(String::new);
+    use_effect_with((), {
+        let (session, setup) = (session.clone(), setup.setter());
+        move |()| {
+            let script = session.editor().text();
+            let call = calls::with_waits(script.clone());
+            session.view(call, move |whole| setup.set(whole.unwrap_or(script)));
+        }
+    });
     let sql = use_state(|| first_query(&session.state()));
     let panels = use_state(|| vec![Panel::Graph, Panel::Rows]);
     let choice = |panel: Panel, label| {
@@ -47,14 +55,19 @@ pub fn Embed() -> Html {
                 </div>
                 <div>
                     <Output
+                        name="Markdown"
+                        hint="For a docs site. Other origins need CORS."
+                        code={snippet.markdown()}
+                    />
+                    <Output
                         name="Widget"
-                        hint="For HTML or Markdown. Other origins need CORS."
-                        html={snippet.widget()}
+                        hint="The same in HTML, for any page."
+                        code={snippet.widget()}
                     />
                     <Output
                         name="Iframe"
                         hint="For a site that allows no scripts."
-                        html={snippet.iframe()}
+                        code={snippet.iframe()}
                     />
                 </div>
             </div>
@@ -92,25 +105,25 @@ fn field(name: &'static str, hint: &'static str, text: &UseStateHandle<String>) 
 struct OutputProps {
     name: &'static str,
     hint: &'static str,
-    html: AttrValue,
+    code: AttrValue,
 }
 
 #[component]
-fn Output(OutputProps { name, hint, html }: &OutputProps) -> Html {
+fn Output(OutputProps { name, hint, code }: &OutputProps) -> Html {
     let attempt = use_state(|| None::<(AttrValue, bool)>);
     let copy = {
-        let (html, attempt) = (html.clone(), attempt.setter());
+        let (code, attempt) = (code.clone(), attempt.setter());
         move |_| {
-            let (html, attempt) = (html.clone(), attempt.clone());
+            let (code, attempt) = (code.clone(), attempt.clone());
             spawn_local(async move {
-                let copied = address::copy(&html).await;
-                attempt.set(Some((html, copied)));
+                let copied = address::copy(&code).await;
+                attempt.set(Some((code, copied)));
             });
         }
     };
     let note = match &*attempt {
-        Some((tried, true)) if tried == html => "Copied.",
-        Some((tried, false)) if tried == html => "The browser would not copy it. Copy it below.",
+        Some((tried, true)) if tried == code => "Copied.",
+        Some((tried, false)) if tried == code => "The browser would not copy it. Copy it below.",
         _ => hint,
     };
     let onfocus = |e: FocusEvent| e.target_unchecked_into::<HtmlTextAreaElement>().select();
@@ -123,7 +136,7 @@ fn Output(OutputProps { name, hint, html }: &OutputProps) -> Html {
                     { "Copy" }
                 </button>
             </p>
-            <textarea aria-label={*name} readonly=true value={html.clone()} {onfocus} />
+            <textarea aria-label={*name} readonly=true value={code.clone()} {onfocus} />
         </div>
     }
 }

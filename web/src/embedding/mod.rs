@@ -1,10 +1,12 @@
 //! The widget as its element holds it: a session, and the components that draw it in a shadow root.
 
+mod escape;
 mod snippet;
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
+use lagline_views::ObjectId;
 use serde::Deserialize;
 pub use snippet::{Snippet, site_of};
 use wasm_bindgen::JsValue;
@@ -21,8 +23,8 @@ use crate::state::Action;
 #[derive(Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct Settings {
     pub panels: Vec<Panel>,
-    /// The name of the table to select.
-    pub table: Option<String>,
+    /// The table to select.
+    pub table: Option<ObjectId>,
     /// The scripts that have run out of sight, in order.
     pub setups: Vec<String>,
     /// Where "Open in playground" leads.
@@ -30,6 +32,8 @@ pub struct Settings {
     /// The manual's folder, where the playground is known to have one.
     pub manual: Option<String>,
     pub problems: Vec<Problem>,
+    /// A sentence on a setup that is keeping the widget waiting.
+    pub delay: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]

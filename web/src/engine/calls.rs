@@ -122,6 +122,10 @@ pub fn mask(path: &str, text: String) -> Call<String> {
     call!(Request::Mask(TextFile { path: path.into(), text }) => Masked)
 }
 
+pub fn with_waits(script: String) -> Call<String> {
+    call!(Request::WithWaits { script } => Masked)
+}
+
 pub fn save_pieces() -> Call<Pieces> {
     call!(Request::SavePieces => Pieces)
 }

@@ -1,4 +1,5 @@
-//! Moves the simulated clock: playing, jumping, going to the next event, and waiting until fresh.
+//! Moves the simulated clock: playing, jumping, going to the next event or refresh, and
+//! waiting until fresh.
 //!
 //! In the past, each of these walks through what was recorded.
 
@@ -7,8 +8,8 @@ use lagline_display::format::{self, SECOND};
 use lagline_views::{Freshness, Millis, Progress};
 use wasm_bindgen_futures::spawn_local;
 
-use super::progress::LONGEST_FRAME;
-use super::{Failure, Session};
+use super::progress::{LONGEST_FRAME, Meter};
+use super::{CommandResult, Failure, Session};
 use crate::browser::time::{FRAME, real_time};
 use crate::engine::{Slicer, calls};
 use crate::state::{Action, Activity, Clock};
@@ -41,24 +42,50 @@ impl Session {
         });
     }
 
-    /// Stopping it leaves the clock wherever it has got to.
     pub fn jump(&self, by: Millis) {
         self.command(async move |session| {
-            let from = session.state().clock.now;
-            session.dispatch(Action::Doing(Activity::Jumping));
-            let mut meter = session.meter();
-            let mut slicer = Slicer::new(session.engine());
-            loop {
-                let Progress { now, arrived } = slicer.advance_to(from + by).await?;
-                let label = format!("Jumping: {} to go", format::countdown(from + by - now));
-                if arrived || !meter.show(label, now - from, by) {
-                    session.checkpoint().await?;
-                    return session.show_overview().await;
-                }
-                session.checkpoint_in_memory().await?;
-                meter.glance().await?;
-            }
+            let to = session.state().clock.now + by;
+            session.travel(to, &mut session.meter()).await.map(drop)
         });
+    }
+
+    /// Goes to the upcoming refresh, and on until it and all that began with it have ended.
+    pub fn next_refresh(&self) {
+        self.dispatch(Action::Pause);
+        self.command(async |session| {
+            let Some(due) = session.state().upcoming().map(|it| it.due) else { return Ok(()) };
+            let mut meter = session.meter();
+            let mut to = due.max(session.state().clock.now);
+            while session.travel(to, &mut meter).await? {
+                let state = session.state();
+                let mut tables = state.graph.nodes.iter().filter_map(|node| node.dynamic.as_ref());
+                let is_under_way = tables.any(|table| table.next_refresh == Some(due));
+                let Some(event) = state.clock.next_event.as_ref().filter(|_| is_under_way) else {
+                    break;
+                };
+                to = event.at;
+            }
+            Ok(())
+        });
+    }
+
+    /// False if the visitor stops it, which leaves the clock wherever it has got to.
+    async fn travel(&self, to: Millis, meter: &mut Meter) -> CommandResult<bool> {
+        let from = self.state().clock.now;
+        self.dispatch(Action::Doing(Activity::Jumping));
+        let mut slicer = Slicer::new(self.engine());
+        loop {
+            let Progress { now, arrived } = slicer.advance_to(to).await?;
+            let label = format!("Jumping: {} to go", format::countdown(to - now));
+            let goes_on = meter.show(label, now - from, to - from);
+            if arrived || !goes_on {
+                self.checkpoint().await?;
+                self.show_overview().await?;
+                return Ok(goes_on);
+            }
+            self.checkpoint_in_memory().await?;
+            meter.glance().await?;
+        }
     }
 
     /// Writes and runs the wait after which `query` reads every change made so far, then `query`.

@@ -8,6 +8,7 @@ mod frame;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use lagline_display::upcoming::Upcoming;
 use lagline_views::{
     Context, Edge, Millis, NextEvent, Node, NodeKind, NodeState, ObjectId, Overview,
 };
@@ -264,6 +265,10 @@ impl Default for State {
 }
 
 impl State {
+    pub fn upcoming(&self) -> Option<Upcoming<'_>> {
+        Upcoming::among(self.graph.nodes.iter().map(Rc::as_ref), self.selected)
+    }
+
     /// The lesson on show: that of the open workspace, unless the learner has closed it.
     pub fn card(&self) -> Option<Rc<Card>> {
         self.lesson

@@ -2,20 +2,20 @@
 //! so that it behaves in a widget's shadow root too.
 
 use wasm_bindgen::JsCast;
-use web_sys::{Document, Element, HtmlElement, ShadowRoot};
+use web_sys::{Document, Element, FocusOptions, HtmlElement, ShadowRoot};
 use yew::prelude::NodeRef;
 
 /// Takes the focus so that the arrow keys work at once. What it returns hands the focus back.
 pub fn borrow(pane: &NodeRef) -> impl FnOnce() + use<> {
-    let opener = focused(pane).and_then(|element| element.dyn_into::<HtmlElement>().ok());
-    _ = pane.cast::<HtmlElement>().map(|pane| pane.focus());
-    move || _ = opener.map(|opener| opener.focus())
+    let opener = focused(pane);
+    focus(pane.cast());
+    move || focus(opener)
 }
 
 /// Moves the focus to the pane from a control that the next step may not have.
 pub fn keep_within(pane: &NodeRef) {
     let passing = focused(pane).and_then(|element| element.closest(".steps .body").ok()?);
-    _ = passing.and(pane.cast::<HtmlElement>()).map(|pane| pane.focus());
+    focus(passing.and(pane.cast()));
 }
 
 /// Starts the step from its top, and centres it on a rail that is too long to show whole.
@@ -27,6 +27,13 @@ pub fn reveal_step(pane: &NodeRef) {
     let across = (inner.left() + inner.right() - outer.left() - outer.right()) / 2.0;
     let down = (inner.top() + inner.bottom() - outer.top() - outer.bottom()) / 2.0;
     rail.scroll_by_with_x_and_y(across, down);
+}
+
+/// The browser would scroll the page around a widget, to show all of the element.
+fn focus(element: Option<Element>) {
+    let options = FocusOptions::new();
+    options.set_prevent_scroll(true);
+    _ = element.and_then(|it| it.dyn_ref::<HtmlElement>()?.focus_with_options(&options).ok());
 }
 
 fn focused(pane: &NodeRef) -> Option<Element> {

@@ -29,9 +29,7 @@ pub fn Panels(Props { state, settings }: &Props) -> Html {
     let (session, narrow) = (use_session(), use_narrow());
     let State { clock, graph, selected, account, stepping, .. } = &**state;
     let layout = graph::use_layout(graph, narrow);
-    let wanted = settings.table.as_ref().and_then(|name| {
-        Some(graph.nodes.iter().find(|node| node.name.eq_ignore_ascii_case(name))?.id)
-    });
+    let wanted = settings.table.filter(|&id| graph.node(id).is_some());
     use_effect_with((*account, wanted), move |(_, wanted)| {
         wanted.iter().for_each(|&id| session.dispatch(Action::Select(id)));
     });
