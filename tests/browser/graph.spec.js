@@ -92,3 +92,89 @@ test.describe("on a phone", () => {
     await expect.poll(async () => (await box(lab.node("clean"))).width).toBeCloseTo(orders.width / 2, -1);
   });
 });
+
+const LAZY = "TARGET_LAG = DOWNSTREAM WAREHOUSE = compute_wh";
+const TIMED = "TARGET_LAG = '1 minute' WAREHOUSE = compute_wh";
+const LONG = "customer_lifetime_value_by_region";
+
+/** Three schemas. `core.orders` casts what `raw.orders` holds, and `board` is three tables after it. */
+const SHOP = `CREATE SCHEMA raw; CREATE SCHEMA core; CREATE SCHEMA mart;
+CREATE TABLE raw.orders (region TEXT, amount TEXT);
+INSERT INTO raw.orders VALUES ('emea', '5'), ('apac', '7');
+CREATE DYNAMIC TABLE core.orders ${LAZY} AS SELECT region, amount::INT AS amount FROM raw.orders;
+CREATE DYNAMIC TABLE core.paid ${LAZY} AS SELECT * FROM core.orders;
+${["emea", "apac", "amer", "anz"]
+  .map((it) => `CREATE DYNAMIC TABLE mart.${LONG}_${it} ${TIMED} AS SELECT * FROM core.paid WHERE region = '${it}';`)
+  .join("\n")}
+CREATE DYNAMIC TABLE mart.tally ${TIMED} REFRESH_MODE = FULL AS
+  SELECT region, COUNT(*) AS n FROM raw.orders GROUP BY region;
+CREATE DYNAMIC TABLE mart.board ${TIMED} AS SELECT * FROM mart.${LONG}_emea;`;
+
+test.describe("on a laptop", () => {
+  test.use({ viewport: { width: 1366, height: 650 } });
+
+  test("small nodes keep their state, lag and FULL, and are told apart in their schemas", async ({ lab }) => {
+    await lab.runAll(`${SHOP}\n${HUNDRED.replaceAll(/t\d+_\d/g, "mart.$&")}`);
+    await expect(lab.graph.getByText(/^Schema /).locator("..")).toHaveText([/raw$/, /core$/, /mart$/]);
+    const [raw, core] = [lab.node("orders in raw"), lab.node("orders in core")];
+    await expect(raw.getByText("raw.orders")).toBeVisible();
+    await expect(core.getByText("core.orders")).toBeVisible();
+    for (const end of ["emea", "amer"]) {
+      const name = lab.node(`${LONG}_${end}`).getByRole("strong");
+      await expect(name).toHaveText(new RegExp(`…_${end}$`));
+      expect(await name.evaluate((it) => it.scrollWidth - it.clientWidth)).toBe(0);
+    }
+
+    const tally = lab.node("tally");
+    await expect(tally).toHaveAccessibleName(/^tally FULL \d+s of 1m Fresh/);
+    expect((await box(tally)).height).toBeLessThan(40);
+    for (const part of [tally.getByText("FULL"), tally.getByText(/^\d+s/).last(), tally.locator("svg")]) {
+      expect((await box(part)).width).toBeGreaterThan(10);
+    }
+  });
+
+  test("the list sorts, and a failure far upstream is one click away", async ({ lab, page }) => {
+    await lab.runAll(`${SHOP}\nINSERT INTO raw.orders VALUES ('emea', 'lots');`);
+    await lab.jump("minute");
+    const offending = lab.steps.getByRole("table", { name: "Offending row" });
+    const seeHow = { name: "See how core.orders failed" };
+    await lab.node("board").click();
+    await expect(lab.rows).toContainText("The refresh of core.orders failed");
+    await expect(lab.button("Step through last refresh")).toBeHidden();
+    await lab.rows.getByRole("button", seeHow).click();
+    await expect(lab.steps.getByRole("heading")).toHaveText("core.orders");
+    await expect(offending.getByText("lots")).toBeInViewport();
+    await page.keyboard.press("Escape");
+
+    await lab.jump("hour");
+    await lab.button("Show list").click();
+    const list = page.getByRole("table", { name: "Dynamic tables" });
+    const names = list.getByRole("rowheader");
+    await expect(names).toHaveCount(8);
+    await expect(list.getByRole("row").nth(1)).toHaveAccessibleName(/^core.orders core Suspended .* 5 0\.\d{4}$/);
+    await list.getByRole("button", { name: "Table", exact: true }).click();
+    await expect(names.first()).toHaveText("board");
+    await list.getByRole("button", { name: "Credits" }).click();
+    await expect(list.getByRole("columnheader", { name: "Credits" })).toHaveAttribute("aria-sort", "descending");
+    const credits = (await list.getByRole("cell", { name: /^0\.\d{4}$/ }).allTextContents()).map(Number);
+    expect(credits).toEqual(credits.toSorted((a, b) => b - a));
+    expect(credits[0]).toBeGreaterThan(credits[7]);
+    await lab.audit();
+
+    await list.getByRole("row", { name: /^board/ }).getByRole("button", seeHow).click();
+    await expect(offending).toContainText("lots");
+  });
+
+  test("a FULL table shows the rows that differ, and says that it rewrote them all", async ({ lab }) => {
+    await lab.runAll(`CREATE TABLE t AS SELECT * FROM VALUES ('a'), ('a'), ('b') AS v (letter);
+      CREATE DYNAMIC TABLE copied ${TIMED} REFRESH_MODE = FULL AS SELECT letter FROM t;
+      INSERT OVERWRITE INTO t VALUES ('a'), ('b'), ('c');`);
+    await lab.jump("minute");
+    for (const name of ["copied", "t"]) {
+      await lab.node(name).click();
+      await expect(lab.rows.getByRole("heading")).toHaveText(name);
+      await expect(lab.rows).toContainText("rewrote every row (3 deleted, 3 inserted). What differs: 1 added, 1 removed.");
+      await expect(lab.rows.getByRole("row")).toHaveText([/LETTER/, "a", "b", /added\s*c$/, /removed\s*a$/]);
+    }
+  });
+});

@@ -2,10 +2,12 @@
 //!
 //! Nothing here knows of a browser or of Yew, so all of it is tested natively.
 
+pub mod abbreviation;
 pub mod format;
 pub mod geometry;
 pub mod manual;
 pub mod names;
+pub mod ranking;
 pub mod text;
 pub mod upcoming;
 pub mod words;

@@ -1,6 +1,8 @@
 //! What the page calls the engine's states, actions and triggers.
 
-use lagline_views::{NodeKind, NodeState, Refresh, RefreshAction, RefreshState, RefreshTrigger};
+use lagline_views::{
+    Dynamic, NodeKind, NodeState, Refresh, RefreshAction, RefreshState, RefreshTrigger, Rewrite,
+};
 
 use crate::format;
 
@@ -31,6 +33,24 @@ pub fn node_state(state: NodeState) -> &'static str {
         NodeState::UpstreamFailed => "Upstream failed",
         NodeState::Suspended => "Suspended",
         NodeState::Unscheduled => "Unscheduled",
+    }
+}
+
+pub fn mode(dynamic: &Dynamic) -> String {
+    dynamic.refresh_mode.replace('_', " ")
+}
+
+pub fn is_full(dynamic: &Dynamic) -> bool {
+    dynamic.refresh_mode == "FULL"
+}
+
+/// What refreshes a table that has no lag of its own.
+pub fn pace(dynamic: &Dynamic) -> Option<String> {
+    match (&dynamic.target_lag, &dynamic.paced_by, dynamic.effective_lag) {
+        (_, Some(consumer), _) => Some(format!("paced by {consumer}")),
+        (None, ..) => Some("scheduler off".into()),
+        (Some(_), None, None) => Some("no running consumer".into()),
+        (Some(_), None, Some(_)) => None,
     }
 }
 
@@ -79,4 +99,25 @@ pub fn refresh(refresh: &Refresh) -> String {
         }
         (state, _) => refresh_state(state).into(),
     }
+}
+
+/// `This full refresh rewrote every row (3 deleted, 3 inserted). What differs: 1 changed.`
+pub fn rewrite(rewrite: &Rewrite, action: Option<RefreshAction>, is_whole: bool) -> String {
+    let &Rewrite { deleted, inserted, added, changed, removed } = rewrite;
+    let writer = match action {
+        Some(RefreshAction::Full) => "This full refresh",
+        Some(RefreshAction::Reinitialize) => "This reinitialization",
+        Some(_) => "This refresh",
+        None => "This version",
+    };
+    let scope = if is_whole { "every row" } else { "every row that is not frozen" };
+    let counts = [(changed, "changed"), (added, "added"), (removed, "removed")];
+    let counts = counts.into_iter().filter(|&(count, _)| count > 0);
+    let counts: Vec<_> = counts.map(|(n, word)| format!("{} {word}", format::number(n))).collect();
+    let outcome = match counts.is_empty() {
+        true => "No row differs".into(),
+        false => format!("What differs: {}", counts.join(", ")),
+    };
+    let (deleted, inserted) = (format::number(deleted), format::number(inserted));
+    format!("{writer} rewrote {scope} ({deleted} deleted, {inserted} inserted). {outcome}.")
 }

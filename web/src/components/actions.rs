@@ -20,7 +20,11 @@ pub fn actions(node: &Rc<Node>, session: &Session) -> Html {
         let onclick = session.send(move || Action::OpenTool(tool(node.clone())));
         html! { <button class="quiet" aria-haspopup="dialog" {onclick}>{ label }</button> }
     };
-    let last_work = node.dynamic.as_ref().and_then(|dynamic| dynamic.last_work.as_ref());
+    // A table that is held back from upstream has no last refresh worth seeing: see `fault`.
+    let last_work = node.dynamic.as_ref().and_then(|dynamic| match &dynamic.fault {
+        Some(fault) => (fault.table_id == node.id).then_some(fault),
+        None => dynamic.last_work.as_ref(),
+    });
     html! {
         <div class="actions">
             { for statements(node).into_iter().map(button) }

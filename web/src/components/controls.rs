@@ -93,6 +93,18 @@ pub fn excerpt(sql: &str, range: Range) -> Html {
     html! { <pre class="sql excerpt">{ underlined((before.trim_start(), inside, after)) }</pre> }
 }
 
+/// A name that is read out in full, whatever there is room to show.
+pub fn shown_as(name: &str, shown: &str) -> Html {
+    html! {
+        if name == shown {
+            { name }
+        } else {
+            <span class="hidden">{ name }</span>
+            <span aria-hidden="true">{ shown }</span>
+        }
+    }
+}
+
 pub fn empty(sentence: &str) -> Html {
     html! { <p class="empty">{ sentence }</p> }
 }

@@ -76,7 +76,9 @@ pub fn GuideStrip(props: &Props) -> Html {
 fn lead_focus(strip: &NodeRef, back: bool) -> Option<()> {
     let strip = strip.cast::<Element>()?;
     let focused = document().active_element()?;
-    if focused == strip || (back && focused.matches("body, .inspector, .steps, .steps *") == Ok(true)) {
+    if focused == strip
+        || (back && focused.matches("body, .inspector, .steps, .steps *") == Ok(true))
+    {
         keys::focus(&strip.query_selector(".offers button").ok()?.unwrap_or(strip));
     }
     Some(())

@@ -17,8 +17,10 @@ pub enum Icon {
     Forward,
     Hourglass,
     Keyboard,
+    Lines,
     Lock,
     Next,
+    Nodes,
     Pause,
     Play,
     Sawtooth,
@@ -44,8 +46,12 @@ impl Icon {
             Self::Forward => "m6 3 5 5-5 5",
             Self::Hourglass => "M4 2h8v2L4 12v2h8v-2L4 4z",
             Self::Keyboard => "M1 3.5h14v9H1zM4.5 6.5h0m3.5 0h0m3.5 0h0M5.5 9.5h5",
+            Self::Lines => "M2.5 4h11m-11 4h11m-11 4h11",
             Self::Lock => "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 0 1 5 0v2",
             Self::Next => "M3.5 3.5v9L10 8zM13 3.5v9",
+            Self::Nodes => {
+                "M1.5 6.5h3v3h-3zM11.5 2h3v3h-3zM11.5 11h3v3h-3zM4.5 8l7-4.5M4.5 8l7 4.5"
+            }
             Self::Pause => "M5.5 3.5v9m5-9v9",
             Self::Play => "M4.5 3v10L13 8z",
             Self::Sawtooth => "m1 12 6.5-8v8L14 4v8",

@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
-use lagline_display::words;
-use lagline_views::{Dynamic, Millis, Node, NodeKind, NodeState};
+use lagline_views::{Millis, Node, NodeKind};
 use yew::prelude::{Html, Properties, component, html, use_memo};
 
 use super::actions::actions;
-use super::controls::{empty, status};
+use super::controls::empty;
 use super::definition::definition;
-use super::icon;
+use super::fault;
 use super::refreshes::Refreshes;
 use super::rows::{Rows, Unfinished};
 use super::steps::Steps;
@@ -67,7 +66,7 @@ fn table(node: &Rc<Node>, props: &Props, unfinished: Rc<Unfinished>, session: &S
     html! {
         <>
             <div class="bar">
-                <h2 class="name" title={node.qualified_name.clone()}>{ &node.name }</h2>
+                <h2 class="name" title={node.qualified_name.clone()}>{ &node.label }</h2>
                 <div role="tablist" aria-label="About this table">
                     for &tab in tabs {
                         <button
@@ -82,12 +81,7 @@ fn table(node: &Rc<Node>, props: &Props, unfinished: Rc<Unfinished>, session: &S
                 <super::staleness::WhyLate node={node.clone()} />
                 { actions(node, session) }
             </div>
-            if let Some((state, reason)) = node.dynamic.as_ref().and_then(lasting_reason) {
-                <p class="reason">
-                    { status(icon::of_node(state), words::node_state(state)) }
-                    { reason }
-                </p>
-            }
+            { fault::reason(node, session) }
             <div
                 class="panel"
                 role="tabpanel"
@@ -97,10 +91,4 @@ fn table(node: &Rc<Node>, props: &Props, unfinished: Rc<Unfinished>, session: &S
             </div>
         </>
     }
-}
-
-/// A reason that lasts only a moment would make the rows under it jump.
-fn lasting_reason(dynamic: &Dynamic) -> Option<(NodeState, &str)> {
-    let passing = matches!(dynamic.state, NodeState::Queued | NodeState::Refreshing);
-    Some((dynamic.state, dynamic.state_reason.as_deref().filter(|_| !passing)?))
 }

@@ -14,6 +14,7 @@ mod definition;
 mod dialog;
 mod embed;
 mod export;
+mod fault;
 mod graph;
 mod grid;
 mod guide;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use lagline_display::{format, words};
-use lagline_views::{Cause, CauseKind, Cure, Millis, Node, NodeState};
+use lagline_views::{Cause, CauseKind, Cure, Millis, Node, NodeState, RefreshState};
 use yew::prelude::{Html, Properties, component, html};
 
 use super::controls::{empty, status};
@@ -95,10 +95,12 @@ fn cause(cause: &Cause, session: &Session) -> Html {
     let graph = &session.state().graph;
     // A table that has been dropped since has no steps to show.
     let links = cause.refreshes.iter().filter_map(|refresh| {
-        let (name, key) = (&graph.node(refresh.table_id)?.name, RefreshKey::from(refresh));
+        let (name, key) = (&graph.node(refresh.table_id)?.label, RefreshKey::from(refresh));
+        let has_failed = refresh.state == RefreshState::Failed;
+        let open = if has_failed { Action::ShowFailure } else { Action::StepThrough };
         let onclick = session.on(move |session| {
             session.dispatch(Action::CloseTool);
-            session.dispatch(Action::StepThrough(key));
+            session.dispatch(open(key));
         });
         let label = format!("Step through {name} at {}", format::time(key.data_timestamp));
         Some(html! { <button class="link" {onclick}>{ label }</button> })

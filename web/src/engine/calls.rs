@@ -5,10 +5,10 @@
 use lagline_views::{
     CatalogEntry, CheckMode, Completions, CsvPart, CsvSource, Decoded, Export, ExportFormat,
     Freshness, Impact, ImportPlan, ImportRequest, Inventory, Job, Lanes, LanesRequest, Message,
-    Millis, ObjectId, Options, Outcome, Overview, Pieces, Progress, Range, Refresh, Report,
-    Request, Response, RowChoice, RowLineage, RowsRequest, Sharing, Slice, StagedFile, Staleness,
-    StepThrough, TableRows, TemplateVariable, TextFile, Tuning, TuningPlan, WriteRequest,
-    WrittenSql,
+    Millis, ObjectId, Options, Outcome, Overview, Pieces, Progress, Range, Refresh, RefreshTotals,
+    Report, Request, Response, RowChoice, RowLineage, RowsRequest, Sharing, Slice, StagedFile,
+    Staleness, StepThrough, TableRows, TemplateVariable, TextFile, Tuning, TuningPlan,
+    WriteRequest, WrittenSql,
 };
 
 use super::EngineError;
@@ -210,6 +210,10 @@ pub fn rows(request: RowsRequest) -> Call<TableRows> {
 
 pub fn refreshes(table_id: ObjectId, limit: u32, hide_no_data: bool) -> Call<Vec<Refresh>> {
     call!(Request::Refreshes { table_id, limit, hide_no_data } => Refreshes)
+}
+
+pub fn totals() -> Call<Vec<RefreshTotals>> {
+    call!(Request::Totals => Totals)
 }
 
 pub fn lanes(request: LanesRequest) -> Call<Lanes> {

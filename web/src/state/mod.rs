@@ -44,6 +44,8 @@ pub struct State {
     pub selected: Option<ObjectId>,
     pub tab: Tab,
     pub stepping: Option<RefreshKey>,
+    /// The refresh whose step-through opens at its end, on the error.
+    pub failure: Option<RefreshKey>,
     pub guide: Option<Guide>,
     /// The lesson last in hand. See [`State::card`].
     pub lesson: Option<Rc<Card>>,
@@ -217,6 +219,7 @@ pub enum Action {
     ShowTab(Tab),
     ShowPane(Pane),
     StepThrough(RefreshKey),
+    ShowFailure(RefreshKey),
     CloseSteps,
     Play,
     Pause,
@@ -252,6 +255,7 @@ impl Default for State {
             selected: None,
             tab: Tab::Rows,
             stepping: None,
+            failure: None,
             guide: None,
             lesson: None,
             banner: None,
@@ -310,9 +314,16 @@ impl State {
             }
             Action::ShowPane(pane) => self.frame.show(pane),
             Action::StepThrough(refresh) => {
+                self.failure = self.failure.filter(|_| self.stepping.is_some());
                 (self.selected, self.stepping) = (Some(refresh.table_id), Some(refresh));
                 self.clock.playing = false;
                 self.frame.show(Pane::Rows);
+            }
+            Action::ShowFailure(refresh) => {
+                return Self {
+                    failure: Some(refresh),
+                    ..self.reduce(Action::StepThrough(refresh))
+                };
             }
             Action::CloseSteps => {
                 self.stepping = None;

@@ -67,7 +67,7 @@ mod tests {
 
     #[test]
     fn lineage_leaves_out_siblings_and_edges_that_go_round_the_node() {
-        let lineage = lineage(&layout(4, &LINKS, Flow::Rightward), Some(1));
+        let lineage = lineage(&layout(&[0; 4], &LINKS, Flow::Rightward), Some(1));
         assert_eq!(lineage.nodes, [Upstream, Itself, Unrelated, Downstream]);
         assert_eq!(lineage.edges, [Upstream, Unrelated, Downstream, Unrelated]);
     }
@@ -75,7 +75,7 @@ mod tests {
     #[test]
     fn arrows_follow_edges_along_the_flow_and_the_layer_across_it() {
         for flow in [Flow::Rightward, Flow::Downward] {
-            let layout = layout(4, &LINKS, flow);
+            let layout = layout(&[0; 4], &LINKS, flow);
             let go = |node, x, y| neighbour(&layout, node, flow.turn(Point { x, y }));
             assert_eq!(
                 [go(1, 1.0, 0.0), go(3, -1.0, 0.0), go(3, 1.0, 0.0)],

@@ -383,5 +383,7 @@ proptest! {
 
 #[test]
 fn a_blank_to_fill_in_is_named_as_one() {
-    assert!(error("USE WAREHOUSE <your warehouse>").help.clone().unwrap().contains("blank to fill in"));
+    assert!(
+        error("USE WAREHOUSE <your warehouse>").help.clone().unwrap().contains("blank to fill in")
+    );
 }

@@ -52,7 +52,8 @@ pub fn Connector(Props { edge, points, flow, camera, kin, broken, lively }: &Pro
     let mut traffic = traffic.borrow_mut();
     traffic.notice(waiting, *lively);
 
-    let points: Vec<_> = points.iter().map(|&point| camera.project(point)).collect();
+    let points: Vec<_> =
+        points.as_chunks().0.iter().flat_map(|&pair| camera.stroke(pair, *flow)).collect();
     let [.., from, to] = points[..] else { return Html::default() };
     let (d, middle) = (curve(&points, *flow), from.midway_to(to));
     let middle = format!("left:{:.1}px;top:{:.1}px", middle.x, middle.y);

@@ -14,6 +14,10 @@ pub struct Search {
 }
 
 impl Search {
+    pub fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+
     pub fn finds(&self, node: &Node) -> bool {
         let text = self.text.trim().to_lowercase();
         let name = if text.contains('.') { &node.qualified_name } else { &node.name };
@@ -58,9 +62,9 @@ pub fn finder(search: &UseStateHandle<Search>, graph: &Graph, choose: Callback<u
     };
     let tally = match current {
         Some(index) => {
-            format!("{}, {} of {count}", graph.nodes[index].name, search.skipped % count + 1)
+            format!("{}, {} of {count}", graph.nodes[index].label, search.skipped % count + 1)
         }
-        None if search.text.trim().is_empty() => String::new(),
+        None if search.is_blank() => String::new(),
         None => "No such table".into(),
     };
     html! {

@@ -2,13 +2,17 @@
 
 mod edge;
 mod finder;
+mod lag;
+mod list;
 mod node;
+mod schemas;
+mod trouble;
 mod viewport;
 
 use std::rc::Rc;
 
-use lagline_display::geometry::Point;
-use lagline_display::geometry::camera::{Camera, Detail};
+use lagline_display::abbreviation::Name;
+use lagline_display::geometry::camera::Detail;
 use lagline_display::geometry::dag::{self, Flow, Layout};
 use lagline_display::geometry::lineage::{Lineage, lineage, neighbour};
 use lagline_views::{NodeState, ObjectId};
@@ -18,9 +22,11 @@ use yew::prelude::{hook, use_memo, use_node_ref, use_state_eq};
 
 use self::edge::Connector;
 use self::finder::{Search, finder};
-use self::node::{Face, NodeCard};
+use self::list::TableList;
+use self::node::NodeCard;
 use self::viewport::{MARGIN, Viewport, use_viewport};
 use super::controls::empty;
+use super::icon::Icon;
 use super::{keys, lens};
 use crate::hooks::use_session;
 use crate::state::{Action, Graph};
@@ -28,12 +34,12 @@ use crate::state::{Action, Graph};
 /// With more nodes than this, a graph can be searched.
 pub const FEW: usize = 8;
 
-/// Lays the graph out again only when it has other nodes, or other edges between them.
+/// Lays the graph out again only when it has other nodes or schemas, or other edges between them.
 #[hook]
 pub fn use_layout(graph: &Graph, narrow: bool) -> Rc<Layout> {
     let flow = if narrow { Flow::Downward } else { Flow::Rightward };
-    let shape = (graph.nodes.len(), graph.links.clone(), flow);
-    use_memo(shape, |(count, links, flow)| dag::layout(*count, links, *flow))
+    let shape = (schemas::groups(graph), graph.links.clone(), flow);
+    use_memo(shape, |(groups, links, flow)| dag::layout(groups, links, *flow))
 }
 
 #[derive(PartialEq, Properties)]
@@ -53,14 +59,21 @@ pub fn GraphPane(props: &Props) -> Html {
     let session = use_session();
     let scroller = use_node_ref();
     let search = use_state_eq(Search::default);
+    let wants_list = use_state_eq(|| false);
 
     let selected = graph.nodes.iter().position(|node| Some(node.id) == props.selected);
     let lineage =
         use_memo((layout.clone(), selected), |(layout, selected)| lineage(layout, *selected));
     let focus = search.current(graph).or(selected).and_then(|index| layout.nodes.get(index));
-    let Viewport { camera, hear } = use_viewport(&scroller, layout, focus.copied());
+    let labels: Vec<_> = graph.nodes.iter().map(|node| node.label.clone()).collect();
+    let names = use_memo(labels, |labels| {
+        let among = |label: &String| Name::among(label, labels.iter().map(String::as_str));
+        labels.iter().map(among).collect::<Vec<_>>()
+    });
+    let longest_name = names.iter().map(Name::width).fold(0.0, f64::max);
+    let viewport = use_viewport(&scroller, layout, longest_name, focus.copied());
 
-    let onkeydown = keys::handler(&session, hear.clone(), {
+    let onkeydown = keys::handler(&session, viewport.hear.clone(), {
         let (scroller, layout) = (scroller.clone(), layout.clone());
         move |target, way| {
             let from = target.get_attribute("data-node").and_then(|index| index.parse().ok());
@@ -75,36 +88,59 @@ pub fn GraphPane(props: &Props) -> Html {
         }
     });
     let is_large = graph.nodes.len() > FEW;
+    let has_list = graph.nodes.iter().any(|node| node.dynamic.is_some());
+    let is_listing = has_list && *wants_list;
+    let onkeydown = (!is_listing).then_some(onkeydown);
     let has_tools = is_large || !(graph.nodes.is_empty() || session.is_embedded());
     html! {
         <div class="graph" {onkeydown}>
             if has_tools {
                 <div class="lens" role="group" aria-label="Graph tools">
+                    if has_list {
+                        <button class="switch" onclick={move |_| wants_list.set(!is_listing)}>
+                            { Icon::draw(if is_listing { Icon::Nodes } else { Icon::Lines }) }
+                            { if is_listing { "Show graph" } else { "Show list" } }
+                        </button>
+                    }
+                    if is_large && !props.narrow { { trouble::trouble(graph) } }
                     if is_large { { finder(&search, graph, choose) } }
-                    { lens::buttons(&hear) }
+                    if !is_listing { { lens::buttons(&viewport.hear) } }
                 </div>
             }
-            <section class="scroller" aria-label="Graph" tabindex="-1" ref={scroller}>
+            <section class="scroller" aria-label="Graph" tabindex="-1" hidden={is_listing} ref={scroller}>
                 if !graph.nodes.is_empty() {
-                    { drawing(props, &camera, &lineage, &search) }
+                    if !is_listing { { drawing(props, &viewport, &names, &lineage, &search) } }
                 } else if props.starting {
                     { empty("Starting the engine…") }
                 } else {
                     { empty("No tables yet. Run a script that creates some, or pick an example.") }
                 }
             </section>
+            if is_listing {
+                <TableList graph={graph.clone()} selected={props.selected} search={(*search).clone()} />
+            }
         </div>
     }
 }
 
-fn drawing(props: &Props, camera: &Camera, lineage: &Lineage, search: &Search) -> Html {
+fn drawing(
+    props: &Props,
+    viewport: &Viewport,
+    names: &[Name],
+    lineage: &Lineage,
+    search: &Search,
+) -> Html {
     let Props { graph, layout, .. } = props;
-    let size = camera.project(Point { x: layout.width, y: layout.height });
-    let style = format!("width:{:.1}px;height:{:.1}px;margin:{MARGIN}px", size.x, size.y);
+    let Viewport { camera, headroom, .. } = viewport;
+    let (size, above) = (camera.extent(layout), MARGIN + headroom);
+    let style = format!(
+        "width:{:.1}px;height:{:.1}px;margin:{above}px {MARGIN}px {MARGIN}px",
+        size.x, size.y
+    );
     let detail = match camera.detail {
         Detail::Card => "cards",
         Detail::Brief => "briefs",
-        Detail::Name => "names",
+        Detail::Line => "lines",
         Detail::Dot => "dots",
     };
     let state = |index: usize| graph.nodes[index].dynamic.as_ref().map(|dynamic| dynamic.state);
@@ -113,7 +149,8 @@ fn drawing(props: &Props, camera: &Camera, lineage: &Lineage, search: &Search) -
     };
     html! {
         <div class="frame">
-            <div class={classes!("canvas", detail)} {style}>
+            <div class={classes!("canvas", detail, (layout.flow == Flow::Downward).then_some("downward"))} {style}>
+                for band in &layout.bands { { schemas::band(band, graph, camera) } }
                 for (index, edge) in graph.edges.iter().enumerate() {
                     <Connector
                         key={format!("{} {} {}", edge.from, edge.to, edge.boundary)}
@@ -129,7 +166,8 @@ fn drawing(props: &Props, camera: &Camera, lineage: &Lineage, search: &Search) -
                 for (index, node) in graph.nodes.iter().enumerate() {
                     <NodeCard
                         key={node.id}
-                        face={Face::of(node, camera.detail)}
+                        node={node.clone()}
+                        name={names[index].clone()}
                         {index}
                         at={layout.nodes[index]}
                         camera={*camera}

@@ -1,64 +1,29 @@
 //! A table in the graph: its name, its lag against its target, its state and its last change.
+//!
+//! It has the same parts at every size. `node.css` arranges those that there is room for.
 
+use std::rc::Rc;
+
+use lagline_display::abbreviation::Name;
 use lagline_display::geometry::Point;
 use lagline_display::geometry::camera::{Camera, Detail};
 use lagline_display::geometry::dag::{NODE_HEIGHT, NODE_WIDTH};
 use lagline_display::geometry::lineage::Kin;
 use lagline_display::{format, words};
-use lagline_views::{Dynamic, Millis, Node, NodeKind, NodeState, ObjectId};
-use yew::prelude::{Html, Properties, classes, component, html};
+use lagline_views::{Node, NodeKind, NodeState};
+use yew::prelude::{Html, Properties, classes, component, html, use_memo};
 
-use crate::components::controls::{changes, status};
+use super::lag::{Gauge, Lag};
+use crate::components::controls::{changes, shown_as};
 use crate::components::icon;
-use crate::hooks::{use_now, use_session};
+use crate::hooks::use_session;
 use crate::state::{Action, has_rows};
-
-/// Where the target's tick stands on a gauge, in percent. The rest is room to be late.
-const TARGET_AT: f64 = 85.0;
-
-/// As much of a node as there is room to show. Most refreshes change none of it in a large graph,
-/// and then draw nothing.
-#[derive(PartialEq)]
-pub struct Face {
-    id: ObjectId,
-    name: String,
-    title: String,
-    kind: NodeKind,
-    state: Option<NodeState>,
-    gauge: Option<GaugeProps>,
-    mode: Option<String>,
-    pace: Option<String>,
-    detail: Option<String>,
-    /// Its rows, and how many the last change added and removed.
-    size: Option<(u64, u64, u64)>,
-}
-
-impl Face {
-    pub fn of(node: &Node, detail: Detail) -> Self {
-        let (dynamic, card) = (node.dynamic.as_ref(), (detail == Detail::Card).then_some(node));
-        let reason = dynamic.and_then(|dynamic| dynamic.state_reason.as_deref());
-        let about = reason.or(node.detail.as_deref()).unwrap_or(words::kind(node.kind));
-        Self {
-            id: node.id,
-            name: node.name.clone(),
-            title: format!("{}\n{about}", node.qualified_name),
-            kind: node.kind,
-            state: dynamic.map(|dynamic| dynamic.state),
-            gauge: dynamic.filter(|_| detail >= Detail::Brief).map(|dynamic| GaugeProps {
-                data_timestamp: dynamic.data_timestamp,
-                target: dynamic.effective_lag,
-            }),
-            mode: card.and(dynamic).map(|dynamic| dynamic.refresh_mode.replace('_', " ")),
-            pace: card.and(dynamic).and_then(pace),
-            detail: card.and_then(|node| node.detail.clone()),
-            size: card.filter(|it| has_rows(it.kind)).map(|it| (it.rows, it.added, it.removed)),
-        }
-    }
-}
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
-    pub face: Face,
+    pub node: Rc<Node>,
+    /// Its label, which can be shortened.
+    pub name: Name,
     /// Among the graph's nodes.
     pub index: usize,
     /// Its middle, in the layout.
@@ -70,9 +35,13 @@ pub struct Props {
 }
 
 #[component]
-pub fn NodeCard(Props { face, index, at, camera, kin, found }: &Props) -> Html {
+pub fn NodeCard(Props { node, name, index, at, camera, kin, found }: &Props) -> Html {
     let session = use_session();
-    let Face { id, kind, state, .. } = *face;
+    let (id, kind, dynamic) = (node.id, node.kind, node.dynamic.as_ref());
+    let state = dynamic.map(|dynamic| dynamic.state);
+    let is_full = dynamic.is_some_and(words::is_full);
+    let room = camera.room_for_name(dynamic.is_some(), is_full);
+    let shown = use_memo((name.clone(), room), |(name, room)| name.within(*room));
     // A card is scaled as a picture is. Anything less keeps its text at full size.
     let (size, scale) = match camera.detail {
         Detail::Card => (Point { x: NODE_WIDTH, y: NODE_HEIGHT }, camera.scale.x),
@@ -97,102 +66,70 @@ pub fn NodeCard(Props { face, index, at, camera, kin, found }: &Props) -> Html {
         (_, Some(NodeState::Initializing)) => Some("initializing"),
         (_, Some(NodeState::Failed)) => Some("failing"),
         (_, Some(NodeState::OverTarget | NodeState::UpstreamFailed)) => Some("behind"),
+        (_, Some(NodeState::Suspended | NodeState::Unscheduled)) => Some("stopped"),
         _ => None,
     };
     let class = classes!(
         "node",
         state.map(|_| "dynamic"),
         border,
+        is_full.then_some("full"),
         (*kin == Kin::Unrelated).then_some("unrelated"),
         found.then_some("found"),
     );
-    let standing = match state {
-        Some(state) => status(icon::of_node(state), words::node_state(state)),
-        None => html! { <span class="muted">{ words::kind(kind) }</span> },
-    };
+    let reason = dynamic.and_then(|dynamic| dynamic.state_reason.as_deref());
+    let about = reason.or(node.detail.as_deref()).or(state.map(words::node_state));
+    let title = format!("{}\n{}", node.qualified_name, about.unwrap_or(words::kind(kind)));
     // A long word for the state leaves no room for the last change.
     let roomy = state.is_none_or(|state| words::node_state(state).len() <= 6);
     html! {
         <button
             {class}
             {style}
-            title={face.title.clone()}
+            {title}
             data-node={index.to_string()}
             tabindex={if *kin == Kin::Itself { "0" } else { "-1" }}
             aria-pressed={(*kin == Kin::Itself).to_string()}
             aria-description={standing_to_selected}
             onclick={session.send(move || Action::Select(id))}
         >
-            <strong>{ &face.name }</strong>
-            if let Some(mode) = &face.mode { <span class="legend">{ mode }</span> }
-            if let Some(gauge) = face.gauge { <Gauge ..gauge /> }
-            if let Some(detail) = &face.detail { <span class="detail">{ detail }</span> }
-            <span class="line">
-                { standing }
-                if let Some((rows, added, removed)) = face.size {
+            <span class="face">
+                <strong>{ shown_as(&in_full(node), &shown) }</strong>
+                if let Some(dynamic) = dynamic {
+                    <span class={classes!("mode", is_full.then_some("full"))}>{ words::mode(dynamic) }</span>
+                    <Gauge ..Lag::of(dynamic) />
+                }
+                if let Some(detail) = &node.detail { <span class="detail">{ detail }</span> }
+                { standing(kind, state) }
+                if has_rows(kind) {
                     <span class="muted size">
-                        { format!("{} {}", format::compact(rows), if rows == 1 { "row" } else { "rows" }) }
-                        if roomy { { changes(added, removed) } }
+                        { format!("{} {}", format::compact(node.rows), if node.rows == 1 { "row" } else { "rows" }) }
+                        if roomy { { changes(node.added, node.removed) } }
                     </span>
                 }
+                if let Some(pace) = dynamic.and_then(words::pace) { <span class="pace">{ pace }</span> }
             </span>
-            if let Some(pace) = &face.pace { <span class="legend below">{ pace }</span> }
         </button>
     }
 }
 
-/// What refreshes a table that has no lag of its own.
-fn pace(dynamic: &Dynamic) -> Option<String> {
-    match (&dynamic.target_lag, &dynamic.paced_by, dynamic.effective_lag) {
-        (_, Some(consumer), _) => Some(format!("paced by {consumer}")),
-        (None, ..) => Some("scheduler off".into()),
-        (Some(_), None, None) => Some("no running consumer".into()),
-        (Some(_), None, Some(_)) => None,
+/// For screen readers, which start with the name: `orders`, or `orders in raw`.
+fn in_full(node: &Node) -> String {
+    match node.label.strip_suffix(&node.name).and_then(|path| path.strip_suffix('.')) {
+        Some(path) => format!("{} in {path}", node.name),
+        None => node.name.clone(),
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Properties)]
-struct GaugeProps {
-    data_timestamp: Option<Millis>,
-    target: Option<Millis>,
-}
-
-#[component]
-fn Gauge(&GaugeProps { data_timestamp, target }: &GaugeProps) -> Html {
-    let now = use_now();
-    let lag = data_timestamp.map(|timestamp| now - timestamp);
-    let (filled, reading) = match (lag, target) {
-        (None, _) => (0.0, "no data yet".to_owned()),
-        (Some(lag), None) => (0.0, format!("{} behind", format::duration(lag))),
-        (Some(lag), Some(target)) => (
-            (lag as f64 / target.max(1) as f64 * TARGET_AT).min(100.0),
-            format!("{} of {}", format::duration(lag), format::duration(target)),
-        ),
+fn standing(kind: NodeKind, state: Option<NodeState>) -> Html {
+    let Some(state) = state else {
+        return html! { <span class="muted kind">{ words::kind(kind) }</span> };
     };
+    let (icon, colour) = icon::of_node(state);
     html! {
-        <span class="line lag">
-            <span class={classes!("gauge", (filled > TARGET_AT).then_some("over"))}>
-                <span class="fill" style={format!("width:{filled:.1}%")} />
-                if target.is_some() { <span class="target" style={format!("left:{TARGET_AT}%")} /> }
-            </span>
-            <span class="reading">{ reading }</span>
+        <span class={classes!("status", colour)}>
+            { icon.draw() }
+            <span class="word">{ words::node_state(state) }</span>
         </span>
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use lagline_views::Node;
-
-    use super::{Detail, Face};
-    use crate::samples::{dynamic_table, refresh};
-
-    #[test]
-    fn a_refresh_changes_a_face_only_where_there_is_room_to_show_it() {
-        let before = dynamic_table(1, None);
-        let mut after = Node { rows: 7, version: 2, ..dynamic_table(1, Some(refresh(48, 49))) };
-        after.dynamic.as_mut().unwrap().data_timestamp = Some(48);
-        let differs = |detail| Face::of(&before, detail) != Face::of(&after, detail);
-        assert_eq!([Detail::Name, Detail::Brief, Detail::Card].map(differs), [false, true, true]);
     }
 }

@@ -11,6 +11,8 @@ use crate::hooks::use_size;
 
 /// Around the drawing.
 pub const MARGIN: f64 = 16.0;
+/// Above it, so much more holds the names of the schemas.
+const HEADROOM: f64 = 15.0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Zoom {
@@ -29,29 +31,42 @@ struct Anchor {
 
 pub struct Viewport {
     pub camera: Camera,
+    /// Above the drawing, beside the margin.
+    pub headroom: f64,
     pub hear: Callback<Gesture>,
 }
 
 /// Keeps `focus`, a point of the layout, in view whenever it or the room changes.
 #[hook]
-pub fn use_viewport(scroller: &NodeRef, layout: &Layout, focus: Option<Point>) -> Viewport {
+pub fn use_viewport(
+    scroller: &NodeRef,
+    layout: &Layout,
+    longest_name: f64,
+    focus: Option<Point>,
+) -> Viewport {
     let (width, height) = use_size(scroller);
     let chosen = use_state_eq(|| Zoom::Legible);
     // Gestures can come faster than drawings, and then each goes on from the last.
     let pending = use_mut_ref(|| None::<Anchor>);
 
+    let headroom = if layout.bands.is_empty() { 0.0 } else { HEADROOM };
     // A pixel is spared, so that rounding never brings scroll bars.
-    let room = Point { x: width - 2.0 * MARGIN - 1.0, y: height - 2.0 * MARGIN - 1.0 };
-    let stage = Stage::new(layout, room);
+    let room = Point { x: width - 2.0 * MARGIN - 1.0, y: height - headroom - 2.0 * MARGIN - 1.0 };
+    let stage = Stage::new(layout, room, longest_name);
     let zoom = match *chosen {
         Zoom::Legible => stage.legible(),
         Zoom::Fit => stage.fit(),
         Zoom::Exactly(zoom) => stage.bounded(zoom),
     };
     let camera = stage.camera(zoom);
-    let drawn = camera.project(Point { x: layout.width, y: layout.height });
-    let view =
-        View { scroller: scroller.clone(), camera, drawn, size: Point { x: width, y: height } };
+    let drawn = camera.extent(layout);
+    let view = View {
+        scroller: scroller.clone(),
+        camera,
+        headroom,
+        drawn,
+        size: Point { x: width, y: height },
+    };
 
     let drawn_for = pending.clone();
     let last_size = use_mut_ref(Point::default);
@@ -87,7 +102,7 @@ pub fn use_viewport(scroller: &NodeRef, layout: &Layout, focus: Option<Point>) -
         }
     });
     use_gestures(scroller, false, hear.clone());
-    Viewport { camera, hear }
+    Viewport { camera, headroom, hear }
 }
 
 /// Converts between points of the layout and places in the pane.
@@ -95,6 +110,7 @@ pub fn use_viewport(scroller: &NodeRef, layout: &Layout, focus: Option<Point>) -
 struct View {
     scroller: NodeRef,
     camera: Camera,
+    headroom: f64,
     /// The size of the drawing, and of the pane.
     drawn: Point,
     size: Point,
@@ -111,7 +127,8 @@ impl View {
         let (left, top) = scroller.map_or((0, 0), |it| (it.scroll_left(), it.scroll_top()));
         Point {
             x: ((self.size.x - self.drawn.x) / 2.0).max(MARGIN) - f64::from(left),
-            y: ((self.size.y - self.drawn.y) / 2.0).max(MARGIN) - f64::from(top),
+            y: ((self.size.y - self.headroom - self.drawn.y) / 2.0).max(MARGIN) + self.headroom
+                - f64::from(top),
         }
     }
 
@@ -121,8 +138,8 @@ impl View {
     }
 
     fn point_at(&self, place: Point) -> Point {
-        let (origin, scale) = (self.origin(), self.camera.scale);
-        Point { x: (place.x - origin.x) / scale.x, y: (place.y - origin.y) / scale.y }
+        let origin = self.origin();
+        self.camera.unproject(Point { x: place.x - origin.x, y: place.y - origin.y })
     }
 
     /// Whether all of a node with this middle is in view.

@@ -12,7 +12,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use lagline_display::format;
+use lagline_display::{format, words};
 use lagline_views::{Node, NodeKind, ObjectId, TableRows};
 use yew::prelude::{
     Html, Properties, component, html, use_effect_with, use_force_update, use_mut_ref,
@@ -105,6 +105,11 @@ pub fn Rows(Props { node, runs, unfinished }: &Props) -> Html {
                         { " frozen where " }
                         <code>{ predicate }</code>
                     </span>
+                </p>
+            }
+            if let Some(rewrite) = &desk.rows.rewrite {
+                <p class="rewrite">
+                    { words::rewrite(rewrite, desk.rows.version.action, desk.rows.frozen_rows == 0) }
                 </p>
             }
             <div class="sheet-room">

@@ -41,7 +41,9 @@ pub fn Steps(Props { refresh, node }: &Props) -> Html {
     let skips_idle = use_state(|| false);
     let route = trace.map(|trace| {
         let position = positions.get(&(trace.refresh.table_id, trace.refresh.data_timestamp));
-        Route::new(trace, position.copied().unwrap_or(0), *skips_idle)
+        let is_failure = session.state().failure == Some((&trace.refresh).into());
+        let opening = if is_failure { usize::MAX } else { 0 };
+        Route::new(trace, position.copied().unwrap_or(opening), *skips_idle)
     });
 
     let pane = use_node_ref();
@@ -84,11 +86,12 @@ pub fn Steps(Props { refresh, node }: &Props) -> Html {
         Some(stop) => ("Next step", "Next", go.reform(move |_| stop)),
         None => ("Done", "Done", session.send(|| Action::CloseSteps)),
     };
+    let graph = session.state().graph.clone();
     let close = move || session.dispatch(Action::CloseSteps);
     html! {
         <div class="steps" role="group" aria-label="Step-through" tabindex="-1" ref={pane} {onkeydown}>
             <div class="bar">
-                <h2 class="name">{ &node.name }</h2>
+                <h2 class="name">{ &node.label }</h2>
                 <span class="muted about">{ about(data_timestamp, trace) }</span>
                 if let Some(route) = route {
                     <span class="stepper">
@@ -104,7 +107,7 @@ pub fn Steps(Props { refresh, node }: &Props) -> Html {
             if let Some(Err(message)) = answer { { empty(message) } }
             if let Some(route) = route {
                 <div class="body">
-                    { rail::rail(route, &go, move |skips| skips_idle.set(skips)) }
+                    { rail::rail(route, &graph, &go, move |skips| skips_idle.set(skips)) }
                     { page::page(route, &go) }
                 </div>
             }

@@ -7,11 +7,17 @@ use yew::prelude::{Callback, Html, classes, html};
 use super::route::{Route, Stop, is_idle};
 use crate::components::controls::{changes, checkbox};
 use crate::components::icon;
+use crate::state::Graph;
 
 /// With more tables than this that had no data, it offers to pass over them.
 const FEW_IDLE: usize = 2;
 
-pub fn rail(route: Route, go: &Callback<Stop>, set_skips: impl Fn(bool) + 'static) -> Html {
+pub fn rail(
+    route: Route,
+    graph: &Graph,
+    go: &Callback<Stop>,
+    set_skips: impl Fn(bool) + 'static,
+) -> Html {
     let pipeline = &route.trace.pipeline;
     let idle = pipeline.iter().filter(|table| is_idle(&table.refresh)).count();
     html! {
@@ -19,7 +25,7 @@ pub fn rail(route: Route, go: &Callback<Stop>, set_skips: impl Fn(bool) + 'stati
             if idle > FEW_IDLE { { checkbox("Skip “No data”", route.skips_idle, set_skips) } }
             if pipeline.len() > 1 {
                 <ol class="tables" aria-label="Tables at this data timestamp">
-                    { for route.tables().map(|refresh| table(refresh, route, go)) }
+                    { for route.tables().map(|refresh| table(refresh, graph, route, go)) }
                 </ol>
             } else {
                 { stops(route, go) }
@@ -28,8 +34,9 @@ pub fn rail(route: Route, go: &Callback<Stop>, set_skips: impl Fn(bool) + 'stati
     }
 }
 
-fn table(table: &NamedRefresh, route: Route, go: &Callback<Stop>) -> Html {
+fn table(table: &NamedRefresh, graph: &Graph, route: Route, go: &Callback<Stop>) -> Html {
     let NamedRefresh { name, refresh } = table;
+    let name = graph.node(refresh.table_id).map_or(name, |node| &node.label);
     let (stop, is_current) = (Stop::first_of(refresh), route.is_current(table));
     let (mark, colour) = icon::of_refresh(refresh.state);
     let outcome = format!("{name}: {}", words::refresh(refresh));

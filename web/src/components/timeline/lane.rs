@@ -15,6 +15,7 @@ use super::drawing::Drawing;
 use super::spot::{Spot, spots};
 use super::stack::{Row, Subject};
 use super::{plot, reading};
+use crate::components::controls::shown_as;
 use crate::components::{lens, staleness};
 use crate::hooks::use_session;
 use crate::session::Session;
@@ -37,6 +38,8 @@ pub struct Pointed {
 #[derive(Clone, PartialEq, Properties)]
 pub struct Props {
     pub row: Row,
+    /// As much of its name as there is room for.
+    pub name: String,
     pub drawing: Rc<Drawing>,
     pub selected: bool,
     /// One lane is a stop for Tab. The arrow keys reach the rest.
@@ -93,7 +96,7 @@ pub fn Lane(props: &Props) -> Html {
                 tabindex={if props.is_tab_stop { "0" } else { "-1" }}
                 aria-description={props.about()}
             >
-                <span>{ subject.name() }</span>
+                <span>{ shown_as(subject.name(), &props.name) }</span>
                 { " " }
                 { props.standing() }
             </button>

@@ -15,6 +15,7 @@ mod stack;
 
 use std::rc::Rc;
 
+use lagline_display::abbreviation::Name;
 use lagline_display::format::{self, DAY, HOUR, MINUTE};
 use lagline_display::geometry::axis::Axis;
 use lagline_display::geometry::framing::{Extent, Framing, Span};
@@ -49,6 +50,10 @@ const SPANS: [(Span, &str); 7] = [
 const OVERSCAN: f64 = 64.0;
 /// To the right of the lanes.
 const MARGIN: f64 = 16.0;
+
+/// Around a lane's name, and one em of it in bold, in pixels.
+const LABEL_PADDING: f64 = 20.0;
+const LABEL_EM: f64 = 12.5;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -112,10 +117,12 @@ pub fn TimelinePane(props: &Props) -> Html {
     let tab_stop = selected.filter(is_near).or(near.iter().find(is_in_view).copied());
     let lane = |row: &&Row| {
         let id = row.subject.id();
+        let name = Name::among(row.subject.name(), rows.iter().map(|other| other.subject.name()));
         Some(html! {
             <Lane
                 key={id}
                 row={Row::clone(row)}
+                name={name.within((label - LABEL_PADDING) / LABEL_EM)}
                 drawing={drawing.clone()?}
                 selected={Some(id) == props.selected}
                 is_tab_stop={tab_stop.is_some_and(|stop| stop.subject.id() == id)}

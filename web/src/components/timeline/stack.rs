@@ -26,7 +26,7 @@ impl Subject {
 
     pub fn name(&self) -> &str {
         match self {
-            Self::Node(node) => &node.name,
+            Self::Node(node) => &node.label,
             Self::Warehouse(_, name) => name,
         }
     }

@@ -1,53 +1,69 @@
 //! Gives each slot its place across the flow.
 
+use std::ops::Range;
+
 use super::{Slot, order};
 
 /// Down the flow and up it, ending on the way down.
 const SWEEPS: usize = 7;
 
-/// Positions every slot, and gives the breadth of the whole. The first `count` are the nodes, each
-/// of which takes up `pitch`.
-pub fn place(slots: &mut [Slot], count: usize, pitch: f64) -> f64 {
-    let (loners, pipelines): (Vec<_>, Vec<_>) =
-        pipelines(slots, count).into_iter().partition(|members| members.len() == 1);
-    let mut edge = 0.0;
+/// The nodes of one group that no edge touches, and the layers that they may take.
+pub struct Loners {
+    pub nodes: Vec<usize>,
+    pub layers: Range<usize>,
+}
+
+/// Positions one track from `start` on, and gives where it ends. `linked` are its nodes that have
+/// edges.
+pub fn place(slots: &mut [Slot], linked: &[usize], loners: &[&Loners], start: f64) -> f64 {
+    let pipelines = pipelines(slots, linked);
+    let mut edge = start;
     for members in &pipelines {
         let layers = order::order(slots, members);
         edge += spread(slots, &layers, edge);
     }
-    // Tables that stand alone join the sources while there is room, and then form rows.
-    let mut loners = loners.into_iter().flatten().peekable();
+    let members = pipelines.concat();
+    loners.iter().map(|it| tuck_in(slots, &members, it, start..edge)).fold(edge, f64::max)
+}
+
+/// Loners join their group's first layer while the room that is `taken` allows, and then form rows
+/// after it. Gives where those end.
+fn tuck_in(slots: &mut [Slot], members: &[usize], loners: &Loners, taken: Range<f64>) -> f64 {
+    let Loners { nodes, layers } = loners;
+    let mut waiting = nodes.iter().copied().peekable();
     let mut sources: Vec<_> =
-        pipelines.into_iter().flatten().filter(|&slot| slots[slot].layer == 0).collect();
-    while let Some(&loner) = loners.peek() {
+        members.iter().copied().filter(|&slot| slots[slot].layer == layers.start).collect();
+    while let Some(&loner) = waiting.peek() {
+        let pitch = slots[loner].pitch;
         let positions = || sources.iter().map(|&slot| slots[slot].position);
         let (Some(first), Some(last)) =
             (positions().reduce(f64::min), positions().reduce(f64::max))
         else {
             break;
         };
-        let overflow = (last + pitch + pitch / 2.0 - edge).max(0.0);
-        if first - overflow < pitch / 2.0 {
+        let overflow = (last + pitch + pitch / 2.0 - taken.end).max(0.0);
+        if first - overflow < taken.start + pitch / 2.0 {
             break;
         }
-        slots[loner].position = last + pitch;
-        sources.extend(loners.next());
+        (slots[loner].layer, slots[loner].position) = (layers.start, last + pitch);
+        sources.extend(waiting.next());
         sources.iter().for_each(|&slot| slots[slot].position -= overflow);
     }
-    let columns = slots.iter().map(|slot| slot.layer + 1).fold(3, usize::max);
-    for (index, loner) in loners.enumerate() {
-        slots[loner].layer = index % columns;
-        slots[loner].position = edge + (index / columns) as f64 * pitch + pitch / 2.0;
+    let mut end = taken.end;
+    for (index, loner) in waiting.enumerate() {
+        let slot = &mut slots[loner];
+        end = taken.end + (index / layers.len() + 1) as f64 * slot.pitch;
+        (slot.layer, slot.position) = (layers.start + index % layers.len(), end - slot.pitch / 2.0);
     }
-    slots.iter().map(|slot| slot.position + slot.pitch / 2.0).fold(0.0, f64::max)
+    end
 }
 
-/// The connected sets of slots, in the order of their first tables. Each is in the order of a walk
+/// The connected sets of slots, in the order of their first `nodes`. Each is in the order of a walk
 /// along its edges, which keeps neighbours close.
-fn pipelines(slots: &[Slot], count: usize) -> Vec<Vec<usize>> {
+fn pipelines(slots: &[Slot], nodes: &[usize]) -> Vec<Vec<usize>> {
     let mut seen = vec![false; slots.len()];
     let mut pipelines = Vec::new();
-    for first in 0..count {
+    for &first in nodes {
         let (mut members, mut stack) = (Vec::new(), vec![first]);
         while let Some(slot) = stack.pop() {
             if !std::mem::replace(&mut seen[slot], true) {
