@@ -75,10 +75,10 @@ test("a month fits as counts, and zooms and pans down to single refreshes", asyn
   await page.keyboard.press("-");
   await expect(shown).toHaveText("6 minutes");
 
-  const { x, y } = await box(lane(lab, "revenue"));
+  const { x, y, width } = await box(lane(lab, "revenue"));
   await page.mouse.move(x + 100, y + 10);
   await page.mouse.down();
-  await page.mouse.move(x + 1100, y + 10, { steps: 3 });
+  await page.mouse.move(x + 100 + 0.81 * width, y + 10, { steps: 3 });
   await page.mouse.up();
   await expect(marks.last()).toHaveAccessibleName("3 Feb 23:59:12: No data");
   await page.keyboard.down("Control");

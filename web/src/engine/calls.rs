@@ -7,7 +7,7 @@ use lagline_views::{
     Freshness, Impact, ImportPlan, ImportRequest, Inventory, Job, Lanes, LanesRequest, Message,
     Millis, ObjectId, Options, Outcome, Overview, Pieces, Progress, Range, Refresh, RefreshTotals,
     Report, Request, Response, RowChoice, RowLineage, RowsRequest, Sharing, Slice, StagedFile,
-    Staleness, StepThrough, TableRows, TemplateVariable, TextFile, Tuning, TuningPlan,
+    Staleness, StepThrough, TableRows, TemplateVariable, TextFile, Timeline, Tuning, TuningPlan,
     WriteRequest, WrittenSql,
 };
 
@@ -218,6 +218,10 @@ pub fn totals() -> Call<Vec<RefreshTotals>> {
 
 pub fn lanes(request: LanesRequest) -> Call<Lanes> {
     call!(Request::Lanes(request) => Lanes)
+}
+
+pub fn timeline(from: Millis, to: Millis, limit: u32) -> Call<Timeline> {
+    call!(Request::Timeline { from, to, limit } => Timeline)
 }
 
 pub fn steps(table_id: ObjectId, data_timestamp: Millis) -> Call<StepThrough> {

@@ -12,7 +12,8 @@ use yew::prelude::{Callback, FocusEvent, Html, MouseEvent, PointerEvent, Propert
 use yew::prelude::{classes, component, html, use_node_ref};
 
 use super::drawing::Drawing;
-use super::spot::{Spot, spots};
+use super::joined::Joined;
+use super::spot::{self, Spot, spots};
 use super::stack::{Row, Subject};
 use super::{plot, reading};
 use crate::components::controls::shown_as;
@@ -44,7 +45,7 @@ pub struct Props {
     pub selected: bool,
     /// One lane is a stop for Tab. The arrow keys reach the rest.
     pub is_tab_stop: bool,
-    pub joined: Option<Millis>,
+    pub joined: Option<Joined>,
     /// The data timestamp of its refresh that is being stepped through.
     pub open: Option<Millis>,
     pub point: Callback<Option<Pointed>>,
@@ -115,6 +116,9 @@ impl Props {
     fn draw(&self, chart: &Chart) -> Html {
         let (axis, height) = (&self.drawing.axis, self.row.height);
         let scale = Scale::of(chart, axis, HEADROOM, height - FOOTROOM);
+        let spots = spots(chart, &self.drawing);
+        let joined = self.joined.map(|it| it.data_timestamp);
+        let has_own_mark = spots.iter().any(|spot| spot.data_timestamp() == joined);
         html! {
             <>
                 <svg width={axis.width.to_string()} height={height.to_string()} aria-hidden="true">
@@ -130,8 +134,14 @@ impl Props {
                         { format!("Not kept before {}", format::timestamp(kept_from)) }
                     </small>
                 }
-                for (index, spot) in spots(chart, &self.drawing).iter().enumerate() {
-                    { spot.draw(index, axis, self.joined, self.open) }
+                <div class="parts">
+                    for mark in chart.marks.iter().chain(&chart.writes) { { spot::parts(mark, axis) } }
+                </div>
+                if let Some(Joined { from, to, .. }) = self.joined.filter(|_| !has_own_mark) {
+                    <span class="part joined" style={spot::place(from, to, axis)} />
+                }
+                for (index, spot) in spots.iter().enumerate() {
+                    { spot.draw(index, axis, joined, self.open) }
                 }
             </>
         }

@@ -4,6 +4,7 @@
 //! So a frame costs the same whatever the size of the pipeline or the length of its history.
 
 mod drawing;
+mod joined;
 mod lane;
 mod legend;
 mod plot;
@@ -26,6 +27,7 @@ use yew::prelude::{UseStateHandle, component, hook, html, use_callback, use_effe
 use yew::prelude::{use_mut_ref, use_node_ref, use_state_eq};
 
 use self::drawing::use_drawing;
+use self::joined::use_joined;
 use self::lane::{Lane, Pointed};
 use self::legend::legend;
 use self::ruler::Ruler;
@@ -81,6 +83,7 @@ pub fn TimelinePane(props: &Props) -> Html {
     let scrolled = use_state_eq(|| 0.0);
     let framing = use_state_eq(Framing::default);
     let pointed = use_state_eq(|| None::<Pointed>);
+    let joined = use_joined(pointed.as_ref().and_then(|pointed| pointed.joined));
     // While the playhead is dragged: where it is, and the axis, which holds still under it.
     let held = use_state_eq(|| None::<(Millis, Axis)>);
     let warehouses = use_state_eq(Vec::new);
@@ -126,7 +129,7 @@ pub fn TimelinePane(props: &Props) -> Html {
                 drawing={drawing.clone()?}
                 selected={Some(id) == props.selected}
                 is_tab_stop={tab_stop.is_some_and(|stop| stop.subject.id() == id)}
-                joined={pointed.as_ref().and_then(|pointed| pointed.joined)}
+                joined={joined.iter().find(|it| it.table_id == id).copied()}
                 open={props.stepping.filter(|it| it.table_id == id).map(|it| it.data_timestamp)}
                 point={point.clone()}
                 zoom_to={zoom_to.clone()}

@@ -15,9 +15,12 @@ pub fn mark_label(mark: &LaneMark) -> String {
             appearance(mark.kind).1
         ),
     };
+    let others = mark.parts.iter().filter(|part| part.kind != mark.kind);
+    let mut kinds: Vec<_> = others.map(|part| appearance(part.kind).1).collect();
+    kinds.dedup();
     match mark.hidden {
         0 => label,
-        hidden => format!("{label}, and {} more of other kinds", format::number(hidden)),
+        hidden => format!("{label}, and {} × {}", format::number(hidden), kinds.join(" or ")),
     }
 }
 

@@ -3,7 +3,7 @@
 use lagline_display::format;
 use lagline_display::geometry::axis::Axis;
 use lagline_display::geometry::sawtooth::late_spells;
-use lagline_views::{Chart, LaneMark, MarkKind, Millis, Teeth};
+use lagline_views::{Chart, LaneMark, MarkKind, MarkPart, Millis, Teeth};
 use yew::prelude::{Html, classes, html};
 
 use super::drawing::Drawing;
@@ -65,12 +65,12 @@ impl Spot<'_> {
             Self::Mark(mark) => (appearance(mark.kind).0, mark.to, face(mark, axis)),
             Self::Late(spell) => ("overdue", spell.to, Html::default()),
         };
-        let (left, right) = (axis.x_within(self.from()), axis.x_within(to));
         let is = |other: Option<Millis>| other.is_some() && other == self.data_timestamp();
         let class = classes!(
             shape,
             matches!(self, Self::Mark(_)).then_some("mark"),
             matches!(self, Self::Mark(mark) if mark.count > 1).then_some("several"),
+            matches!(self, Self::Mark(mark) if is_ruled(mark, axis)).then_some("ruled"),
             is(joined).then_some("joined"),
         );
         let (label, reason) = self.words();
@@ -78,7 +78,7 @@ impl Spot<'_> {
             <button
                 key={format!("{shape} {}", self.from())}
                 {class}
-                style={format!("left:{left:.1}px;--length:{:.1}px", right - left)}
+                style={place(self.from(), to, axis)}
                 tabindex="-1"
                 data-spot={index.to_string()}
                 aria-label={label}
@@ -91,15 +91,37 @@ impl Spot<'_> {
     }
 }
 
+/// The style of what runs from one time to another.
+pub fn place(from: Millis, to: Millis, axis: &Axis) -> String {
+    let (left, right) = (axis.x_within(from), axis.x_within(to));
+    format!("left:{left:.1}px;--length:{:.1}px", right - left)
+}
+
+/// A long run of one kind, of which a rule and a count say all that there is to say.
+fn is_ruled(mark: &LaneMark, axis: &Axis) -> bool {
+    let is_roomy = axis.x_within(mark.to) - axis.x_within(mark.from) >= COUNT;
+    mark.count > 1 && mark.hidden == 0 && is_roomy
+}
+
+/// All that a merged mark stands for, each in its own shape and at its own time.
+pub fn parts(mark: &LaneMark, axis: &Axis) -> Html {
+    let is_on_face = |part: &MarkPart| mark.count == 1 && part.kind == mark.kind;
+    let parts = mark.parts.iter().filter(|part| !is_ruled(mark, axis) && !is_on_face(part));
+    let draw = |&MarkPart { kind, from, to }| {
+        let class = classes!("part", appearance(kind).0);
+        html! { <span {class} style={place(from, to, axis)}><i /></span> }
+    };
+    parts.map(draw).collect()
+}
+
 fn face(mark: &LaneMark, axis: &Axis) -> Html {
-    let width = |to| axis.x_within(to) - axis.x_within(mark.from);
-    let (queued, is_roomy) = (width(mark.from + mark.queued), width(mark.to) >= COUNT);
+    let queued = axis.x_within(mark.from + mark.queued) - axis.x_within(mark.from);
     let count = html! { <small aria-hidden="true">{ format::compact(mark.count) }</small> };
     match mark.count {
         1 if queued >= 2.0 => html! { <><b style={format!("width:{queued:.1}px")} /><i /></> },
         1 => html! { <i /> },
-        _ if is_roomy => html! { <span><i />{ count }</span> },
-        _ if matches!(mark.kind, MarkKind::NoData | MarkKind::Write) => html! { <i /> },
-        _ => html! { <><i />{ count }</> },
+        _ if is_ruled(mark, axis) => html! { <span><i />{ count }</span> },
+        _ if matches!(mark.kind, MarkKind::NoData | MarkKind::Write) => Html::default(),
+        _ => count,
     }
 }
