@@ -1,6 +1,7 @@
 // Lessons: taking one of the course, and opening a stranger's.
+import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
-import { Playground, expect, test } from "./playground.js";
+import { Playground, box, expect, test } from "./playground.js";
 
 /** @param {import("@playwright/test").Page} page */
 function cardOf(page) {
@@ -85,6 +86,129 @@ test("a lesson is taken with mistakes, resumed, restarted and finished", async (
 
   await lab.pick("All workspaces");
   await expect(page.getByRole("dialog")).toContainText("mine");
+});
+
+/**
+ * Opens a lesson of the course, and solves its first steps as the card offers.
+ * @param {Playground} lab
+ * @param {string} address
+ * @param {string[][]} steps The buttons to press in each.
+ */
+async function reach(lab, address, steps) {
+  await lab.open(address);
+  for (const name of steps.flatMap((buttons) => [...buttons, "Next"])) {
+    await cardOf(lab.page).press(name);
+    await lab.settled();
+  }
+}
+const SOLVE = ["Solution", "Run the solution"];
+
+test("a near miss is refused, and the solution works after it", async ({ lab, page, site }) => {
+  const { card, press } = cardOf(page);
+  await reach(lab, `${site}?lesson=backfill`, [["5", "Run it"], ["Incremental: it just gains the column", "Run it"]]);
+  for (const column of ["SUM(paid * people) AS income", "SUM(paid) AS takings", "COUNT(paid) AS income"]) {
+    await lab.add(`CREATE OR ALTER DYNAMIC TABLE report TARGET_LAG = '1 minute' WAREHOUSE = compute_wh
+      FROZEN WHERE (day < '2026-01-04') BACKFILL FROM old_report AS
+      SELECT day, SUM(people) AS visitors, ${column} FROM valid GROUP BY day;`);
+    await lab.jump("minute");
+    await expect(card).toContainText("Not yet");
+  }
+  await press("Solution");
+  await press("Run the solution");
+  await expect(card).toContainText("Goal met");
+  await expect(lab.messages).not.toContainText("started over");
+});
+
+test("a step starts over when its text would otherwise be untrue", async ({ lab, page, site }) => {
+  const { card, press } = cardOf(page);
+  await reach(lab, `${site}?lesson=frozen-regions`, [["20", "Run it", ...SOLVE]]);
+  await lab.add("ALTER DYNAMIC TABLE takings SET FROZEN WHERE (day = '2026-01-03');");
+  await lab.jump("minute");
+  await expect(card.getByRole("button", { name: "Restart this step" })).toBeVisible();
+  await lab.audit();
+  await press("Solution");
+  await press("Run the solution");
+  await expect(card).toContainText("Goal met");
+  await expect(lab.messages).toContainText("the step started over first. Your SQL is in the bin");
+  await card.getByRole("link", { name: "Three locks" }).click();
+  await expect(lab.row(/2026-01-02/)).toContainText(/20$/);
+
+  // A step with no goal is held to its prediction.
+  await press("Next");
+  await lab.add("ALTER DYNAMIC TABLE takings UNSET FROZEN WHERE;");
+  await press("4: all of them");
+  await press("Run it");
+  await expect(card).toContainText("As you predicted 4");
+  await expect(lab.node("takings")).toContainText("4 rows");
+  await lab.button("Undo").click();
+  await expect(lab.editor).toContainText(/UNSET FROZEN WHERE;$/);
+  await expect(card).toContainText("You predict 4");
+});
+
+test("merged marks show each refresh, and light up with their data timestamp", async ({ lab, site }) => {
+  await reach(lab, `${site}?lesson=snapshots`, [["60", "Run it"], SOLVE]);
+  /** @param {string} name */
+  const lane = (name) => lab.timeline.getByRole("group", { name, exact: true });
+  await expect(lane("cash").getByRole("button", { name: /, and 1 × no data/ })).toBeVisible();
+  const [ring, cash] = [await box(lane("cash").locator(".part.ring")), await box(lane("cash"))];
+  expect(ring.y).toBeGreaterThan(cash.y + cash.height / 2);
+  await lane("wealth").getByRole("button").focus();
+  for (const name of ["cash", "saved", "wealth"]) await expect(lane(name).locator(".joined")).toBeVisible();
+});
+
+test("no notice gives a prediction away, and an edit keeps the learner's place", async ({ lab, page }) => {
+  const { card, press, title } = cardOf(page);
+  const sample = await readFile(new URL("../../crates/lesson/fixtures/lesson-1.md", import.meta.url), "utf8");
+  const original = sample.replace(
+    "(name TEXT);",
+    `(name TEXT);
+CREATE DYNAMIC TABLE stamped TARGET_LAG = DOWNSTREAM WAREHOUSE = compute_wh AS SELECT name, RANDOM() AS r FROM sheep;`,
+  );
+  /** @param {string} text */
+  const open = async (text) => {
+    await lab.button("Lessons").click();
+    await page.getByLabel("Lesson file").setInputFiles({ name: "sheep.md", mimeType: "text/markdown", buffer: Buffer.from(text) });
+  };
+  await open(original);
+  await expect(lab.node("stamped")).toBeVisible();
+  // An error is still marked, which shows that the check has answered.
+  await lab.editor.focus();
+  await page.keyboard.press("ControlOrMeta+End");
+  await page.keyboard.insertText("\nSELECT wool FROM sheep;");
+  await card.getByRole("group", { name: "This step" }).focus();
+  await expect(lab.editor).toContainText("invalid identifier");
+  await expect(page.getByRole("main")).not.toContainText("AUTO chose FULL");
+  await expect(lab.results).not.toContainText("notice");
+  await press("1: only Dolly");
+  await press("Run it");
+  await expect(lab.editor).toContainText("AUTO chose FULL");
+  await press("Next");
+  await lab.add("CREATE TABLE mine (n INT);");
+
+  const reworded = original.replace("Let her out", "Open the gate").replace("## Let one in", "## Welcome\n\nHello.\n\n$&");
+  await open(reworded);
+  await expect(title).toHaveText("Open the gate");
+  await expect(card).toContainText("3 of 3");
+  await expect(lab.node("mine")).toBeVisible();
+
+  await open(reworded.replace("('Dolly')", "('Molly')"));
+  await expect(lab.messages).toContainText("The lesson's SQL has changed");
+  await expect(title).toHaveText("Open the gate");
+  await expect(lab.node("mine")).toBeHidden();
+  for (const name of [...SOLVE, "Finish"]) await press(name);
+  await expect(card).toContainText("You got 1 of 1 prediction right.");
+});
+
+test("a lesson whose own solution fails leaves the learner's account alone", async ({ lab, page }) => {
+  const sample = await readFile(new URL("../../crates/lesson/fixtures/lesson-2.md", import.meta.url), "utf8");
+  const buffer = Buffer.from(sample.replace("DELETE FROM sheep;", "DELETE FROM goats;"));
+  await lab.button("Lessons").click();
+  await page.getByLabel("Lesson file").setInputFiles({ name: "sheep.md", mimeType: "text/markdown", buffer });
+  for (const name of ["0", "Run it", "Next"]) await cardOf(page).press(name);
+  await lab.add("CREATE TABLE mine (n INT);");
+  for (const name of SOLVE) await cardOf(page).press(name);
+  await expect(lab.results).toContainText("GOATS");
+  await expect(lab.node("mine")).toBeVisible();
 });
 
 test.describe("on a phone", () => {

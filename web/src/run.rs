@@ -126,6 +126,12 @@ impl Run {
         }
     }
 
+    pub fn withdraw_all_notices(&mut self) {
+        for statement in &mut self.statements {
+            Rc::make_mut(statement).findings.retain(|it| it.severity != Severity::Notice);
+        }
+    }
+
     /// A DOWNSTREAM table has no consumer until a later statement makes one. By the end of the run
     /// the notice that said so is untrue of the tables with these definitions.
     pub fn withdraw_notices_of(&mut self, consumed: &[&str]) {

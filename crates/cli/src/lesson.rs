@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Verify that each lesson can be solved, and that its answers are right
+    /// Verify that each lesson can be solved, and that its answers are right and its wrong ones are refused
     Check {
         /// Lessons in Markdown, or - for standard input
         #[arg(required = true)]

@@ -1,13 +1,14 @@
 //! Plays a lesson with its own solutions, and reports what a learner would trip over.
 //!
 //! Learners move the clock as they please. So a lesson that works when it is hurried through is
-//! played again at slower paces, and whatever goes wrong only then is a warning.
+//! played again at slower paces, and whatever goes wrong only then is a warning. It is
+//! also played to its end after each of its wrong answers.
 
-use lagline_views::{Options, Outcome, Request, Response};
+use lagline_views::{Error, Options, Outcome, Request, Response};
 
 use crate::{
-    Block, Goal, Inline, Lesson, Prediction, Problem, Sql, Step, Task,
-    prose::{plain, tables},
+    Block, Goal, Inline, Lesson, Prediction, Problem, Rehearsal, Sql, Step, Task, WrongAnswer,
+    prose::{is_linked_as, plain, tables},
     single_value,
 };
 
@@ -17,42 +18,109 @@ const MAX_WORDS: usize = 60;
 const MAX_COLUMNS: usize = 54;
 /// How long the clock runs before each step: part of a refresh period, then more than a day.
 const PAUSES: [&str; 2] = ["37 seconds", "25 hours"];
+/// How long a wrong answer stands before the solution runs: no time, then long enough to refresh,
+/// to fail and to be suspended.
+const DELAYS: [Option<&str>; 3] = [None, Some("1 minute"), Some("1 hour")];
+/// Snowflake's code for SQL that does not parse.
+const SYNTAX_ERROR: &str = "001003";
 
-/// `engine` answers requests. Its account is replaced.
-pub fn check(lesson: &Lesson, engine: &mut dyn FnMut(Request) -> Response) -> Vec<Problem> {
+/// Answers requests.
+type Engine<'a> = dyn FnMut(Request) -> Response + 'a;
+
+/// The account of `engine` is replaced.
+pub fn check(lesson: &Lesson, engine: &mut Engine) -> Vec<Problem> {
     let mut problems = lesson.warnings.clone();
     problems.extend(wordy(lesson));
     problems.extend(shown_sql(lesson).flat_map(long_lines));
-    let mut play = |pause| Learner { engine, pause }.play(lesson).err();
-    let slowly = |pause, problem: Problem| {
-        let message =
-            format!("If the clock runs for {pause} before each step: {}", problem.message);
-        Problem::warning(problem.line, message)
-    };
-    problems.extend(
-        play(None).or_else(|| {
-            PAUSES.into_iter().find_map(|pause| Some(slowly(pause, play(Some(pause))?)))
-        }),
-    );
+    match (Learner { engine, pause: None }).play(lesson, lesson.steps.len()) {
+        Ok(()) => {
+            problems.extend(played_slowly(lesson, engine));
+            problems.extend(played_wrongly(lesson, engine));
+        }
+        Err(problem) => problems.push(problem),
+    }
     problems.sort_by_key(|problem| problem.line);
     problems
 }
 
-struct Learner<'a> {
-    engine: &'a mut dyn FnMut(Request) -> Response,
+fn played_slowly(lesson: &Lesson, engine: &mut Engine) -> Option<Problem> {
+    PAUSES.into_iter().find_map(|pause| {
+        let problem =
+            Learner { engine, pause: Some(pause) }.play(lesson, lesson.steps.len()).err()?;
+        let message =
+            format!("If the clock runs for {pause} before each step: {}", problem.message);
+        Some(Problem::warning(problem.line, message))
+    })
+}
+
+/// At most one problem for each wrong answer.
+fn played_wrongly(lesson: &Lesson, engine: &mut Engine) -> Vec<Problem> {
+    let mut learner = Learner { engine, pause: None };
+    let mut problems = vec![];
+    for (index, step) in lesson.steps.iter().enumerate() {
+        // Where the clock is the solution, a wrong answer is not expected to outlast it.
+        let is_timed = step.solution.as_ref().is_some_and(only_waits);
+        let delays = if is_timed { &DELAYS[..1] } else { &DELAYS };
+        for wrong in &step.wrong_answers {
+            let play = |&delay| learner.play_with_mistake(lesson, index, wrong, delay).err();
+            problems.extend(delays.iter().find_map(play));
+        }
+    }
+    problems
+}
+
+struct Learner<'a, 'e> {
+    engine: &'a mut Engine<'e>,
     pause: Option<&'static str>,
 }
 
-impl Learner<'_> {
-    /// Stops at the first problem, since every later step builds on that one.
-    fn play(&mut self, lesson: &Lesson) -> Result<(), Problem> {
+impl Learner<'_, '_> {
+    /// Plays the first `steps`. It stops at a problem, since every later step builds on that one.
+    fn play(&mut self, lesson: &Lesson, steps: usize) -> Result<(), Problem> {
         self.ask(Request::Create(Options::default()), 1)?;
         lesson.setup.iter().try_for_each(|setup| self.run(setup))?;
-        lesson.steps.iter().try_for_each(|step| self.take(step))
+        lesson.steps[..steps].iter().try_for_each(|step| self.take(step))
+    }
+
+    /// Gives a wrong answer at the step `index`, and after `delay` goes on with the solutions.
+    fn play_with_mistake(
+        &mut self,
+        lesson: &Lesson,
+        index: usize,
+        wrong: &WrongAnswer,
+        delay: Option<&str>,
+    ) -> Result<(), Problem> {
+        let (step, line) = (&lesson.steps[index], wrong.sql.line);
+        // A Run that is itself the solution comes after the mistake.
+        let has_run = step.solution.is_some();
+        self.play(lesson, index)?;
+        step.to_run().filter(|_| has_run).iter().try_for_each(|sql| self.run(sql))?;
+        self.attempt(&wrong.sql)?;
+        self.wait(delay, line)?;
+        let when = delay.map(|delay| format!(", once the clock has run for {delay}"));
+        let when = when.unwrap_or_default();
+        if self.meets_goal(step) {
+            return Err(Problem::error(line, format!("This wrong answer meets the goal{when}.")));
+        }
+        // The page would start the step over, and from there the lesson is known to work.
+        if wrong.needs_restart && !Rehearsal::all(step, has_run).all(|it| self.rehearse(&it)) {
+            return Ok(());
+        }
+        let mut go_on = || {
+            step.to_solve(has_run).try_for_each(|sql| self.run(sql))?;
+            self.expect_done(step)?;
+            lesson.steps[index + 1..].iter().try_for_each(|later| self.take(later))
+        };
+        go_on().map_err(|Problem { line: at, message, .. }| {
+            Problem::error(
+                line,
+                format!("After this wrong answer{when}, line {at} goes wrong: {message}"),
+            )
+        })
     }
 
     fn take(&mut self, step: &Step) -> Result<(), Problem> {
-        self.dawdle(step.line)?;
+        self.wait(self.pause, step.line)?;
         let is_watched = step.task.is_none() && step.solution.as_ref().is_some_and(only_waits);
         if !(is_watched && self.pause.is_some()) {
             self.expect_unmet(step, "The goal is met before the step begins.")?;
@@ -67,6 +135,10 @@ impl Learner<'_> {
             }
         }
         step.solution.iter().try_for_each(|solution| self.run(solution))?;
+        self.expect_done(step)
+    }
+
+    fn expect_done(&mut self, step: &Step) -> Result<(), Problem> {
         if let Some(goal) = &step.goal {
             self.expect_met(goal)?;
         }
@@ -74,19 +146,26 @@ impl Learner<'_> {
         self.follow_links(step)
     }
 
-    fn dawdle(&mut self, line: usize) -> Result<(), Problem> {
-        let Some(pause) = self.pause else { return Ok(()) };
-        self.ask(Request::AdvanceBy { duration: pause.into() }, line).map(drop)
+    fn wait(&mut self, duration: Option<&str>, line: usize) -> Result<(), Problem> {
+        let Some(duration) = duration else { return Ok(()) };
+        self.ask(Request::AdvanceBy { duration: duration.into() }, line).map(drop)
     }
 
     fn expect_unmet(&mut self, step: &Step, otherwise: &str) -> Result<(), Problem> {
-        let Some(Goal { query, .. }) = &step.goal else { return Ok(()) };
-        match (self.engine)(query.peek()) {
-            Response::Ran(outcomes) if Goal::is_met(&outcomes) => {
-                Err(Problem::error(query.line, otherwise))
-            }
+        match &step.goal {
+            Some(goal) if self.meets_goal(step) => Err(Problem::error(goal.query.line, otherwise)),
             _ => Ok(()),
         }
+    }
+
+    fn meets_goal(&mut self, step: &Step) -> bool {
+        let answer = step.goal.as_ref().map(|goal| (self.engine)(goal.query.peek()));
+        matches!(answer, Some(Response::Ran(outcomes)) if Goal::is_met(&outcomes))
+    }
+
+    fn rehearse(&mut self, rehearsal: &Rehearsal) -> bool {
+        let answer = (self.engine)(Request::Peek { script: rehearsal.script.clone() });
+        matches!(answer, Response::Ran(outcomes) if rehearsal.went_well(&outcomes))
     }
 
     fn expect_met(&mut self, Goal { query, .. }: &Goal) -> Result<(), Problem> {
@@ -103,11 +182,11 @@ impl Learner<'_> {
 
     fn prove(&mut self, prediction: &Prediction) -> Result<(), Problem> {
         let Some(proof) = &prediction.proof else { return Ok(()) };
-        let (value, choice) = (self.value(proof)?, plain(&prediction.choices[prediction.right]));
-        let lead = choice.split_once(": ").map_or(&*choice, |(lead, _)| lead);
-        if [lead, &choice].iter().any(|answer| answer.eq_ignore_ascii_case(&value)) {
+        let value = self.value(proof)?;
+        if prediction.is_proved_by(&value) {
             return Ok(());
         }
+        let choice = plain(&prediction.choices[prediction.right]);
         let message =
             format!("The choice marked right is “{choice}”, but this query gives {value}.");
         Err(Problem::error(proof.line, message))
@@ -120,9 +199,7 @@ impl Learner<'_> {
         let afterwards =
             step.hints.iter().chain([&step.explanation]).flat_map(|blocks| runs(blocks));
         let mut linked = task_of(step).chain(afterwards).flat_map(|run| tables(run));
-        match linked
-            .find(|table| !overview.nodes.iter().any(|node| node.name.eq_ignore_ascii_case(table)))
-        {
+        match linked.find(|table| !overview.nodes.iter().any(|node| is_linked_as(node, table))) {
             Some(table) => Err(Problem::error(
                 step.line,
                 format!("A link leads to {table}, which is not in the graph."),
@@ -132,14 +209,17 @@ impl Learner<'_> {
     }
 
     fn run(&mut self, sql: &Sql) -> Result<(), Problem> {
-        let request = Request::Run {
-            script: sql.text.clone(),
-            keep_going: false,
-            max_rows: Some(0),
-            fix: false,
-            typed: false,
+        self.outcomes(running(sql, false), sql).map(drop)
+    }
+
+    /// Runs a wrong answer. Its statements may fail, but one that does not parse proves nothing.
+    fn attempt(&mut self, sql: &Sql) -> Result<(), Problem> {
+        let Response::Ran(outcomes) = self.ask(running(sql, true), sql.line)? else {
+            return Ok(());
         };
-        self.outcomes(request, sql).map(drop)
+        let mut errors = outcomes.iter().filter_map(|outcome| outcome.error.as_ref());
+        let mistyped = errors.find(|error| error.code.as_deref() == Some(SYNTAX_ERROR));
+        mistyped.map_or(Ok(()), |error| Err(failure(sql, error)))
     }
 
     fn value(&mut self, query: &Sql) -> Result<String, Problem> {
@@ -156,10 +236,7 @@ impl Learner<'_> {
     fn outcomes(&mut self, request: Request, sql: &Sql) -> Result<Vec<Outcome>, Problem> {
         let Response::Ran(outcomes) = self.ask(request, sql.line)? else { return Ok(vec![]) };
         match outcomes.iter().find_map(|outcome| outcome.error.as_ref()) {
-            Some(error) => {
-                let line = sql.line + (error.position.line as usize).saturating_sub(1);
-                Err(Problem::error(line, error.message.replace('\n', " ")))
-            }
+            Some(error) => Err(failure(sql, error)),
             None => Ok(outcomes),
         }
     }
@@ -170,6 +247,21 @@ impl Learner<'_> {
             response => Ok(response),
         }
     }
+}
+
+fn running(sql: &Sql, keep_going: bool) -> Request {
+    Request::Run {
+        script: sql.text.clone(),
+        keep_going,
+        max_rows: Some(0),
+        fix: false,
+        typed: false,
+    }
+}
+
+fn failure(sql: &Sql, error: &Error) -> Problem {
+    let line = sql.line + (error.position.line as usize).saturating_sub(1);
+    Problem::error(line, error.message.replace('\n', " "))
 }
 
 /// Such a solution stands for playing the clock, so the clock alone is meant to meet its goal.
@@ -211,9 +303,8 @@ fn wordy(lesson: &Lesson) -> Vec<Problem> {
 
 /// The SQL that lands in the learner's editor.
 fn shown_sql(lesson: &Lesson) -> impl Iterator<Item = &Sql> {
-    let steps = lesson.steps.iter().flat_map(|step| {
-        step.task.iter().map(|(Task::Run(sql) | Task::Write(sql))| sql).chain(&step.solution)
-    });
+    let steps =
+        lesson.steps.iter().flat_map(|step| step.task.iter().map(Task::sql).chain(&step.solution));
     lesson.setup.iter().chain(steps)
 }
 

@@ -12,6 +12,8 @@ mod course;
 mod markdown;
 mod outline;
 mod prose;
+mod rehearsal;
+mod revision;
 
 use std::fmt;
 
@@ -19,10 +21,12 @@ use lagline_views::{Outcome, Request};
 
 pub use check::check;
 pub use course::{Listing, course, is_slug};
-pub use prose::{Block, Inline, Place, Target, View, plain};
+pub use prose::{Block, Inline, Place, Target, View, is_linked_as, plain};
+pub use rehearsal::Rehearsal;
+pub use revision::{match_choice, match_steps, same_code};
 
-/// The version of the format that this crate reads.
-pub const FORMAT: u32 = 1;
+/// The latest version of the format. Version 1 is the same, without wrong answers.
+pub const FORMAT: u32 = 2;
 pub const MAX_BYTES: usize = 128 << 10;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,6 +51,8 @@ pub struct Step {
     pub goal: Option<Goal>,
     pub hints: Vec<Vec<Block>>,
     pub solution: Option<Sql>,
+    /// For the checker. A learner never sees them.
+    pub wrong_answers: Vec<WrongAnswer>,
     /// Takes the place of the text once the step is done.
     pub explanation: Vec<Block>,
 }
@@ -73,6 +79,14 @@ pub enum Task {
 pub struct Goal {
     pub sentence: Vec<Inline>,
     pub query: Sql,
+}
+
+/// SQL that a learner might try, and that must not meet the goal.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct WrongAnswer {
+    pub sql: Sql,
+    /// It does harm that the solution cannot be expected to undo.
+    pub needs_restart: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -103,9 +117,8 @@ impl Lesson {
 
     /// The script that takes a fresh account to the start of a step.
     pub fn script_before(&self, step: usize) -> String {
-        let solved =
-            self.steps.iter().take(step).flat_map(|step| [step.to_run(), step.solution.as_ref()]);
-        script([self.setup.as_ref()].into_iter().chain(solved).flatten())
+        let solved = self.steps.iter().take(step).flat_map(|step| step.to_solve(false));
+        script(self.setup.iter().chain(solved))
     }
 }
 
@@ -115,6 +128,27 @@ impl Step {
             Some(Task::Run(sql)) => Some(sql),
             Some(Task::Write(_)) | None => None,
         }
+    }
+
+    /// Its Run, unless that `has_run`, and then its solution.
+    pub fn to_solve(&self, has_run: bool) -> impl Iterator<Item = &Sql> {
+        self.to_run().filter(|_| !has_run).into_iter().chain(&self.solution)
+    }
+}
+
+impl Task {
+    fn sql(&self) -> &Sql {
+        let (Self::Run(sql) | Self::Write(sql)) = self;
+        sql
+    }
+}
+
+impl Prediction {
+    /// Whether the value of a proof is the right choice, or its part before a colon.
+    fn is_proved_by(&self, value: &str) -> bool {
+        let choice = plain(&self.choices[self.right]);
+        let lead = choice.split_once(": ").map_or(&*choice, |(lead, _)| lead);
+        [lead, &choice].iter().any(|answer| answer.eq_ignore_ascii_case(value))
     }
 }
 

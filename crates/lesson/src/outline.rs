@@ -1,13 +1,15 @@
 //! Sorts the parts of a file under its headings, and refuses what is out of place.
 
 use crate::{
-    Block, FORMAT, Goal, Lesson, Prediction, Problem, Sql, Step, Task,
+    Block, FORMAT, Goal, Lesson, Prediction, Problem, Sql, Step, Task, WrongAnswer,
     markdown::{Document, Kind, Part},
 };
 
 type Result<T> = std::result::Result<T, Problem>;
 
 const MAX_STEPS: usize = 50;
+/// The checker plays the lesson again for each.
+const MAX_WRONG_ANSWERS: usize = 20;
 
 /// A heading, and what comes before the next one.
 struct Section {
@@ -19,7 +21,7 @@ struct Section {
 
 pub fn lesson(Document { parts, warnings }: Document) -> Result<Lesson> {
     let mut parts = parts.into_iter();
-    check_format(parts.next())?;
+    let format = format(parts.next())?;
     let mut sections = sections(parts)?.into_iter();
     let top = sections.next().ok_or_else(|| untitled(1))?;
     if top.level != 1 {
@@ -59,11 +61,17 @@ pub fn lesson(Document { parts, warnings }: Document) -> Result<Lesson> {
         ));
     }
     lesson.steps.iter().try_for_each(check_complete)?;
+    if let Some(wrong) = lesson.steps.iter().flat_map(|step| &step.wrong_answers).next()
+        && format == 1
+    {
+        let why = "Wrong answers came with format 2. Begin the file with “lesson-format: 2”.";
+        lesson.warnings.push(Problem::warning(wrong.sql.line, why));
+    }
     Ok(lesson)
 }
 
 /// Other keys are left to whatever else reads the file, such as a site generator.
-fn check_format(first: Option<Part>) -> Result<()> {
+fn format(first: Option<Part>) -> Result<u32> {
     let matter = match first {
         Some(Part { kind: Kind::FrontMatter(matter), .. }) => matter,
         _ => String::new(),
@@ -77,11 +85,11 @@ fn check_format(first: Option<Part>) -> Result<()> {
         return Err(Problem::error(1, format!("This is not a lesson, which begins with {how}.")));
     };
     match version.trim().parse() {
-        Ok(FORMAT) => Ok(()),
+        Ok(known @ 1..=FORMAT) => Ok(known),
         Ok(later) if later > FORMAT => {
             Err(Problem::error(line, format!("Format {later} needs a newer version of Lagline.")))
         }
-        _ => Err(Problem::error(line, format!("The format is a whole number: {FORMAT}."))),
+        _ => Err(Problem::error(line, format!("The format is a whole number from 1 to {FORMAT}."))),
     }
 }
 
@@ -122,9 +130,13 @@ fn add(section: Section, step: &mut Step) -> Result<()> {
             (!std::mem::replace(&mut step.explanation, section.prose()?).is_empty(), "Explain")
         }
         "hint" => return section.prose().map(|hint| step.hints.push(hint)),
+        "wrong" => return section.wrong_answer(false).map(|it| step.wrong_answers.push(it)),
+        "wrong, needs a restart" => {
+            return section.wrong_answer(true).map(|it| step.wrong_answers.push(it));
+        }
         _ => {
-            let known =
-                "The parts of a step are Predict, Run, Write, Goal, Hint, Solution and Explain.";
+            let known = "The parts of a step are Predict, Run, Write, Goal, Hint, Solution, \
+                         Explain, Wrong, and “Wrong, needs a restart”.";
             return Err(section.error(known));
         }
     };
@@ -136,11 +148,17 @@ fn add(section: Section, step: &mut Step) -> Result<()> {
 }
 
 fn check_complete(step: &Step) -> Result<()> {
+    if let Some(extra) = step.wrong_answers.get(MAX_WRONG_ANSWERS) {
+        let why = format!("A step is limited to {MAX_WRONG_ANSWERS} wrong answers.");
+        return Err(Problem::error(extra.sql.line, why));
+    }
     let has_goal = step.goal.is_some();
     let lack = if step.prediction.is_some() && step.explanation.is_empty() {
         "A step with a prediction needs an Explain."
     } else if !has_goal && (step.solution.is_some() || matches!(step.task, Some(Task::Write(_)))) {
         "A step with a Write or a Solution needs a Goal."
+    } else if !has_goal && !step.wrong_answers.is_empty() {
+        "A step with a wrong answer needs a Goal, to refuse it."
     } else if has_goal && step.solution.is_none() && step.to_run().is_none() {
         "A step with a Goal needs a Solution, or a Run that meets it."
     } else if !has_goal
@@ -185,6 +203,14 @@ impl Section {
                 Ok(Goal { sentence: sentence.clone(), query })
             }
             _ => Err(self.error("A Goal is one paragraph, then the ```sql block that checks it.")),
+        }
+    }
+
+    /// The words before the SQL are for whoever reads the file.
+    fn wrong_answer(mut self, needs_restart: bool) -> Result<WrongAnswer> {
+        match (self.take_sql(), self.parts.iter().all(|it| matches!(it.kind, Kind::Prose(_)))) {
+            (Some(sql), true) => Ok(WrongAnswer { sql, needs_restart }),
+            _ => Err(self.error("A wrong answer is one ```sql block, after any words on why.")),
         }
     }
 
@@ -245,10 +271,22 @@ mod tests {
     }
 
     #[test]
+    fn format_2_adds_wrong_answers() {
+        let text = include_str!("../fixtures/lesson-2.md");
+        let mut lesson = Lesson::parse(text).unwrap();
+        let wrong = std::mem::take(&mut lesson.steps[1].wrong_answers);
+        let wrong: Vec<_> = wrong.iter().map(|it| (it.sql.line, it.needs_restart)).collect();
+        assert_eq!(wrong, [(78, false), (84, true)]);
+        assert_eq!(Ok(lesson), Lesson::parse(SAMPLE));
+        let mislabelled = Lesson::parse(&text.replace("format: 2", "format: 1")).unwrap();
+        assert!(mislabelled.warnings[0].message.contains("lesson-format: 2"));
+    }
+
+    #[test]
     fn a_mistake_is_reported_at_its_line() {
         for (right, wrong, line, words) in [
             ("lesson-format: 1", "title: Sheep", 1, "not a lesson"),
-            ("lesson-format: 1", "lesson-format: 2", 2, "newer version"),
+            ("lesson-format: 1", "lesson-format: 3", 2, "newer version"),
             ("# Counting", "## Counting", 5, "title comes first"),
             ("## Setup", "### Setup", 9, "begins a step"),
             ("- [x]", "- [ ]", 29, "mark one"),
@@ -258,6 +296,8 @@ mod tests {
             ("### Hint", "### Tip", 63, "The parts of a step"),
             ("### Solution", "### Run", 67, "at most one Run or Write"),
             ("### Solution", "### Hint", 45, "needs a Solution"),
+            ("### Hint", "### Wrong", 63, "one ```sql block"),
+            ("### Run", "### Wrong", 15, "needs a Goal"),
             ("The field is empty.", "", 55, "one paragraph"),
         ] {
             let problem = Lesson::parse(&SAMPLE.replacen(right, wrong, 1)).unwrap_err();

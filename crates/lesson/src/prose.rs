@@ -1,5 +1,7 @@
 //! The text of a lesson, in the few shapes that a card can draw.
 
+use lagline_views::Node;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Block {
     Paragraph(Vec<Inline>),
@@ -74,6 +76,12 @@ impl Block {
             Self::Code(_) => &[],
         }
     }
+}
+
+/// Whether a link's `table` is this node's name, with or without its schema and database.
+pub fn is_linked_as(node: &Node, table: &str) -> bool {
+    let path = format!(".{}", node.qualified_name).to_lowercase();
+    node.name.eq_ignore_ascii_case(table) || path.ends_with(&format!(".{}", table.to_lowercase()))
 }
 
 /// The words alone.

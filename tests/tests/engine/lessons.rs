@@ -9,6 +9,9 @@ use lagline_tests::on_large_stack;
 use lagline_views::{Options, Request, Response};
 
 const SAMPLE: &str = include_str!("../../../crates/lesson/fixtures/lesson-1.md");
+/// A last step for the sample, which a wrong answer can make untrue.
+const COUNT_GOATS: &str = "## Goats\n### Predict\nHow many?\n- [x] 0\n- [ ] 1\n\
+                           ```sql\nSELECT COUNT(*) FROM goats\n```\n### Explain\nNone came.";
 
 fn engine() -> Engine {
     Engine::new(&Options::default()).unwrap()
@@ -38,6 +41,8 @@ fn every_lesson_is_listed_and_passes_without_a_warning() {
         assert_eq!(check(&lesson), [], "{name}");
         let mut predictions = lesson.steps.iter().flat_map(|step| &step.prediction).peekable();
         assert!(predictions.peek().is_some() && predictions.all(|it| it.proof.is_some()), "{name}");
+        let mut goals = lesson.steps.iter().filter(|step| step.goal.is_some());
+        assert!(goals.all(|step| step.wrong_answers.len() >= 2), "{name}");
         assert!(
             lesson.steps.iter().any(|step| matches!(step.task, Some(Task::Write(_)))),
             "{name}"
@@ -76,6 +81,31 @@ fn each_fault_is_found_at_its_line() {
         assert_eq!((problem.severity, problem.line), (severity, line), "{problem}");
         assert!(problem.message.contains(words), "{problem}");
     }
+}
+
+#[test]
+fn a_wrong_answer_must_be_refused_and_must_leave_the_lesson_solvable() {
+    let sample = include_str!("../../../crates/lesson/fixtures/lesson-2.md");
+    let sample = format!("{sample}{COUNT_GOATS}")
+        .replace("(name TEXT);", "(name TEXT);CREATE TABLE goats(n INT)");
+    assert_eq!(check(&Lesson::parse(&sample).unwrap()), []);
+    let later = "CREATE TASK t SCHEDULE = '5 MINUTES' AS DELETE FROM sheep; ALTER TASK t RESUME";
+    for (wrong, words) in [
+        ("TRUNCATE TABLE sheep", "meets the goal."),
+        (later, "meets the goal, once the clock has run for 1 hour."),
+        ("DELETE sheep FROM", "syntax error"),
+        ("DROP TABLE sheep", "line 70 goes wrong"),
+        ("INSERT INTO goats VALUES (1)", "this query gives 1"),
+    ] {
+        let text = sample.replace("DELETE FROM sheep WHERE name = 'dolly'", wrong);
+        let problems = check(&Lesson::parse(&text).unwrap());
+        let [problem] = problems.as_slice() else { panic!("{wrong}: {problems:?}") };
+        assert_eq!((problem.severity, problem.line), (Severity::Error, 78), "{problem}");
+        assert!(problem.message.contains(words), "{problem}");
+    }
+    // A restart is no excuse for harm that the step's own rehearsal would miss.
+    let unnoticed = sample.replace("DROP TABLE sheep", "INSERT INTO goats VALUES (1)");
+    assert_eq!(check(&Lesson::parse(&unnoticed).unwrap())[0].line, 84);
 }
 
 #[test]

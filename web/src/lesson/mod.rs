@@ -4,7 +4,7 @@ mod source;
 
 use std::rc::Rc;
 
-use lagline_lesson::{Goal, Lesson, Problem, Step};
+use lagline_lesson::{Goal, Lesson, Problem, Sql, Step, match_choice, match_steps, same_code};
 use serde::{Deserialize, Serialize};
 pub use source::{COURSE, Source};
 
@@ -60,6 +60,32 @@ impl Card {
         Ok(Self { lesson, attempt })
     }
 
+    /// Takes up the place and the marks of an attempt at another version of the lesson. It takes
+    /// its workspace too, unless the SQL that has run there has been edited.
+    pub fn carry_on_from(&mut self, earlier: &Self) {
+        let matches = match_steps(&earlier.lesson.steps, &self.lesson.steps);
+        let steps = earlier.lesson.steps.iter().zip(&earlier.attempt.marks);
+        for ((old, marks), index) in steps.zip(&matches).filter_map(|(a, b)| Some((a, (*b)?))) {
+            let predictions =
+                old.prediction.as_ref().zip(self.lesson.steps[index].prediction.as_ref());
+            let answer = predictions.and_then(|(old, new)| match_choice(old, marks.answer?, new));
+            self.attempt.marks[index] = Marks { answer, ..*marks };
+        }
+        let (before, rest) = matches.split_at(earlier.attempt.step);
+        let after_those_before = before.iter().flatten().last().map_or(0, |last| last + 1);
+        self.attempt.step = rest.first().copied().flatten().unwrap_or(after_those_before);
+        if same_code(earlier.given_sql(), self.given_sql()) {
+            self.attempt.workspace = earlier.attempt.workspace.clone();
+        }
+    }
+
+    /// The lesson's own SQL that has run. The rest of the account is the learner's work.
+    fn given_sql(&self) -> impl Iterator<Item = &Sql> {
+        let steps = self.lesson.steps.iter().zip(&self.attempt.marks).enumerate();
+        let begun = steps.filter(|(index, (_, marks))| *index < self.attempt.step || marks.begun);
+        self.lesson.setup.iter().chain(begun.filter_map(|(_, (step, _))| step.to_run()))
+    }
+
     /// `None` at the finish.
     pub fn step(&self) -> Option<(&Step, Marks)> {
         let index = self.attempt.step;
@@ -79,6 +105,12 @@ impl Card {
 
     pub fn open_goal(&self) -> Option<&Goal> {
         self.step().filter(|(_, marks)| !marks.met)?.0.goal.as_ref()
+    }
+
+    /// Whether this step or a later one has a prediction whose answer has yet to be shown.
+    pub fn has_open_prediction(&self) -> bool {
+        let first = self.attempt.step + usize::from(self.phase() == Phase::Explain);
+        self.lesson.steps.iter().skip(first).any(|step| step.prediction.is_some())
     }
 
     /// Forgets a step and all that follow, and shows that step.
@@ -120,6 +152,29 @@ pub mod tests {
         assert_eq!(phase(1, None, false, true), Phase::Explain);
         card.restart_at(1);
         assert_eq!((card.phase(), card.score()), (Phase::Act, (1, 1)));
+    }
+
+    #[test]
+    fn an_edited_lesson_keeps_the_place_and_unless_its_sql_has_run_the_workspace() {
+        let mut earlier = card(Source::File("sheep.md".into()));
+        (earlier.attempt.step, earlier.attempt.workspace) = (1, "w1".into());
+        earlier.attempt.marks[0] = Marks { answer: Some(1), begun: true, met: false };
+        for (from, to, step, workspace) in [
+            ("lesson-format: 1", "lesson-format: 2", 1, "w1"),
+            ("1: only Dolly", "1: Dolly alone", 1, "w1"),
+            ("## Let her out", "## Open the gate", 1, "w1"),
+            ("## Let one in", "## Welcome\n\nHello.\n\n## Let one in", 2, "w1"),
+            ("DELETE FROM", "TRUNCATE", 1, "w1"),
+            ("(name TEXT);", "(name TEXT); -- A field.", 1, "w1"),
+            ("(name TEXT)", "(name VARCHAR(9))", 1, ""),
+            ("('Dolly')", "('Molly')", 1, ""),
+        ] {
+            let (source, text) = (earlier.attempt.source.clone(), &earlier.attempt.text);
+            let mut card = Card::new(source, text.replace(from, to)).unwrap();
+            card.carry_on_from(&earlier);
+            let kept = (card.attempt.step, &*card.attempt.workspace, card.score());
+            assert_eq!(kept, (step, workspace, (1, 1)), "{to}");
+        }
     }
 
     #[test]

@@ -34,7 +34,8 @@ impl Session {
                 Answer::Completions(self.read(calls::complete(script, cursor)).await?)
             }
             Question::Check { script } => {
-                let findings = self.read(calls::check(script)).await?.findings;
+                let findings =
+                    self.without_spoilers(self.read(calls::check(script)).await?).findings;
                 Answer::Checked { findings: findings.into_iter().map(Finding::of_check).collect() }
             }
         })

@@ -108,7 +108,7 @@ fn Face(FaceProps { card, account, runs }: &FaceProps) -> Html {
             { origin(&card.attempt.source) }
             <div class="lesson-body" ref={body} tabindex="0" role="group" aria-label="This step">
                 if card.step().is_some() {
-                    { step::draw(card, *runs > runs_before, &hands) }
+                    { step::draw(card, runs.saturating_sub(runs_before), &hands) }
                 } else {
                     <step::Finish card={card.clone()} />
                 }

@@ -3,22 +3,23 @@
 use std::rc::Rc;
 
 use lagline_display::format;
-use lagline_lesson::{Goal, Prediction, Step, plain};
-use yew::prelude::{Html, Properties, classes, component, html};
+use lagline_lesson::{Goal, Prediction, Rehearsal, Step, plain};
+use yew::prelude::{Callback, Html, MouseEvent, Properties, classes, component, html};
 
 use super::Hands;
 use super::menu::use_course;
 use super::prose::{blocks, code, inlines};
 use crate::components::icon::Icon;
-use crate::hooks::use_session;
+use crate::engine::calls;
+use crate::hooks::{use_session, use_view};
 use crate::lesson::{Card, Marks, Phase, Source};
 use crate::session::Session;
 
 /// Choices stand side by side if none has more characters than this.
 const SHORT_CHOICE: usize = 10;
 
-/// `has_tried` is whether the learner has run something of their own in this step.
-pub fn draw(card: &Card, has_tried: bool, hands: &Hands) -> Html {
+/// `tries` counts the runs of the learner's own in this step.
+pub fn draw(card: &Rc<Card>, tries: u32, hands: &Hands) -> Html {
     let Some((step, marks)) = card.step() else { return Html::default() };
     let (session, index, phase) = (&hands.session, card.attempt.step, card.phase());
     if phase == Phase::Explain && !step.explanation.is_empty() {
@@ -31,7 +32,10 @@ pub fn draw(card: &Card, has_tried: bool, hands: &Hands) -> Html {
             if let Some(sql) = step.to_run().filter(|_| !marks.begun) { { code(&sql.text) } }
             if let Some(it) = &step.prediction { { question(it, index, marks, hands) } }
             if let Some(it) = step.goal.as_ref().filter(|_| phase != Phase::Predict) {
-                { goal(it, marks.met, has_tried, session) }
+                { goal(it, marks.met, tries > 0, session) }
+                if tries > 0 && !marks.met {
+                    <WayBack card={card.clone()} {tries} restart={hands.on(move |it| it.restart_lesson(index))} />
+                }
             }
             for hint in step.hints.iter().take(hands.unfolded.hints) {
                 <div class="aside"><strong>{ "Hint" }</strong>{ blocks(hint, session) }</div>
@@ -118,6 +122,31 @@ fn finding(colour: &'static str, icon: Icon, word: &'static str, what: Html) -> 
             { " " }
             <span>{ what }</span>
         </p>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct WayBackProps {
+    card: Rc<Card>,
+    tries: u32,
+    restart: Callback<MouseEvent>,
+}
+
+/// Speaks up once the right answer would no longer meet the goal, so that nobody goes on trying.
+#[component]
+fn WayBack(WayBackProps { card, tries, restart }: &WayBackProps) -> Html {
+    let rehearsal = card.step().map(|(step, marks)| Rehearsal::of_goal(step, marks.begun));
+    let script = rehearsal.as_ref().map(|it| it.script.clone()).unwrap_or_default();
+    let view = use_view(calls::peek(script), *tries).filter(|view| view.stamp == *tries);
+    let outcomes = view.as_ref().and_then(|view| view.answer.as_ref().ok());
+    let is_stuck = rehearsal.zip(outcomes).is_some_and(|(it, outcomes)| !it.went_well(outcomes));
+    html! {
+        if is_stuck {
+            <p class="way-back" role="alert">
+                { "From here, even the lesson’s own answer would not meet the goal. " }
+                <button class="link" onclick={restart}>{ "Restart this step" }</button>
+            </p>
+        }
     }
 }
 

@@ -66,7 +66,7 @@ impl LessonProgress {
 #[cfg(test)]
 mod tests {
     use super::{LessonProgress, OTHERS_KEPT};
-    use crate::lesson::{Card, Phase, Source, tests::card};
+    use crate::lesson::{Attempt, Card, Phase, Source, tests::card};
 
     #[test]
     fn version_1_still_opens() {
@@ -76,6 +76,17 @@ mod tests {
         assert_eq!((card.attempt.step, card.phase(), card.score()), (1, Phase::Explain, (1, 1)));
         assert!(progress.finished.contains("first-table"));
         assert_eq!(LessonProgress::decode(&progress.encode()), Some(progress));
+    }
+
+    #[test]
+    fn progress_in_a_lesson_of_format_1_carries_over_to_the_course_as_it_is_now() {
+        let stored = include_str!("../../../fixtures/lessons-v1-course.json");
+        let progress = LessonProgress::decode(stored).unwrap();
+        let earlier = Card::resume(progress.attempt_in("w1").unwrap().clone()).unwrap();
+        let text = include_str!("../../../../lessons/frozen-regions.md");
+        let mut card = Card::new(earlier.attempt.source.clone(), text.into()).unwrap();
+        card.carry_on_from(&earlier);
+        assert_eq!(card.attempt, Attempt { text: text.into(), ..earlier.attempt });
     }
 
     #[test]

@@ -1,12 +1,15 @@
-//! Opens lessons, runs their SQL, checks their goals and stores their progress.
+//! Opens lessons, checks their goals and stores their progress.
 //!
 //! Invariant: a lesson has a workspace of its own, and its card shows only while that one is open.
+
+mod steps;
 
 use std::cell::Cell;
 use std::rc::Rc;
 
 use lagline_display::text;
-use lagline_lesson::{Goal, MAX_BYTES, Place, Task, View, is_slug};
+use lagline_lesson::{Goal, MAX_BYTES, Place, View, is_linked_as, is_slug};
+use lagline_views::{Report, Severity};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::File;
 
@@ -15,10 +18,7 @@ use crate::browser::fetch;
 use crate::engine::calls;
 use crate::lesson::{Card, Marks, Source};
 use crate::saved::{Handle, Load, SaveState, Work, lesson_progress, save_lesson_progress};
-use crate::state::{Action, Activity, Banner, Pane, Tab};
-
-/// What a starter leaves for the learner to fill in.
-const BLANK: &str = "...";
+use crate::state::{Action, Pane, Tab};
 
 impl Session {
     /// Opens a lesson of the course by its slug, or any other by its address.
@@ -70,75 +70,6 @@ impl Session {
         self.mark(step, |marks| marks.answer = answer);
     }
 
-    /// Runs the step's SQL, or puts its starter in the editor.
-    pub fn begin_step(&self) {
-        let Some(card) = self.state().card() else { return };
-        match card.step().and_then(|(step, _)| step.task.as_ref()) {
-            Some(Task::Run(sql)) => self.run_for_step(card.attempt.step, sql.text.clone(), None),
-            Some(Task::Write(starter)) => {
-                self.dispatch(Action::ShowPane(Pane::Sql));
-                self.editor().draft(&starter.text, BLANK);
-                self.mark(card.attempt.step, |marks| marks.begun = true);
-            }
-            None => {}
-        }
-    }
-
-    /// Runs the solution, after the step's own SQL if that has yet to run.
-    pub fn solve_step(&self) {
-        let Some(card) = self.state().card() else { return };
-        let Some((step, marks)) = card.step() else { return };
-        let starter = match &step.task {
-            Some(Task::Write(starter)) if starter.text.contains(BLANK) => {
-                Some(starter.text.clone())
-            }
-            _ => None,
-        };
-        let blocks = step.to_run().filter(|_| !marks.begun).into_iter().chain(&step.solution);
-        self.run_for_step(card.attempt.step, lagline_lesson::script(blocks), starter);
-    }
-
-    /// Rebuilds the account as the solutions leave it before `step`. It can be undone, and if the
-    /// learner has written SQL of their own, the workspace as it was goes to the bin.
-    pub fn restart_lesson(&self, step: usize) {
-        self.interrupt();
-        self.command(async move |session| {
-            let Some(card) = session.state().card() else { return Ok(()) };
-            session.dispatch(Action::Doing(Activity::Running));
-            let work = session.work();
-            let script = card.lesson.script_before(step);
-            session.set_work(&Work { text: script.clone(), ..work.clone() });
-            let solved = card.lesson.script_before(card.lesson.steps.len());
-            let has_own_sql = !text::begins_with(&solved, &work.text);
-            if has_own_sql {
-                session.put_copy_in_bin("before a restart", work.clone()).await;
-            }
-            session.rebuild(Card::clone(&card), step).await?;
-            session.on_undo(|session| session.undo_restart(card, work, script));
-            let what = if step == 0 { "lesson" } else { "step" };
-            let kept =
-                if has_own_sql { " Your SQL is in the bin, under All workspaces." } else { "" };
-            let sentence = format!("The {what} starts over.{kept}");
-            session.dispatch(Action::Tell(Banner::Replaced(sentence)));
-            Ok(())
-        });
-    }
-
-    /// What has been typed into `script`, with which the lesson started over, is kept at the end.
-    fn undo_restart(&self, card: Rc<Card>, work: Work, script: String) {
-        self.interrupt();
-        self.command(async move |session| {
-            session.open_account(work.journal.clone()).await?;
-            let now = session.work();
-            session.set_work(&Work { dbt: now.dbt, ..work });
-            if let Some(typed) = text::inserted(&script, &now.text) {
-                session.append_to_script(typed.trim());
-            }
-            session.show_card(Card::clone(&card));
-            session.checkpoint().await
-        });
-    }
-
     /// It waits its turn, so that it never sees half of a command or another workspace's account.
     /// `waiting` is cleared when that turn comes.
     pub fn check_goal(&self, waiting: Rc<Cell<bool>>) {
@@ -169,8 +100,7 @@ impl Session {
             Place::Table(view, table) => (view, table),
         };
         let graph = self.state().graph.clone();
-        let Some(node) = graph.nodes.iter().find(|node| node.name.eq_ignore_ascii_case(table))
-        else {
+        let Some(node) = graph.nodes.iter().find(|node| is_linked_as(node, table)) else {
             return self.tell(format!("There is no {table} yet."));
         };
         self.dispatch(Action::Select(node.id));
@@ -194,60 +124,51 @@ impl Session {
         });
     }
 
-    /// Goes on from where the learner stopped, unless the lesson has been edited since. If its
-    /// workspace has been deleted, the solutions make another.
+    /// Goes on from where the learner stopped. If the workspace has been deleted, or no longer fits
+    /// an edited lesson, the solutions make another.
     async fn enter_lesson(&self, mut card: Card) -> CommandResult {
-        let progress = lesson_progress();
-        let earlier =
-            progress.attempt_at(&card.attempt.source).filter(|it| it.text == card.attempt.text);
-        if let Some(resumed) = earlier.and_then(|attempt| Card::resume(attempt.clone()).ok()) {
-            card = resumed;
-            card.attempt.closed = false;
-            if self.enter_stored(&card.attempt.workspace, Load::Shared).await?.is_ok() {
-                self.show_card(card);
-                return Ok(());
-            }
+        let attempt = lesson_progress().attempt_at(&card.attempt.source).cloned();
+        let earlier = attempt.and_then(|attempt| Card::resume(attempt).ok());
+        earlier.iter().for_each(|earlier| card.carry_on_from(earlier));
+        let has_workspace = !card.attempt.workspace.is_empty();
+        if has_workspace && self.enter_stored(&card.attempt.workspace, Load::Shared).await?.is_ok()
+        {
+            self.show_card(card);
+            return Ok(());
         }
         let handle = Handle::new(Some(&format!("Lesson: {}", card.lesson.title)), SaveState::Saved);
         card.attempt.workspace = handle.id();
-        let step = card.attempt.step;
-        let text = card.lesson.script_before(step);
+        card.restart_at(card.attempt.step);
+        let text = card.lesson.script_before(card.attempt.step);
         self.enter(handle, Work { text, ..Work::default() }).await?;
-        self.rebuild(card, step).await
+        self.rebuild(card).await?;
+        if earlier.is_some() && !has_workspace {
+            let sentence = "The lesson's SQL has changed, so you go on from the same step in a new \
+                            workspace. The old one is under All workspaces.";
+            self.tell(sentence.into());
+        }
+        Ok(())
     }
 
-    /// Runs the solutions before `step` in an empty account. The editor has them already.
-    async fn rebuild(&self, mut card: Card, step: usize) -> CommandResult {
-        let script: Rc<str> = card.lesson.script_before(step).into();
+    /// Runs the solutions before the card's step in an empty account. The editor has them already.
+    async fn rebuild(&self, card: Card) -> CommandResult {
+        let script: Rc<str> = card.lesson.script_before(card.attempt.step).into();
         self.empty_account().await?;
-        card.restart_at(step);
         self.show_card(card);
-        let run = self.execute(script.clone(), text::whole(&script)).await?;
+        let mut run = self.execute(script.clone(), text::whole(&script)).await?;
+        // They are about the author's SQL, and often about the very thing to be predicted.
+        run.withdraw_all_notices();
         self.finish(run).await
     }
 
-    /// `sql` replaces `starter` if that was never filled in, as it would stay an error.
-    fn run_for_step(&self, step: usize, sql: String, starter: Option<String>) {
-        // Its button stays until the run has ended.
-        if self.state().activity == Activity::Running {
-            return;
+    /// The editor's check says what SQL will do, which is what a lesson asks its learner. So its
+    /// notices wait until the last prediction is settled.
+    pub(super) fn without_spoilers(&self, mut report: Report) -> Report {
+        self.recall_lesson();
+        if self.state().card().is_some_and(|card| card.has_open_prediction()) {
+            report.findings.retain(|finding| finding.severity != Severity::Notice);
         }
-        self.dispatch(Action::Dismiss);
-        self.dispatch(Action::Pause);
-        self.dispatch(Action::Doing(Activity::Running));
-        self.command(async move |session| {
-            session.leave_the_past().await?;
-            let work = session.work();
-            let before = starter.and_then(|it| work.text.trim_end().strip_suffix(it.trim_end()));
-            if let Some(text) = before.map(|before| before.trim_end().to_owned()) {
-                session.set_work(&Work { text, ..work });
-            }
-            let run = session.write_and_execute(&sql).await?;
-            let succeeded = run.failures() == 0;
-            session.finish(run).await?;
-            session.mark(step, |marks| marks.begun |= succeeded);
-            Ok(())
-        });
+        report
     }
 
     fn mark(&self, step: usize, change: impl FnOnce(&mut Marks)) {
