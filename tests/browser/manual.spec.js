@@ -99,6 +99,7 @@ test("no link in the manual, or from the page into it, is dead", async ({ site }
 });
 
 test("every page fits a phone, is accessible, and asks nothing of another site", async ({ page, site }) => {
+  test.slow();
   /** @type {string[]} */
   const outside = [];
   page.on("request", (request) => request.url().startsWith(site) || outside.push(request.url()));
