@@ -4,8 +4,10 @@
 use std::collections::BTreeSet;
 
 use lagline_account::Account;
-use lagline_catalog::SessionId;
+use lagline_catalog::{Object, SessionId, graph::with_inputs};
 use lagline_syntax::{Document, Parsed, ast::Statement, mentions};
+
+use lagline_views::CheckMode;
 
 use crate::check::{
     changes::Change,
@@ -39,18 +41,32 @@ impl<'a> Pass<'a> {
             && self.original.queries().successes(step.text) > 0
     }
 
+    /// Whether a dynamic table that only the account has reads it.
+    pub(super) fn has_consumer_outside(&self, object: &Object) -> bool {
+        let (own, real) = (self.account.catalog(), self.original.catalog());
+        let is_outside = |consumer: &Object| {
+            !self.gone.contains(&*consumer.name)
+                && !own.relation(&real.path(consumer)).is_some_and(is_dynamic)
+        };
+        self.mode == CheckMode::Editor
+            && real.consumers(&own.path(object)).any(|(consumer, _)| is_outside(consumer))
+    }
+
     /// What the script's definitions would do to the dynamic tables that only the account has.
     pub(super) fn harm_outside(&self, steps: &[(Step<'a>, Parsed<Statement>)]) -> Vec<Found<'a>> {
+        let (own, real) = (self.account.catalog(), self.original.catalog());
+        let (twins, outsiders): (Vec<_>, Vec<_>) = (real.dynamic_tables().map(|(it, _)| it))
+            .partition(|it| own.relation(&real.path(it)).is_some_and(is_dynamic));
+        if outsiders.is_empty() {
+            return vec![];
+        }
         let mut account = self.original.fork();
         account.set_limits(self.account.limits());
-        for (own, _) in self.account.catalog().dynamic_tables() {
-            let twin = account.catalog().relation(&self.account.catalog().path(own));
-            if let Some(id) = twin.map(|it| it.id) {
-                _ = account.unpublish(id);
-            }
-        }
-        if account.catalog().dynamic_tables().next().is_none() {
-            return vec![];
+        // What the script makes for itself alone has been judged already.
+        let needed = with_inputs(real, outsiders.iter().map(|it| it.id));
+        let needed: BTreeSet<_> = needed.into_iter().map(|node| node.id).collect();
+        for twin in twins.into_iter().filter(|it| !needed.contains(&it.id)) {
+            _ = account.unpublish(twin.id);
         }
 
         let mut found = vec![];
@@ -83,4 +99,8 @@ pub fn shapes_the_catalog(statement: &Statement) -> bool {
             | Statement::Use { .. }
             | Statement::UseRole(_)
     )
+}
+
+fn is_dynamic(object: &Object) -> bool {
+    object.dynamic_table().is_some()
 }

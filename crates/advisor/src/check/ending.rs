@@ -52,6 +52,7 @@ impl<'a> Pass<'a> {
             let (step, lag) = last_stated(history, Key::TargetLag)?;
             let notice = dead_end(self.account.catalog(), object.id, lag.span, lag.value_span)?;
             let is_excused = self.unbuilt.contains(&*object.name)
+                || self.has_consumer_outside(object)
                 || refreshed.iter().any(|name| *name.last() == *object.name);
             (!is_excused).then(|| Found::new(step, notice))
         };

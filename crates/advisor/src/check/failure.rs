@@ -5,7 +5,7 @@ use lagline_diagnostic::{Cause, Diagnostic, Kind, Phase};
 use lagline_syntax::{
     Name, Parsed,
     ast::{AlterAction, Key, ObjectKind, Statement},
-    mentions,
+    mentions, names_a_stage,
 };
 use lagline_views::CheckMode;
 
@@ -107,6 +107,9 @@ impl<'a> Pass<'a> {
             || is_in_header(statement, error)
         {
             return true;
+        }
+        if self.has_assumed_stage && names_a_stage(statement.text()) {
+            return false;
         }
         let doubtful = || names.iter().filter(|name| self.uncertain.contains(name.last()));
         if error.cause == Cause::InvalidIdentifier {

@@ -63,6 +63,8 @@ pub struct Pass<'a> {
     definitions: Vec<(Step<'a>, Parsed<Statement>)>,
     /// Something has been left out, so the rows and the clock are not what they would be.
     pub has_unknown_rows: bool,
+    /// A stage stands in for one whose file format, and so the types of its columns, is unknown.
+    pub has_assumed_stage: bool,
     /// The statements that created or altered each object, in order.
     pub history: BTreeMap<ObjectId, Vec<(Step<'a>, Parsed<Statement>)>>,
     keys: Keys<'a>,
@@ -92,6 +94,7 @@ impl<'a> Pass<'a> {
             changed: BTreeSet::new(),
             definitions: vec![],
             has_unknown_rows: false,
+            has_assumed_stage: false,
             history: BTreeMap::new(),
         })
     }

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use lagline_account::{Scope, check_keywords, columns_used, namespace_read};
-use lagline_catalog::{Object, ObjectId, Path, SessionId, graph::with_inputs, sort};
+use lagline_catalog::{Object, ObjectId, Path, SessionId, graph::with_inputs, sort, title};
 use lagline_diagnostic::{Cause, Diagnostic, Result, SetUp, Span};
 use lagline_query::{Column, Query};
 use lagline_syntax::{
@@ -60,7 +60,8 @@ impl<'a> Pass<'a> {
             match missing.filter(|_| !is_grant) {
                 _ if is_fault => self.found.push(Found::of_error(step, "statement_fails", error)),
                 Some((kind, name)) => {
-                    self.assume(step, &kind.unwrap_or("table").to_lowercase(), &name)
+                    self.has_assumed_stage |= kind == Some(&title(ObjectKind::Stage));
+                    self.assume(step, &kind.unwrap_or("table").to_lowercase(), &name);
                 }
                 None => self.caveats.push((step, format!("Assumed to be done: {}.", fix.title))),
             }

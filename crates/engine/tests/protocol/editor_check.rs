@@ -9,7 +9,7 @@ use crate::{
 
 const ELSEWHERE: &str = "CREATE TABLE kites (id INT, colour TEXT); CREATE TABLE spare (id INT);
     CREATE TABLE old (id INT); DROP TABLE old; CREATE SEQUENCE s; CREATE SCHEMA far; USE SCHEMA public;
-    CREATE SEQUENCE far.f; CREATE VIEW v AS SELECT id FROM spare; CREATE STAGE st; CREATE TAG g;
+    CREATE SEQUENCE far.f; CREATE VIEW v AS SELECT id FROM spare; CREATE STAGE st FILE_FORMAT = (TYPE = JSON); CREATE TAG g;
     CREATE FILE FORMAT ff TYPE = CSV; CREATE STREAM sm ON TABLE spare; CREATE ROLE r;
     CREATE WAREHOUSE w; CREATE TASK k $w AS SELECT 1; CREATE FUNCTION two() RETURNS INT AS '2';
     CREATE PROCEDURE p() RETURNS INT AS BEGIN RETURN 1; END; CREATE DT d $t AS SELECT id FROM spare";
@@ -32,7 +32,7 @@ fn no_error_is_marked_on_what_succeeds_in_the_account_before_or_after_it_runs() 
         | INSERT INTO kites VALUES (s.NEXTVAL, 'red') | CREATE TABLE t (id INT DEFAULT s.NEXTVAL)
         | SELECT * FROM TABLE(GETNEXTVAL(s)) | CALL p() | SELECT METADATA$ACTION FROM sm | LIST @st
         | COPY INTO kites FROM @st FILE_FORMAT = ff | ALTER TABLE kites SET TAG g = 'x'
-        | EXECUTE TASK k | ALTER DT d SET TARGET_LAG = '2 hours' | GRANT SELECT ON v TO ROLE r";
+        | SELECT $1:colour FROM @st | EXECUTE TASK k | ALTER DT d SET TARGET_LAG = '2 hours' | GRANT SELECT ON v TO ROLE r";
     let mut marked = vec![];
     for script in expand(scripts).split('|') {
         let mut lab = Lab::with(&expand(ELSEWHERE));
@@ -82,4 +82,14 @@ fn harm_is_found_to_consumers_that_only_the_account_has() {
         let findings = report(&mut lab, &expand(script), CheckMode::Editor).findings;
         assert_eq!(rules(&findings).join(" "), expected, "{script}");
     }
+}
+
+#[test]
+fn a_downstream_table_has_a_consumer_if_the_account_has_one() {
+    let feeder = expand("CREATE OR ALTER DT d TARGET_LAG = DOWNSTREAM $w AS SELECT id FROM spare");
+    let mut lab = Lab::with(&expand(ELSEWHERE));
+    let findings = |lab: &mut Lab| report(lab, &feeder, CheckMode::Editor).findings;
+    assert_eq!(rules(&findings(&mut lab)), ["downstream_without_consumer"]);
+    lab.run(&expand("CREATE DT e $t AS SELECT id FROM d"));
+    assert_eq!(findings(&mut lab), []);
 }
