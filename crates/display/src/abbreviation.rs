@@ -78,7 +78,8 @@ impl Name {
 fn width(letter: char) -> f64 {
     match letter {
         'i' | 'j' | 'l' | 'I' | '.' | ' ' => 0.27,
-        'f' | 'r' | 't' | '-' | '"' => 0.36,
+        'f' | 'r' | 't' | '-' | '"' => 0.35,
+        'c' | 'k' | 's' | 'v' | 'x' | 'y' | 'z' => 0.52,
         'm' | 'w' | 'M' | 'W' => 0.88,
         'A'..='Z' => 0.72,
         '…' | '\u{2e80}'.. => 1.0,
@@ -104,7 +105,7 @@ mod tests {
     #[test]
     fn the_word_that_differs_is_kept() {
         let names = ["customer_lifetime_value_emea", "customer_lifetime_value_apac"];
-        assert_eq!(within(8.7, &names), ["customer…_emea", "customer…_apac"]);
+        assert_eq!(within(8.5, &names), ["customer…_emea", "customer…_apac"]);
     }
 
     #[test]

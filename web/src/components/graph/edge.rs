@@ -74,7 +74,7 @@ pub fn Connector(Props { edge, points, flow, camera, kin, broken, lively }: &Pro
         <div {class}>
             <svg aria-hidden="true">
                 <path class="line" d={d.clone()} />
-                if has_room { <path d={arrowhead(from, to, *flow)} /> }
+                if has_room { <path d={arrowhead(from, to, *flow, camera.detail)} /> }
             </svg>
             if pending && has_room {
                 <span class="badge" style={middle} role="img" aria-label={label.clone()} title={label}>
@@ -111,9 +111,10 @@ fn curve(points: &[Point], flow: Flow) -> String {
     d
 }
 
-fn arrowhead(from: Point, to: Point, flow: Flow) -> String {
-    let back = 7.0 * (flow.turn(from).x - flow.turn(to).x).signum();
-    let [a, b] = [-4.0, 4.0].map(|aside| flow.turn(Point { x: back, y: aside }));
+fn arrowhead(from: Point, to: Point, flow: Flow, detail: Detail) -> String {
+    let (length, half) = if detail == Detail::Card { (7.0, 4.0) } else { (4.0, 2.5) };
+    let back = length * (flow.turn(from).x - flow.turn(to).x).signum();
+    let [a, b] = [-half, half].map(|aside| flow.turn(Point { x: back, y: aside }));
     format!("M{0:.1} {1:.1}l{2} {3}M{0:.1} {1:.1}l{4} {5}", to.x, to.y, a.x, a.y, b.x, b.y)
 }
 
