@@ -11,7 +11,7 @@ pub mod name_group;
 pub mod resolve;
 pub mod roles;
 
-use std::rc::Rc;
+use std::{cell::OnceCell, collections::BTreeMap, rc::Rc};
 
 use imbl::{OrdMap, OrdSet, ordmap::DiffItem};
 use lagline_archive::{As, Paged, Same, Shared, Text};
@@ -64,6 +64,10 @@ pub struct Catalog {
     first_generation: u64,
     /// The sample data was left out when it was saved.
     lacks_shared: bool,
+    /// The roles that each holder was granted, which every check of a privilege needs. It is
+    /// forgotten whenever an object changes.
+    #[serde(skip)]
+    granted_roles: OnceCell<Rc<BTreeMap<ObjectId, Vec<ObjectId>>>>,
 }
 
 impl Catalog {
@@ -110,6 +114,7 @@ impl Catalog {
     pub fn object_mut(&mut self, id: ObjectId) -> Result<&mut Object> {
         let object = Rc::make_mut(self.objects.get_mut(&id).ok_or_else(|| lost(id))?);
         self.generation += 1;
+        self.granted_roles.take();
         object.generation = self.generation;
         Ok(object)
     }
@@ -140,6 +145,7 @@ impl Catalog {
     /// Adds an object, which no name finds until it is published, or replaces the one with its id.
     pub fn insert(&mut self, mut object: Object) -> ObjectId {
         self.generation += 1;
+        self.granted_roles.take();
         object.generation = self.generation;
         let id = object.id;
         self.mentions.extend(object.reads().iter().map(|read| (read.name.clone(), id)));
@@ -179,6 +185,7 @@ impl Catalog {
 
     /// Forgets an object and all that it holds or held, and returns them.
     pub fn purge(&mut self, id: ObjectId) -> Vec<Rc<Object>> {
+        self.granted_roles.take();
         let (mut purged, mut pending) = (vec![], vec![id]);
         while let Some(object) = pending.pop().map(|id| self.objects.remove(&id)) {
             let Some(object) = object else { continue };
@@ -219,6 +226,7 @@ impl Catalog {
             return false;
         }
         self.lacks_shared = true;
+        self.granted_roles.take();
         let is_pristine = |object: &&Rc<Object>| {
             is_shared(object.id) && object.generation <= self.first_generation
         };
@@ -234,6 +242,7 @@ impl Catalog {
         if !std::mem::take(&mut self.lacks_shared) {
             return false;
         }
+        self.granted_roles.take();
         for object in fresh.objects.values().filter(|object| is_shared(object.id)) {
             self.names.insert(NameKey::of(object), object.id);
             self.objects.entry(object.id).or_insert_with(|| object.clone());

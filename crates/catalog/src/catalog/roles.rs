@@ -1,6 +1,9 @@
 //! The roles in the catalog: who holds which, and what is granted on what.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 use imbl::Vector;
 use lagline_diagnostic::{Diagnostic, Result};
@@ -82,16 +85,20 @@ impl Catalog {
 
     /// `holders` and PUBLIC, with every role granted to them, however indirectly.
     pub fn held_by(&self, holders: &[ObjectId]) -> BTreeSet<ObjectId> {
-        let mut granted = BTreeMap::<ObjectId, Vec<ObjectId>>::new();
-        for role in self.roles().chain(self.database_roles()) {
-            for grant in &role.rights.grants {
-                granted.entry(grant.grantee).or_default().push(role.id);
+        let granted = self.granted_roles.get_or_init(|| {
+            let mut granted = BTreeMap::<ObjectId, Vec<ObjectId>>::new();
+            for role in self.roles().chain(self.database_roles()) {
+                for grant in &role.rights.grants {
+                    granted.entry(grant.grantee).or_default().push(role.id);
+                }
             }
-        }
+            Rc::new(granted)
+        });
         let (mut held, mut pending) = (BTreeSet::new(), [holders, &[PUBLIC]].concat());
         while let Some(holder) = pending.pop() {
-            held.insert(holder);
-            pending.extend(granted.remove(&holder).into_iter().flatten());
+            if held.insert(holder) {
+                pending.extend(granted.get(&holder).into_iter().flatten());
+            }
         }
         held
     }
