@@ -2,7 +2,7 @@
 //!
 //! A refresh that fails is a record in the history, never an error to the scheduler.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::rc::Rc;
 
 use lagline_catalog::{
     ObjectId,
@@ -373,11 +373,7 @@ pub fn run_refresh(state: &State, id: ObjectId, replay: &Rc<Replay>) -> (Refresh
     caches.keep_trace(replay, std::mem::take(&mut refreshed.trace));
 
     if let Some(maintainer) = maintainer {
-        if caches.bytes + maintainer.bytes() > state.limits.memory_bytes / 2 {
-            (caches.maintainers, caches.bytes) = (BTreeMap::new(), 0);
-        }
-        caches.bytes += maintainer.bytes();
-        caches.maintainers.insert(id, (binding.clone(), maintainer));
+        caches.keep(id, (binding.clone(), maintainer), state.limits.memory_bytes);
     }
     (refreshed, draws)
 }

@@ -1,5 +1,6 @@
 //! Tests of an account with several sessions. They are one binary, because linking is slow.
 
+mod caches;
 mod gluesql;
 mod locks;
 mod sessions;

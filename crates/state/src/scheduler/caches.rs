@@ -16,24 +16,56 @@ use crate::scheduler::{
 
 const TRACES_KEPT: usize = 64;
 
-/// Operator state and recent traces. Either can be made again, so both may be dropped at any time.
 #[derive(Debug, Default)]
 pub struct Caches {
     /// Each with the binding that it was made for.
-    pub maintainers: BTreeMap<ObjectId, (Rc<Binding>, Maintainer)>,
-    pub bytes: u64,
+    maintainers: BTreeMap<ObjectId, (Rc<Binding>, Maintainer)>,
+    bytes: u64,
+    /// The number of each table's latest refresh, counting those of all tables.
+    last_used: BTreeMap<ObjectId, u64>,
+    refreshes: u64,
     pub traces: VecDeque<(Weak<Replay>, Rc<Traced>)>,
 }
 
 impl Caches {
+    pub fn has_state_of(&self, id: ObjectId) -> bool {
+        self.maintainers.contains_key(&id)
+    }
+
     pub fn forget(&mut self, id: ObjectId) {
         self.take(id);
+        self.last_used.remove(&id);
     }
 
     pub fn take(&mut self, id: ObjectId) -> Option<(Rc<Binding>, Maintainer)> {
         let kept = self.maintainers.remove(&id)?;
         self.bytes -= kept.1.bytes();
         Some(kept)
+    }
+
+    /// Keeps the state that a refresh has ended with, if there is room for it.
+    ///
+    /// Tables refresh in turn, so dropping the state that was used longest ago would always drop the
+    /// next one needed. Only a table that has missed a whole turn of this one makes way for it.
+    pub fn keep(&mut self, id: ObjectId, kept: (Rc<Binding>, Maintainer), memory_limit: u64) {
+        self.refreshes += 1;
+        let turn_began = self.last_used.insert(id, self.refreshes).unwrap_or(0);
+        self.bytes += kept.1.bytes();
+        self.maintainers.insert(id, kept);
+        while self.is_overfull(memory_limit) {
+            let has_missed_turn = |other: &&ObjectId| self.last_used[other] < turn_began;
+            let idle = self.maintainers.keys().filter(has_missed_turn);
+            let largest = idle.max_by_key(|other| self.maintainers[other].1.bytes());
+            if self.take(largest.copied().unwrap_or(id)).is_none() {
+                break;
+            }
+        }
+    }
+
+    /// They may hold half the limit. One that is very large still leaves a quarter for the others.
+    fn is_overfull(&self, memory_limit: u64) -> bool {
+        let largest = || self.maintainers.values().map(|(_, kept)| kept.bytes()).max();
+        self.bytes > memory_limit / 2 && self.bytes - largest().unwrap_or(0) > memory_limit / 4
     }
 
     pub fn keep_trace(&mut self, replay: &Rc<Replay>, trace: Trace) -> Rc<Traced> {
