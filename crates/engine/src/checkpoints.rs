@@ -2,9 +2,12 @@
 //!
 //! They are spaced by the work between them, not by time. When they are too many or hold too much,
 //! every other one goes and the spacing doubles. Nothing observable depends on which are kept.
+//!
+//! Two more trail the clock as it moves, so that going back a little is quick after any jump.
 
 use lagline_account::Account;
-use lagline_catalog::{Object, sample};
+use lagline_catalog::{Object, clock::MINUTE, sample};
+use lagline_diagnostic::Result;
 use lagline_views::Millis;
 
 use crate::moment::{Moment, Place, STATEMENT_EVENTS, Start};
@@ -17,12 +20,20 @@ const BYTES_PER_EVENT: u64 = 4 << 10;
 /// About what a fork keeps of a table's log, history and settings once the original has moved on.
 const BYTES_PER_TABLE: u64 = 8 << 10;
 
+/// A long move of the clock pauses after so many events, to offer a checkpoint.
+const SLICE_EVENTS: u32 = 256;
+/// The least time and the least work between the two that trail the clock.
+const TRAILING_TIME: Millis = 2 * MINUTE;
+const TRAILING_EVENTS: u64 = SLICE_EVENTS as u64 / 2;
+
 #[derive(Debug)]
 pub struct Checkpoints {
     /// In order. The first is the account's start, and is always kept.
     kept: Vec<Checkpoint>,
     /// The least work between two, in events.
     spacing: u64,
+    /// The newer comes last.
+    trailing: Vec<Moment>,
 }
 
 #[derive(Debug)]
@@ -37,7 +48,11 @@ impl Checkpoints {
     pub fn starting_at(account: &Account, entry: usize) -> Self {
         let moment =
             Moment { account: account.fork(), place: Place::before(entry, Start::of(account)) };
-        Self { kept: vec![Checkpoint { moment, left_behind: 0 }], spacing: STATEMENT_EVENTS }
+        Self {
+            kept: vec![Checkpoint { moment, left_behind: 0 }],
+            spacing: STATEMENT_EVENTS,
+            trailing: vec![],
+        }
     }
 
     pub fn earliest(&self) -> Millis {
@@ -47,13 +62,42 @@ impl Checkpoints {
     /// The last at or before `time`, or else the first.
     pub fn latest_by(&self, time: Millis) -> &Moment {
         let after = self.kept.partition_point(|kept| kept.moment.account.now() <= time);
-        &self.kept[after.saturating_sub(1)].moment
+        let trailing = self.trailing.iter().filter(|moment| moment.account.now() <= time);
+        trailing.fold(&self.kept[after.saturating_sub(1)].moment, |latest, moment| {
+            if moment.order() > latest.order() { moment } else { latest }
+        })
+    }
+
+    /// As [`Account::advance_to`], for the entry at `place`, and keeps checkpoints on the way.
+    pub fn advance(
+        &mut self,
+        account: &mut Account,
+        place: &Place,
+        to: Millis,
+        max_events: Option<u32>,
+    ) -> Result<bool> {
+        let before = account.clone();
+        for events in slices(max_events) {
+            let arrived = account.advance_to(to, Some(events.into())).and_then(|arrived| {
+                account.check_effort_since(before.scheduler().effort()).map(|()| arrived)
+            });
+            if arrived.is_err() {
+                self.cut(before.now(), place);
+                *account = before.clone();
+            }
+            if arrived? {
+                return Ok(true);
+            }
+            self.offer(account, place);
+        }
+        Ok(false)
     }
 
     /// Keeps this moment if it is far enough from the checkpoint before it.
     pub fn offer(&mut self, account: &Account, place: &Place) {
+        self.trail(account, place);
         let order = (account.now(), place.entry);
-        let index = self.kept.partition_point(|kept| kept.order() <= order).max(1);
+        let index = self.kept.partition_point(|kept| kept.moment.order() <= order).max(1);
         let earlier = &self.kept[index - 1].moment;
         if work_between(earlier, account, place) < self.spacing {
             return;
@@ -65,12 +109,25 @@ impl Checkpoints {
         while self.kept.len() > MOST || self.bytes() > budget {
             self.thin();
         }
+        self.trailing.retain(|moment| self::left_behind(&moment.account, account) <= budget);
+    }
+
+    fn trail(&mut self, account: &Account, place: &Place) {
+        let is_near = |last: &Moment| {
+            let events = last.account.scheduler().effort().abs_diff(account.scheduler().effort());
+            events < TRAILING_EVENTS || (last.account.now() - account.now()).abs() < TRAILING_TIME
+        };
+        if account.now() > place.since.time && !self.trailing.last().is_some_and(is_near) {
+            self.trailing.drain(..self.trailing.len().saturating_sub(1));
+            self.trailing.push(Moment { account: account.fork(), place: place.clone() });
+        }
     }
 
     /// Forgets those after `now`. The entry at `place` has become a plain move of the clock.
     pub fn cut(&mut self, now: Millis, place: &Place) {
-        self.kept.retain(|kept| kept.order() <= (now, place.entry));
-        for Checkpoint { moment, .. } in &mut self.kept {
+        self.kept.retain(|kept| kept.moment.order() <= (now, place.entry));
+        self.trailing.retain(|moment| moment.order() <= (now, place.entry));
+        for moment in self.kept.iter_mut().map(|kept| &mut kept.moment).chain(&mut self.trailing) {
             moment.place.wait.take_if(|_| moment.place.entry == place.entry);
         }
     }
@@ -92,10 +149,14 @@ impl Checkpoints {
     }
 }
 
-impl Checkpoint {
-    fn order(&self) -> (Millis, usize) {
-        (self.moment.account.now(), self.moment.place.entry)
-    }
+/// Cuts a budget of events into slices. Without a budget they never end.
+pub fn slices(max_events: Option<u32>) -> impl Iterator<Item = u32> {
+    let rest = |left: &Option<u32>| match *left {
+        Some(left) => (left > SLICE_EVENTS).then(|| Some(left - SLICE_EVENTS)),
+        None => Some(None),
+    };
+    let left = std::iter::successors(Some(max_events), rest);
+    left.map(|left| left.map_or(SLICE_EVENTS, |left| left.min(SLICE_EVENTS)))
 }
 
 fn work_between(earlier: &Moment, account: &Account, place: &Place) -> u64 {
@@ -149,7 +210,7 @@ mod tests {
     #[test]
     fn a_long_history_keeps_few_checkpoints_evenly_spread() {
         let checkpoints = after(&"SELECT 1;".repeat(1000), Limits::default().memory_bytes);
-        let entries: Vec<_> = checkpoints.kept.iter().map(|kept| kept.order().1).collect();
+        let entries: Vec<_> = checkpoints.kept.iter().map(|kept| kept.moment.place.entry).collect();
         assert!((MOST / 2..=MOST).contains(&entries.len()), "{entries:?}");
         assert!(entries.windows(2).all(|pair| pair[1] - pair[0] == 16), "{entries:?}");
     }

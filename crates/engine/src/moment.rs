@@ -12,6 +12,12 @@ pub struct Moment {
     pub place: Place,
 }
 
+impl Moment {
+    pub fn order(&self) -> (Millis, usize) {
+        (self.account.now(), self.place.entry)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Place {
     /// How many entries have ended.

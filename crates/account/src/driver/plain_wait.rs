@@ -38,7 +38,7 @@ pub struct PlainWait {
 impl PlainWait {
     /// `None`, with the state untouched, if `text` is any other statement or fails.
     pub(crate) fn begin(state: &mut State, session: SessionId, text: &str) -> Option<Self> {
-        if text.len() > LONGEST_TEXT {
+        if text.len() > LONGEST_TEXT || !text.to_ascii_uppercase().contains(FUNCTION) {
             return None;
         }
         let mut notices = vec![];

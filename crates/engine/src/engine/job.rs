@@ -200,39 +200,57 @@ impl Engine {
                 }
                 answer
             }
-            Some((wait, before)) => match self.wait_on(&wait, &before, budget) {
-                Ok(false) => {
-                    script.waiting = Some((wait, before));
-                    return None;
-                }
-                Ok(true) => {
-                    let answer = self.account.end_wait(wait);
-                    self.record_statement(text, &answer.rows, Start::of(&before));
-                    answer
-                }
-                Err(limit) => {
-                    self.account = before;
-                    self.cut_journal(&Place::before(
-                        self.journal.entries.len(),
-                        Start::of(&self.account),
-                    ));
-                    Answer::failed(limit)
-                }
-            },
+            Some((wait, before)) => {
+                let answer = self.wait_on(text, &wait, &before, budget);
+                script.waiting = answer.is_none().then_some((wait, before));
+                answer?
+            }
         };
         let ScriptJob { source, done, max_rows, keep_going, .. } = &*script;
         Some(self.outcome_in(source, *done, &answer, *max_rows, !keep_going))
     }
 
-    /// Says whether the wait is over. Its slices together have the limit of one wait.
-    fn wait_on(&mut self, wait: &PlainWait, before: &Account, budget: Option<u32>) -> Result<bool> {
-        let arrived = self.account.advance_to(wait.until, budget.map(u64::from))?;
-        self.account.check_effort_since(before.scheduler().effort())?;
-        if !arrived {
-            let place = Place::before(self.journal.entries.len(), Start::of(before));
-            self.checkpoints.offer(&self.account, &Place { wait: Some(wait.clone()), ..place });
+    /// Runs and records a statement. A wait leaves checkpoints on its way.
+    pub(super) fn run_recorded(&mut self, text: &str) -> Answer {
+        let before = self.account.clone();
+        let wait = self.account.begin_wait(SessionId::USER, text);
+        if let Some(answer) = wait.and_then(|wait| self.wait_on(text, &wait, &before, None)) {
+            return answer;
         }
-        Ok(arrived)
+        let since = Start::of(&before);
+        drop(before);
+        let answer = self.account.run(SessionId::USER, text);
+        if answer.query.is_some() {
+            self.record_statement(text, &answer.rows, since);
+        }
+        answer
+    }
+
+    /// `None` if the wait has further to go. Its slices together have the limit of one wait.
+    fn wait_on(
+        &mut self,
+        text: &str,
+        wait: &PlainWait,
+        before: &Account,
+        budget: Option<u32>,
+    ) -> Option<Answer> {
+        let place = Place::before(self.journal.entries.len(), Start::of(before));
+        let partway = Place { wait: Some(wait.clone()), ..place };
+        let moved = self.checkpoints.advance(&mut self.account, &partway, wait.until, budget);
+        let effort = before.scheduler().effort();
+        match moved.and_then(|arrived| self.account.check_effort_since(effort).map(|()| arrived)) {
+            Ok(false) => None,
+            Ok(true) => {
+                let answer = self.account.end_wait(wait.clone());
+                self.record_statement(text, &answer.rows, place.since);
+                Some(answer)
+            }
+            Err(limit) => {
+                self.account = before.clone();
+                self.cut_journal(&place);
+                Some(Answer::failed(limit))
+            }
+        }
     }
 }
 

@@ -362,24 +362,27 @@ impl Engine {
             }
         }
         let before = Start::of(&self.account);
-        let arrived = self.account.advance_to(to, max_events.map(u64::from))?;
-        self.record_move(before);
+        let place = self.place_of_move(before, to);
+        let arrived = self.checkpoints.advance(&mut self.account, &place, to, max_events)?;
+        self.record_move(before, place);
         Ok(Progress { now: self.account.now(), arrived })
     }
 
     /// Consecutive moves merge, for as long as the sum could be replayed as one wait.
-    fn record_move(&mut self, from: Start) {
+    fn place_of_move(&self, from: Start, to: Millis) -> Place {
+        let days = |since: &Start| (to.saturating_sub(since.time) / DAY).unsigned_abs();
+        let merged =
+            self.moving_since.filter(|since| days(since) < self.account.limits().wait_days);
+        let entry = self.journal.entries.len() - usize::from(merged.is_some());
+        Place::before(entry, merged.unwrap_or(from))
+    }
+
+    fn record_move(&mut self, from: Start, place: Place) {
         let now = self.account.now();
         if now <= from.time {
             return;
         }
-        let fits = |since: &Start| {
-            ((now - since.time) / DAY).unsigned_abs() < self.account.limits().wait_days
-        };
-        let merged = self.moving_since.filter(fits);
-        let entry = self.journal.entries.len() - usize::from(merged.is_some());
-        let place = Place::before(entry, merged.unwrap_or(from));
-        self.journal.truncate(entry);
+        self.journal.truncate(place.entry);
         let digest = Digest::of_move(&self.account, place.since.committed_since(&self.account));
         self.journal.record(Command::AdvanceTo(now), digest);
         self.moving_since = Some(place.since);

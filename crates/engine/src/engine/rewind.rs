@@ -10,6 +10,7 @@ use lagline_views::{Millis, NextEvent, Overview, Progress, Request, Response};
 
 use super::Engine;
 use crate::{
+    checkpoints::slices,
     journal::Command,
     moment::{Moment, Place},
     replay::{self, Budget, Replay},
@@ -28,7 +29,7 @@ impl Engine {
     /// Goes to the account as it was at `to`, which is the present if `to` is no earlier.
     pub(super) fn seek(&mut self, to: Millis, max_events: Option<u32>) -> Progress {
         self.stop();
-        let arrived = to >= self.present().now() || self.view(to, Budget(max_events));
+        let arrived = to >= self.present().now() || self.view(to, max_events);
         let is_at_end = |viewing: &mut Viewing| {
             to >= viewing.present.now() || viewing.place.entry == self.journal.entries.len()
         };
@@ -40,7 +41,7 @@ impl Engine {
         Progress { now: self.account.now(), arrived }
     }
 
-    fn view(&mut self, to: Millis, budget: Budget) -> bool {
+    fn view(&mut self, to: Millis, max_events: Option<u32>) -> bool {
         let to = to.max(self.checkpoints.earliest());
         let spanning = self.viewing.as_ref().and_then(|viewing| viewing.within.clone());
         let (arrived, mut moment, within) = match spanning.filter(|within| within.spans(to)) {
@@ -51,7 +52,8 @@ impl Engine {
                 let divergences = &mut vec![];
                 let mut replay =
                     Replay { entries, checkpoints, divergences, limit: None, overshot: None };
-                let arrived = replay.play(&mut moment, to, budget);
+                let arrived = slices(max_events)
+                    .any(|events| replay.play(&mut moment, to, Budget(Some(events))));
                 let within = replay.overshot.map(|before| Within { before, after: moment.clone() });
                 (arrived, moment, within.filter(|within| within.spans(to)))
             }
@@ -101,7 +103,7 @@ impl Engine {
         self.journal.truncate(place.entry);
         self.checkpoints.cut(self.account.now(), place);
         self.moving_since = None;
-        self.record_move(place.since);
+        self.record_move(place.since, Place::before(self.journal.entries.len(), place.since));
     }
 
     pub(super) fn present(&self) -> &Account {

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use lagline_account::Answer;
-use lagline_catalog::SessionId;
 use lagline_diagnostic::{Diagnostic, Fix, Notice};
 use lagline_inspect::{columns, result_cells};
 use lagline_query::Rows;
@@ -17,7 +16,6 @@ use super::{
     Engine,
     holding::{Holding, Turn},
 };
-use crate::moment::Start;
 
 /// The most fixes that one statement may need, those that its fixes need included.
 const FIXES_PER_STATEMENT: u32 = 20;
@@ -126,11 +124,7 @@ impl Engine {
         let mut applied: Vec<Fix> = vec![];
         let mut notices = vec![];
         loop {
-            let since = Start::of(&self.account);
-            let mut answer = self.account.run(SessionId::USER, text);
-            if answer.query.is_some() {
-                self.record_statement(text, &answer.rows, since);
-            }
+            let mut answer = self.run_recorded(text);
             let error = answer.rows.as_ref().err().filter(|error| !is_awaited(error));
             let mut fixes = error.into_iter().flat_map(|error| &error.fixes);
             let fix = fixes

@@ -274,3 +274,20 @@ fn a_moment_before_the_start_is_the_start() {
     lab.seek(Millis::MIN);
     assert_eq!((lab.now(), lab.overview().nodes.len()), (START, 0));
 }
+
+#[test]
+fn going_back_a_minute_replays_little_of_a_long_jump() {
+    const DAY: Millis = 86_400 * SECOND;
+    for act in [Act::Move(DAY), Act::Run("SELECT SYSTEM$WAIT(1, 'DAYS')")] {
+        let [mut lab, mut twin] = [Lab::fed(), Lab::fed()];
+        for lab in [&mut lab, &mut twin] {
+            lab.run("ALTER TASK feed RESUME");
+        }
+        lab.act(act);
+        let to = lab.now() - 60 * SECOND;
+        // The day has about 5,000 events.
+        assert!(ask!(lab, Request::Seek { to, max_events: Some(600) } => Moved).arrived);
+        ask!(twin, Request::AdvanceTo { to, max_events: None } => Moved);
+        assert_eq!(lab.views(), twin.views());
+    }
+}
