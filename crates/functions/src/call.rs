@@ -73,6 +73,10 @@ impl Call {
         self.returns
     }
 
+    pub fn has_unit_under_a_day(&self) -> bool {
+        matches!(self.part, Some(Part::Of(unit)) if unit.is_under_a_day())
+    }
+
     /// Whether it gives a sequence of results, as `RANDOM(42)` does. The caller counts the rows, and
     /// asks for each result with [`Self::invoke_nth`].
     #[inline]

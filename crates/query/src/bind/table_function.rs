@@ -292,7 +292,10 @@ fn expanding(
 ) -> Dependent {
     let (columns, described) =
         columns.iter().map(|&(column, name, ty)| (column, Column::new(name, ty))).unzip();
-    Dependent::Flatten(Flatten { expansion, args, carried: vec![], columns }, described)
+    Dependent::Flatten(
+        Flatten { expansion, args, carried: vec![], columns, read: vec![] },
+        described,
+    )
 }
 
 /// Puts arguments, given by position or by name, in the order of `names`.

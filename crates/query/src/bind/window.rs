@@ -393,6 +393,7 @@ fn split_call(expr: &Expr) -> Option<(Window, WindowCall)> {
             partition: partition.to_vec(),
             order: order.collect(),
             calls: vec![],
+            top: None,
             tiebreak: vec![],
         },
         WindowCall {

@@ -4,13 +4,18 @@
 //!
 //! It keeps its whole input. Where a clock term is compared with an expression of the row, the rows
 //! are indexed by that expression, and only those between the term's old and new value are read.
+//! So it is with the time between a row and the clock: see [`Elapsed`].
 
 use std::{cmp::Ordering, collections::BTreeMap};
 
 use lagline_diagnostic::Result;
-use lagline_value::{Row, Value, compare};
+use lagline_functions::Context;
+use lagline_value::{Row, Value, compare, integer};
 
-use super::{Buffer, Change, Flow, Node, Sink, blame, dataflow, filter::objection, index::Bag};
+use super::{
+    Buffer, Change, Flow, Node, Sink, blame, dataflow, elapsed::Elapsed, filter::objection,
+    index::Bag,
+};
 use crate::{
     plan::{Expr, Plan, Traits},
     run::Env,
@@ -19,7 +24,7 @@ use crate::{
 /// A first run, to which every row is an addition.
 pub(super) fn rows(mut node: Node, predicate: &Expr, env: &Env, sink: Sink) -> Flow {
     let input = node.input(0).buffered(env)?;
-    let (mut state, mut out) = (State::new(predicate), Buffer::new(node.plan, env));
+    let (mut state, mut out) = (State::new(predicate, env.context), Buffer::new(node.plan, env));
     state.step(node.plan, predicate, &input, env, &mut out)?;
     node.keep(dataflow::State::ClockFilter(state));
     out.into_changes().into_iter().try_for_each(sink)
@@ -34,6 +39,8 @@ struct Term {
     clock: Expr,
     /// What `clock` is compared with, if it is a clock term in a plain comparison.
     subject: Option<Expr>,
+    /// Set if `clock` is a whole comparison, and `subject` the row's part of it.
+    elapsed: Option<Elapsed>,
     rows: BTreeMap<Place, Bag>,
 }
 
@@ -48,9 +55,9 @@ enum Place {
 struct Sweep(Option<(Place, Place)>);
 
 impl State {
-    fn new(predicate: &Expr) -> Self {
+    fn new(predicate: &Expr, context: &Context) -> Self {
         let mut terms = Vec::new();
-        collect_terms(predicate, &mut terms);
+        collect_terms(predicate, context, &mut terms);
         Self(terms)
     }
 
@@ -110,8 +117,12 @@ impl State {
     fn swept(&mut self, then: &Env, now: &Env) -> Vec<Change> {
         let sweeps: Vec<_> = self.0.iter().map(|term| term.sweep(then, now)).collect();
         let mut swept = Vec::new();
+        let mut unordered_from = None;
         for (position, sweep) in sweeps.iter().enumerate() {
             let (earlier, [term, ..]) = self.0.split_at_mut(position) else { break };
+            if term.elapsed.is_some() && sweep.0.is_some() {
+                unordered_from.get_or_insert(swept.len());
+            }
             let seen = |row: &Row| {
                 let mut earlier = earlier.iter().zip(&sweeps);
                 earlier
@@ -121,11 +132,17 @@ impl State {
                 swept.extend(bag.rows().iter().map(|(c, ())| c).filter(|c| !seen(&c.row)).cloned());
             };
             if let Sweep(Some((from, to))) = sweep {
-                term.rows.range_mut(from..=to).for_each(|(_, bag)| take(bag));
+                if from <= to {
+                    term.rows.range_mut(from..=to).for_each(|(_, bag)| take(bag));
+                }
                 if *to != Place::Anywhere {
                     term.rows.get_mut(&Place::Anywhere).map(take);
                 }
             }
+        }
+        // An elapsed time gives its rows in the order that they would have without its index.
+        if let Some(from) = unordered_from {
+            swept[from..].sort_by(Change::cmp_exactly);
         }
         swept
     }
@@ -144,16 +161,22 @@ impl Term {
         if !self.clock.clock_moved(then.context, now.context) {
             return Sweep(None);
         }
-        let place = |env: &Env| {
-            let value = self.subject.as_ref().and_then(|_| self.clock.value_at(env.context));
+        // FALSE is the least of all values.
+        let everywhere = (Place::At(Value::Bool(false)), Place::Anywhere);
+        Sweep(Some(self.crossed(then.context, now.context).unwrap_or(everywhere)))
+    }
+
+    fn crossed(&self, then: &Context, now: &Context) -> Option<(Place, Place)> {
+        if let Some(elapsed) = &self.elapsed {
+            let (from, to) = elapsed.crossing(then, now)?;
+            return Some((Place::At(integer(from)), Place::At(integer(to))));
+        }
+        let place = |context| {
+            let value = self.subject.as_ref().and_then(|_| self.clock.value_at(context));
             value.filter(|value| !value.is_null()).map(Place::At)
         };
-        Sweep(Some(match (place(then), place(now)) {
-            (Some(a), Some(b)) if a <= b => (a, b),
-            (Some(a), Some(b)) => (b, a),
-            // FALSE is the least of all values.
-            _ => (Place::At(Value::Bool(false)), Place::Anywhere),
-        }))
+        let (a, b) = (place(then)?, place(now)?);
+        Some(if a <= b { (a, b) } else { (b, a) })
     }
 }
 
@@ -165,15 +188,19 @@ impl Sweep {
     }
 }
 
-fn collect_terms(expr: &Expr, terms: &mut Vec<Term>) {
+fn collect_terms(expr: &Expr, context: &Context, terms: &mut Vec<Term>) {
     if !expr.has(Traits::CLOCK) {
         return;
     }
     let term = |clock: &Expr, subject: Option<&Expr>| Term {
         clock: clock.clone(),
         subject: subject.cloned(),
+        elapsed: None,
         rows: BTreeMap::new(),
     };
+    if let Some((elapsed, subject)) = Elapsed::of(expr, context) {
+        return terms.push(Term { elapsed: Some(elapsed), ..term(expr, Some(&subject)) });
+    }
     match expr.as_bound() {
         Some((subject, _, bound))
             if bound.is_clock_term() && !subject.has(Traits::CLOCK | Traits::PREVIOUS) =>
@@ -183,7 +210,7 @@ fn collect_terms(expr: &Expr, terms: &mut Vec<Term>) {
         _ if expr.is_clock_term() || expr.body().is_some_and(|body| body.has(Traits::CLOCK)) => {
             terms.push(term(expr, None))
         }
-        _ => expr.args.iter().for_each(|arg| collect_terms(arg, terms)),
+        _ => expr.args.iter().for_each(|arg| collect_terms(arg, context, terms)),
     }
 }
 

@@ -9,7 +9,7 @@ use lagline_value::{Value, as_array, integer};
 use super::{Buffer, Change, Flow, Node, Sink, blame, finished};
 use crate::{
     eval::eval_all,
-    plan::{Expansion, Flatten, FlattenColumn, Plan},
+    plan::{Expansion, Fields, Flatten, FlattenColumn, Plan},
     run::Env,
 };
 
@@ -17,7 +17,7 @@ pub(super) fn rows(mut node: Node, flatten: &Flatten, env: &Env, sink: Sink) -> 
     let (plan, mut seq) = (node.plan, 0);
     node.input(0).rows(env, &mut |change| {
         seq += 1;
-        Expander { flatten, change: &change, seq, sink, found: false }.expand(plan, env)
+        Expander::new(flatten, &change, seq, sink).expand(plan, env)
     })
 }
 
@@ -30,15 +30,19 @@ pub fn step(
 ) -> Result<()> {
     let sink: Sink = &mut |change| Ok(out.push(change)?);
     // SEQ counts input rows, which no delta can know, so the verdict keeps it out of here.
-    finished(changes.iter().try_for_each(|change| {
-        Expander { flatten, change, seq: 0, sink, found: false }.expand(plan, env)
-    }))
+    finished(
+        changes
+            .iter()
+            .try_for_each(|change| Expander::new(flatten, change, 0, sink).expand(plan, env)),
+    )
 }
 
 /// Expands one input row.
 struct Expander<'a> {
     flatten: &'a Flatten,
     change: &'a Change,
+    /// What each element gets of the row.
+    carried: Vec<Value>,
     seq: i64,
     sink: Sink<'a>,
     found: bool,
@@ -53,7 +57,14 @@ struct Element<'a> {
     this: Option<&'a Value>,
 }
 
-impl Expander<'_> {
+impl<'a> Expander<'a> {
+    fn new(flatten: &'a Flatten, change: &'a Change, seq: i64, sink: Sink<'a>) -> Self {
+        let carried = flatten.carried.iter().enumerate().map(|(index, &column)| {
+            flatten.read.get(index).unwrap_or(&Fields::All).copy(&change.row[column])
+        });
+        Self { flatten, change, carried: carried.collect(), seq, sink, found: false }
+    }
+
     fn expand(&mut self, plan: &Plan, env: &Env) -> Flow {
         let (flatten, row) = (self.flatten, &self.change.row);
         let args = blame(eval_all(&flatten.args, row, env), &plan.inputs[0], row, env)?;
@@ -115,7 +126,7 @@ impl Expander<'_> {
             }
             .unwrap_or(Value::Null)
         });
-        let carried = self.flatten.carried.iter().map(|&column| self.change.row[column].clone());
+        let carried = self.carried.iter().cloned();
         let id =
             self.change.id.bytes(element.path.as_bytes()).word(element.index.unwrap_or(0) as u64);
         (self.sink)(Change { id, row: carried.chain(own).collect(), weight: self.change.weight })

@@ -43,15 +43,20 @@ impl<'a> Key<'a> {
     /// The key of a row on one side of a join, or `None` if a NULL in it can match nothing.
     #[inline]
     pub fn for_join(
-        keys: &'a [JoinKey],
+        keys: impl IntoIterator<Item = &'a JoinKey> + Clone,
         side: usize,
         row: &'a [Value],
         env: &Env<'a>,
     ) -> Result<Option<Self>> {
-        let values = eval_all(keys.iter().map(|key| &key.sides[side]), row, env)?;
+        let values = eval_all(keys.clone().into_iter().map(|key| &key.sides[side]), row, env)?;
         let matches =
-            keys.iter().zip(&values).all(|(key, value)| key.null_safe || !value.is_null());
+            keys.into_iter().zip(&values).all(|(key, value)| key.null_safe || !value.is_null());
         Ok(matches.then(|| Self::new(values)))
+    }
+
+    /// The key of its first `parts` values.
+    pub fn shortened(&self, parts: usize) -> Key<'_> {
+        Key::new(self.values[..parts].iter().map(|value| Operand::Borrowed(value)).collect())
     }
 
     pub fn to_values(&self) -> Box<[Value]> {
@@ -153,15 +158,11 @@ pub struct Bag<T = ()> {
 
 impl<T> Default for Bag<T> {
     fn default() -> Self {
-        Self::with_capacity(1)
+        Self { log: SmallVec::new(), rows: 0, sorted: true }
     }
 }
 
 impl<T> Bag<T> {
-    pub fn with_capacity(rows: usize) -> Self {
-        Self { log: SmallVec::with_capacity(rows), rows: 0, sorted: true }
-    }
-
     pub fn len(&self) -> u64 {
         self.rows as u64
     }

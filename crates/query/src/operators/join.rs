@@ -35,7 +35,7 @@ pub(super) fn rows(mut node: Node, join: &Join, env: &Env, sink: Sink) -> Flow {
     let (joiner, is_kept) = (Joiner::new(node.plan, join, env), node.is_kept());
     let right = node.input(RIGHT).buffered(env)?;
     // For now each row's note is its position.
-    let mut index: KeyMap<Bag<i64>> = KeyMap::default();
+    let mut index = Side::new(join);
     for (position, row) in (0..).zip(right.iter()) {
         if let Some(key) = joiner.key(RIGHT, &row.row)? {
             index.apply(&key, row, position);
@@ -46,9 +46,11 @@ pub(super) fn rows(mut node: Node, join: &Join, env: &Env, sink: Sink) -> Flow {
     let owns_left = node.plan.inputs[LEFT].allocates();
     node.input(LEFT).rows(env, &mut |left| {
         let mut matches = 0;
-        let bag = joiner.key(LEFT, &left.row)?.and_then(|key| index.get_mut(&key));
+        let key = joiner.key(LEFT, &left.row)?;
+        let sharing = key.as_ref().and_then(|key| index.census_of(key));
+        let bag = key.and_then(|key| index.rows.get_mut(&key));
         let candidates = bag.map(Bag::as_added).unwrap_or_default();
-        env.run.meter.paired(candidates.len());
+        env.run.meter.paired(sharing.map_or(candidates.len(), |rows| rows as usize));
         for (right, position) in candidates {
             if joiner.accepts([&left, right])? {
                 matches += 1;
@@ -69,13 +71,13 @@ pub(super) fn rows(mut node: Node, join: &Join, env: &Env, sink: Sink) -> Flow {
     let mut unmatched = right.iter().zip(&right_matches).filter(|&(_, &matches)| matches == 0);
     unmatched.try_for_each(|(row, _)| joiner.alone(RIGHT, row, sink))?;
     if is_kept {
-        index.change_each(|bag| {
+        index.rows.change_each(|bag| {
             bag.as_added().iter_mut().for_each(|(_, note)| *note = right_matches[*note as usize]);
         });
         let bytes = right.iter().map(|row| row.state_bytes(right.owns_rows())).sum();
         drop(right);
         env.run.grow_state(bytes)?;
-        let state = State { sides: [KeyMap::default(), index], waiting: Some(waiting) };
+        let state = State { sides: [Side::new(join), index], waiting: Some(waiting) };
         node.keep(dataflow::State::Join(Box::new(state)));
     }
     Ok(())
@@ -83,10 +85,42 @@ pub(super) fn rows(mut node: Node, join: &Join, env: &Env, sink: Sink) -> Flow {
 
 #[derive(Debug)]
 pub struct State {
-    /// By key. Each row's note is its number of matches.
-    sides: [KeyMap<Bag<i64>>; 2],
+    sides: [Side; 2],
     /// Stands for the left side until the right one first changes.
     waiting: Option<Waiting>,
+}
+
+#[derive(Debug)]
+struct Side {
+    /// By all the keys. Each row's note is its number of matches.
+    rows: KeyMap<Bag<i64>>,
+    /// For the cost model, if some keys are implied: how many are not, and the rows that share those.
+    census: Option<(usize, KeyMap<u64>)>,
+}
+
+impl Side {
+    fn new(join: &Join) -> Self {
+        let census = (!join.implied.is_empty()).then(|| (join.keys.len(), KeyMap::default()));
+        Self { rows: KeyMap::default(), census }
+    }
+
+    fn apply(&mut self, key: &Key, change: &Change, note: i64) {
+        self.rows.apply(key, change, note);
+        if let Some((parts, census)) = &mut self.census {
+            let key = key.shortened(*parts);
+            let rows = census.get_or_insert_with(&key, || 0);
+            *rows = rows.saturating_add_signed(change.weight);
+            if *rows == 0 {
+                census.remove(&key);
+            }
+        }
+    }
+
+    #[inline]
+    fn census_of(&self, key: &Key) -> Option<u64> {
+        let (parts, census) = self.census.as_ref()?;
+        Some(census.get(&key.shortened(*parts)).copied().unwrap_or(0))
+    }
 }
 
 /// Changes in the order of their coming, each with its number of matches.
@@ -147,7 +181,8 @@ impl State {
 
     /// Known of the left side only once the right one has changed.
     pub fn rows_with(&self, side: usize, key: &Key) -> u64 {
-        self.sides[side].get(key).map_or(0, Bag::len)
+        let side = &self.sides[side];
+        side.census_of(key).unwrap_or_else(|| side.rows.get(key).map_or(0, Bag::len))
     }
 
     /// Says how many matches the change had, and notes in `met` which they were.
@@ -161,7 +196,7 @@ impl State {
     ) -> Result<i64> {
         let (other_side, kind) = (1 - side, joiner.join.kind);
         let key = joiner.key(side, &change.row)?;
-        let bag = key.as_ref().and_then(|key| self.sides[other_side].get_mut(key));
+        let bag = key.as_ref().and_then(|key| self.sides[other_side].rows.get_mut(key));
         let candidates = bag.map(Bag::rows).unwrap_or_default();
         joiner.env.run.count_read(candidates.len());
         // The output is counted once it is whole, by when a runaway join would have filled memory.
@@ -230,7 +265,7 @@ impl<'a> Joiner<'a> {
 
     #[inline]
     fn key<'r>(&'r self, side: usize, row: &'r Row) -> Result<Option<Key<'r>>> {
-        let key = Key::for_join(&self.join.keys, side, row, self.env);
+        let key = Key::for_join(self.join.all_keys(), side, row, self.env);
         blame(key, &self.plan.inputs[side], row, self.env)
     }
 

@@ -8,6 +8,7 @@ mod as_of;
 mod change;
 mod clock_filter;
 mod dataflow;
+mod elapsed;
 mod filter;
 mod flatten;
 mod index;

@@ -339,12 +339,13 @@ fn pairs(join: &Join, sides: [&[Change]; 2], wanted: &Wanted, env: &Env) -> Resu
 
     let mut index: KeyMap<Vec<&Change>> = KeyMap::default();
     for right in sides[1] {
-        if let Some(key) = Key::for_join(&join.keys, 1, &right.row, env)? {
+        if let Some(key) = Key::for_join(join.all_keys(), 1, &right.row, env)? {
             index.get_or_insert_with(&key, Vec::new).push(right);
         }
     }
     for left in sides[0] {
-        let candidates = Key::for_join(&join.keys, 0, &left.row, env)?.and_then(|k| index.get(&k));
+        let candidates =
+            Key::for_join(join.all_keys(), 0, &left.row, env)?.and_then(|k| index.get(&k));
         for right in candidates.into_iter().flatten() {
             if let role @ Some(_) = wanted.role(pair_id(left, right)) {
                 needed[0].add(left.id, role);

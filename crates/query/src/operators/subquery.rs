@@ -91,7 +91,19 @@ fn run(subquery: &Subquery, env: &Env) -> Result<Results> {
         results.all.push(row);
         if subquery.test == Test::Exists { Err(Halt::Enough) } else { Ok(()) }
     }))?;
+    if let Test::Any(_) = subquery.test {
+        results.all = deciding(&results.all);
+    }
     Ok(results)
+}
+
+/// The least value, the greatest and a NULL. If none of them passes a comparison other than `=`,
+/// no other row does.
+fn deciding(rows: &[Row]) -> Vec<Row> {
+    let known = || rows.iter().filter(|row| !row[0].is_null());
+    let order = |a: &&Row, b: &&Row| compare(&a[0], &b[0]);
+    let null = rows.iter().find(|row| row[0].is_null());
+    [known().min_by(order), known().max_by(order), null].into_iter().flatten().cloned().collect()
 }
 
 /// `operands <comparison> ANY (rows)`, in three-valued logic.

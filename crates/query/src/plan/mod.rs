@@ -1,6 +1,7 @@
 //! Plans: trees of typed relational operators, with columns named by position.
 
 mod expr;
+mod fields;
 mod lineage;
 mod window;
 
@@ -12,7 +13,8 @@ use lagline_value::{Row, SortOrder};
 
 pub use self::{
     expr::{Comparison, Expr, Kind, Lambda, Subquery, Test, Traits},
-    window::{Bound, Frame, PendingWindow, Window, WindowCall, WindowFunction},
+    fields::Fields,
+    window::{Bound, Frame, PendingWindow, Top, Window, WindowCall, WindowFunction},
 };
 use crate::{Column, Obstacle};
 
@@ -107,10 +109,19 @@ impl JoinKind {
 pub struct Join {
     pub kind: JoinKind,
     pub keys: Vec<JoinKey>,
+    /// Further keys that follow from the residual. Our operator uses them, and Snowflake does not.
+    pub implied: Vec<JoinKey>,
     /// Over the left columns followed by the right ones.
     pub residual: Option<Expr>,
     /// Which of those columns it gives.
     pub output: Vec<usize>,
+}
+
+impl Join {
+    /// The keys by which our operator finds a row's matches.
+    pub fn all_keys(&self) -> impl Iterator<Item = &JoinKey> + Clone {
+        self.keys.iter().chain(&self.implied)
+    }
 }
 
 /// An equality between an expression over each side.
@@ -158,6 +169,8 @@ pub struct Flatten {
     pub args: Vec<Expr>,
     pub carried: Vec<usize>,
     pub columns: Vec<FlattenColumn>,
+    /// What is read of each column that it gives, once the optimizer has found out.
+    pub read: Vec<Fields>,
 }
 
 #[derive(Debug, Clone)]
@@ -338,7 +351,13 @@ impl Plan {
     #[must_use]
     pub fn join(self, right: Self, kind: JoinKind, on: Option<Expr>, span: Span) -> Self {
         let columns: Vec<_> = self.columns.iter().chain(&*right.columns).cloned().collect();
-        let join = Join { kind, keys: vec![], residual: on, output: (0..columns.len()).collect() };
+        let join = Join {
+            kind,
+            keys: vec![],
+            implied: vec![],
+            residual: on,
+            output: (0..columns.len()).collect(),
+        };
         Self::new(Op::Join(join), vec![self, right], columns, span)
     }
 

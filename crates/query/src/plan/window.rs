@@ -1,5 +1,7 @@
 //! Window functions and their frames, as a plan holds them.
 
+use std::ops::Range;
+
 use lagline_diagnostic::Span;
 use lagline_functions::AggregateCall;
 use lagline_value::SortOrder;
@@ -14,6 +16,14 @@ pub struct Window {
     pub calls: Vec<WindowCall>,
     /// The columns that order peers, so that ties never depend on how rows arrived.
     pub tiebreak: Vec<usize>,
+    pub top: Option<Top>,
+}
+
+/// The filter above a window keeps no row to which this `call` gives a rank beyond `ranks`.
+#[derive(Debug, Clone, Copy)]
+pub struct Top {
+    pub call: usize,
+    pub ranks: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -110,6 +120,30 @@ impl Frame {
         let is_named = |bound| matches!(bound, Bound::Unbounded | Bound::Peers | Bound::Rows(0));
         let edges = [self.start, self.end];
         !(edges.contains(&Bound::Unbounded) && edges.into_iter().all(is_named))
+    }
+
+    /// Its positions among `len` rows, for the one at `position`. `peers` finds an edge of that
+    /// row's peers, and `reaching` where the sort key reaches an argument. Both are told whether it
+    /// is the end that is sought.
+    #[inline]
+    pub fn around(
+        self,
+        position: usize,
+        len: usize,
+        peers: impl Fn(bool) -> usize,
+        reaching: impl Fn(usize, bool) -> usize,
+    ) -> Range<usize> {
+        let edge = |bound: Bound, is_end: bool| match bound {
+            Bound::Unbounded => usize::from(is_end) * len,
+            Bound::Rows(offset) => {
+                let edge = ((position + usize::from(is_end)) as i64).saturating_add(offset);
+                edge.clamp(0, len as i64) as usize
+            }
+            Bound::Peers => peers(is_end),
+            Bound::Value(arg) => reaching(arg, is_end),
+        };
+        let start = edge(self.start, false);
+        start..edge(self.end, true).max(start)
     }
 
     pub fn counts_rows(self) -> bool {

@@ -12,7 +12,7 @@ use lagline_query::{
 };
 use lagline_storage::{Snapshot, Stamp, Storage, TableId, Writes};
 use lagline_syntax::{Name, parse_dml, parse_expr, parse_query};
-use lagline_value::Value;
+use lagline_value::{Row, Value};
 
 pub struct Database {
     storage: Storage,
@@ -100,6 +100,15 @@ impl Maintained {
             .writes
             .unwrap();
         maintained
+    }
+
+    pub fn rows(&self, database: &Database) -> Vec<Row> {
+        database.stored(self.table).rows().map(|(_, row)| row).collect()
+    }
+
+    /// Drops the operators' state of a table that has no frozen region.
+    pub fn forget(&mut self) {
+        self.maintainer = Maintainer::new(Rc::clone(&self.query), None, true);
     }
 
     pub fn increment(&mut self, database: &mut Database) -> Refreshed {

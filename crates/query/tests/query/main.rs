@@ -7,6 +7,7 @@ mod database;
 mod drafts;
 mod effects;
 mod frozen;
+mod growth;
 mod plans;
 mod verdicts;
 mod work;

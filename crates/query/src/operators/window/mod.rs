@@ -1,17 +1,20 @@
 //! Window functions.
 //!
-//! d(window R) = for each partition that dR touches: window(its new rows) - window(its old rows)
+//! d(window R) = for each stretch of a partition that dR can alter: its new output - its old output
 //!
-//! Only the input is kept. The old output is computed again, which gives what it gave before
-//! because ties are broken by the rows' values.
+//! Only the input is kept, with each partition in order. The old output is computed again, which
+//! gives what it gave before because ties are broken by the rows' values.
 
+mod kept;
 mod partition;
+mod reach;
 
 use lagline_diagnostic::Result;
 
+use self::{kept::KeptPartition, partition::Partition};
 use super::{
-    Buffer, Change, Flow, Node, Sink, blame, dataflow, finished,
-    index::{Bag, Key, KeyMap},
+    Buffer, Change, Flow, Node, Sink, blame, dataflow,
+    index::{Key, KeyMap},
 };
 use crate::{
     plan::{Plan, Window},
@@ -21,17 +24,19 @@ use crate::{
 pub(super) fn rows(mut node: Node, window: &Window, env: &Env, sink: Sink) -> Flow {
     let (input, mut state) = (node.input(0).buffered(env)?, State::default());
     for (key, rows) in partitions(node.plan, window, &input, env)? {
+        let partition = Partition::new(node.plan, window, rows, env)?;
         if node.is_kept() {
-            state.apply(&key, &rows, input.owns_rows(), env)?;
+            env.run.grow_state(state_bytes(&partition, input.owns_rows()))?;
+            state.0.get_or_insert_with(&key, || KeptPartition::of(&partition));
         }
-        partition::evaluate(node.plan, window, rows, env, sink)?;
+        partition.evaluate(0..partition.len(), &mut [], sink)?;
     }
     node.keep(dataflow::State::Window(state));
     Ok(())
 }
 
 #[derive(Debug, Default)]
-pub struct State(KeyMap<Bag>);
+pub struct State(KeyMap<KeptPartition>);
 
 impl State {
     pub fn step(
@@ -43,44 +48,24 @@ impl State {
         out: &mut Buffer,
     ) -> Result<()> {
         for (key, touching) in partitions(plan, window, changes, env)? {
-            let old_rows = self.emit(plan, window, &key, -1, env, out)?;
-            env.run.count_read(old_rows);
-            self.apply(&key, &touching, changes.owns_rows(), env)?;
-            self.emit(plan, window, &key, 1, env, out)?;
+            let touching = Partition::new(plan, window, touching, env)?;
+            env.run.grow_state(state_bytes(&touching, changes.owns_rows()))?;
+            let kept = self.0.get_or_insert_with(&key, KeptPartition::default);
+            kept.step(&touching, out)?;
+            if kept.len() == 0 {
+                self.0.remove(&key);
+            }
         }
         Ok(())
     }
 
     pub fn rows_with(&self, key: &Key) -> u64 {
-        self.0.get(key).map_or(0, Bag::len)
+        self.0.get(key).map_or(0, |kept| kept.len() as u64)
     }
+}
 
-    fn apply(&mut self, key: &Key, changes: &[&Change], owns_rows: bool, env: &Env) -> Result<()> {
-        let bag = self.0.get_or_insert_with(key, || Bag::with_capacity(changes.len()));
-        changes.iter().for_each(|change| bag.apply(change, ()));
-        if bag.is_empty() {
-            self.0.remove(key);
-        }
-        env.run.grow_state(changes.iter().map(|change| change.state_bytes(owns_rows)).sum())
-    }
-
-    /// Gives a partition's output with the given weight, and says how many rows that was.
-    fn emit(
-        &mut self,
-        plan: &Plan,
-        window: &Window,
-        key: &Key,
-        weight: i64,
-        env: &Env,
-        out: &mut Buffer,
-    ) -> Result<usize> {
-        let Some(bag) = self.0.get_mut(key) else { return Ok(0) };
-        let rows: Vec<&Change> = bag.rows().iter().map(|(row, ())| row).collect();
-        let count = rows.len();
-        let sink: Sink = &mut |change| Ok(out.push(Change { weight, ..change })?);
-        finished(partition::evaluate(plan, window, rows, env, sink))?;
-        Ok(count)
-    }
+fn state_bytes(changes: &Partition, owns_rows: bool) -> i64 {
+    changes.rows.iter().map(|(_, change)| change.state_bytes(owns_rows)).sum()
 }
 
 /// Splits rows by partition, in the order in which the partitions first appear.

@@ -1,9 +1,9 @@
 //! Computes window functions over the rows of one partition.
 
-use std::ops::Range;
+use std::{cmp::Ordering, ops::Range};
 
 use lagline_diagnostic::Result;
-use lagline_functions::AggregateCall;
+use lagline_functions::Accumulator;
 use lagline_value::{Value, compare, compare_exactly, integer, value_bytes};
 
 use crate::{
@@ -13,32 +13,31 @@ use crate::{
     run::{Env, Held},
 };
 
-pub fn evaluate(plan: &Plan, window: &Window, rows: Vec<&Change>, env: &Env, sink: Sink) -> Flow {
-    let partition = Partition::new(plan, window, rows, env)?;
-    let mut held = Held::new(env);
-    let mut columns = Vec::with_capacity(window.calls.len());
-    for call in &window.calls {
-        let column = partition.column(call, &mut held).map_err(|error| error.at(call.span))?;
-        columns.push(column.into_iter());
-    }
-    partition.rows.iter().try_for_each(|(_, change)| {
-        let results = columns.iter_mut().map(|column| column.next().unwrap_or(Value::Null));
-        sink(change.to(change.row.iter().cloned().chain(results).collect()))
-    })
-}
-
-struct Partition<'a> {
-    plan: &'a Plan,
-    window: &'a Window,
-    env: &'a Env<'a>,
-    /// In order, each with its sort keys.
-    rows: Vec<(Values<'a>, &'a Change)>,
+/// A partition's rows in order, or some neighbours among them.
+pub struct Partition<'a> {
+    pub plan: &'a Plan,
+    pub window: &'a Window,
+    pub env: &'a Env<'a>,
+    /// Each with its sort keys.
+    pub rows: Vec<(Values<'a>, &'a Change)>,
     /// For each row, the positions of its peers.
     peers: Vec<Range<usize>>,
 }
 
+/// What a call needs to know of the rows that come before those at hand.
+#[derive(Debug, Default)]
+pub struct Prefix {
+    pub rows: usize,
+    /// How far a dense rank or a count of events has got.
+    pub count: usize,
+    /// For an aggregate whose frame starts with the partition.
+    pub accumulator: Option<Accumulator>,
+    /// The result of FIRST_VALUE or NTH_VALUE, once that is settled.
+    pub picked: Option<Value>,
+}
+
 impl<'a> Partition<'a> {
-    fn new(
+    pub fn new(
         plan: &'a Plan,
         window: &'a Window,
         rows: Vec<&'a Change>,
@@ -55,19 +54,33 @@ impl<'a> Partition<'a> {
             let keys = partition.eval(window.order.iter().map(|key| &key.expr), change)?;
             partition.rows.push((keys, change));
         }
-        // Ids may collide, and even a column that nobody reads tells rows apart in a later state.
-        let tiebreak = |a: &Change, b: &Change| {
-            let mut orders = window.tiebreak.iter().map(|&c| compare_exactly(&a.row[c], &b.row[c]));
-            orders.find(|order| order.is_ne()).unwrap_or_else(|| a.cmp_exactly(b))
-        };
         let Self { rows, peers, .. } = &mut partition;
-        rows.sort_by(|(s, a), (t, b)| {
-            compare_keys(&window.order, s, t).then_with(|| tiebreak(a, b))
-        });
+        rows.sort_by(|(s, a), (t, b)| order(window, (s, a), (t, b)));
         for group in rows.chunk_by(|(s, _), (t, _)| compare_keys(&window.order, s, t).is_eq()) {
             peers.extend(std::iter::repeat_n(peers.len()..peers.len() + group.len(), group.len()));
         }
         Ok(partition)
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Gives the output of the `wanted` rows. Unless the rows at hand start the partition, each call
+    /// has a prefix.
+    pub fn evaluate(&self, wanted: Range<usize>, prefixes: &mut [Prefix], sink: Sink) -> Flow {
+        let mut held = Held::new(self.env);
+        let mut columns = Vec::with_capacity(self.window.calls.len());
+        for (index, call) in self.window.calls.iter().enumerate() {
+            let mut none = Prefix::default();
+            let prefix = prefixes.get_mut(index).unwrap_or(&mut none);
+            let column = self.column(call, wanted.clone(), prefix, &mut held);
+            columns.push(column.map_err(|error| error.at(call.span))?.into_iter());
+        }
+        self.rows[wanted].iter().try_for_each(|(_, change)| {
+            let results = columns.iter_mut().map(|column| column.next().unwrap_or(Value::Null));
+            sink(change.to(change.row.iter().cloned().chain(results).collect()))
+        })
     }
 
     fn eval(
@@ -78,22 +91,34 @@ impl<'a> Partition<'a> {
         blame(eval_all(exprs, &of.row, self.env), &self.plan.inputs[0], &of.row, self.env)
     }
 
-    /// The call's result for each row.
-    fn column(&self, call: &'a WindowCall, held: &mut Held) -> Result<Vec<Value>> {
+    /// The call's result for each of the `wanted` rows.
+    fn column(
+        &self,
+        call: &'a WindowCall,
+        wanted: Range<usize>,
+        prefix: &mut Prefix,
+        held: &mut Held,
+    ) -> Result<Vec<Value>> {
+        if let Some(picked) = &prefix.picked {
+            held.add(value_bytes(picked) * wanted.len() as u64)?;
+            // An argument that fails must do so, whether or not its row is the one picked.
+            self.rows.iter().try_for_each(|(_, row)| self.eval(&call.args, row).map(drop))?;
+            return Ok(vec![picked.clone(); wanted.len()]);
+        }
         let args: Vec<Values> =
             self.rows.iter().map(|(_, row)| self.eval(&call.args, row)).collect::<Result<_>>()?;
         let (len, peers) = (self.rows.len(), &self.peers);
         let count = |n: usize| integer(n as u64);
         let ratio = |a: usize, b: usize| Value::F64(if b == 0 { 0.0 } else { a as f64 / b as f64 });
-        let mut column = Vec::with_capacity(len);
+        let mut column = Vec::with_capacity(wanted.len());
         let mut fill = |value: &mut dyn FnMut(usize) -> Result<Value>| {
-            (0..len).try_for_each(|position| {
+            wanted.clone().try_for_each(|position| {
                 column.push(value(position)?);
-                held.add(value_bytes(&column[position]))
+                held.add(value_bytes(&column[position - wanted.start]))
             })
         };
         let mut running_count = |counts: &dyn Fn(usize) -> bool| {
-            let mut total = 0;
+            let mut total = prefix.count + (0..wanted.start).filter(|&i| counts(i)).count();
             fill(&mut |position| {
                 total += usize::from(counts(position));
                 Ok(count(total))
@@ -117,17 +142,16 @@ impl<'a> Partition<'a> {
                     Some(*rank)
                 });
                 let ranks: Vec<_> = ranks.collect();
-                fill(&mut |i| Ok(count(ranks[i] - ranks[rivals(i).start] + 1)))
+                fill(&mut |i| Ok(count(prefix.count + ranks[i] - ranks[rivals(i).start] + 1)))
             }
             WindowFunction::TrueEvents => {
                 running_count(&|i| matches!(*args[i][0], Value::Bool(true)))
             }
-            WindowFunction::ChangeEvents => running_count(&|i| {
-                let (before, now) = (&args[i.saturating_sub(1)][0], &args[i][0]);
-                !before.is_null() && !now.is_null() && compare(before, now).is_ne()
-            }),
-            WindowFunction::RowNumber => fill(&mut |i| Ok(count(i + 1))),
-            WindowFunction::Rank => fill(&mut |i| Ok(count(ahead(i) + 1))),
+            WindowFunction::ChangeEvents => {
+                running_count(&|i| differs(&args[i.saturating_sub(1)][0], &args[i][0]))
+            }
+            WindowFunction::RowNumber => fill(&mut |i| Ok(count(prefix.rows + i + 1))),
+            WindowFunction::Rank => fill(&mut |i| Ok(count(prefix.rows + ahead(i) + 1))),
             WindowFunction::PercentRank => fill(&mut |i| Ok(ratio(ahead(i), rivals(i).len() - 1))),
             WindowFunction::CumeDist => fill(&mut |i| Ok(ratio(peers[i].end, len))),
             WindowFunction::Ntile(buckets) => fill(&mut |i| Ok(integer(tile(i, len, buckets)))),
@@ -149,7 +173,13 @@ impl<'a> Partition<'a> {
                 })
             }
             WindowFunction::Aggregate(ref aggregate) => {
-                fill(&mut self.sliding(aggregate, call.frame, &args))
+                let last = wanted.end - 1;
+                let mut fresh = aggregate.accumulator(call.frame.start != Bound::Unbounded);
+                if prefix.accumulator.is_some() {
+                    prefix.rows += self.frame(call.frame, last, &args[last]).end;
+                }
+                let accumulator = prefix.accumulator.as_mut().unwrap_or(&mut fresh);
+                fill(&mut self.sliding(accumulator, call.frame, &args))
             }
         }?;
         Ok(column)
@@ -159,11 +189,10 @@ impl<'a> Partition<'a> {
     /// accumulator once and leaves it at most once.
     fn sliding(
         &self,
-        aggregate: &AggregateCall,
+        accumulator: &mut Accumulator,
         frame: Frame,
         args: &[Values],
     ) -> impl FnMut(usize) -> Result<Value> {
-        let mut accumulator = aggregate.accumulator(frame.start != Bound::Unbounded);
         let mut last: Option<(Range<usize>, Value)> = None;
         move |position| {
             let new = self.frame(frame, position, &args[position]);
@@ -185,22 +214,30 @@ impl<'a> Partition<'a> {
     }
 
     fn frame(&self, frame: Frame, position: usize, args: &Values) -> Range<usize> {
-        let edge = |bound: Bound, is_end: bool| match bound {
-            Bound::Unbounded => usize::from(is_end) * self.rows.len(),
-            Bound::Rows(offset) => {
-                let edge = ((position + usize::from(is_end)) as i64).saturating_add(offset);
-                edge.clamp(0, self.rows.len() as i64) as usize
-            }
-            Bound::Peers if is_end => self.peers[position].end,
-            Bound::Peers => self.peers[position].start,
-            Bound::Value(arg) => self.rows.partition_point(|(keys, _)| {
+        let Range { start, end } = self.peers[position];
+        let reaching = |arg: usize, is_end| {
+            self.rows.partition_point(|(keys, _)| {
                 let order = self.window.order[0].order.compare(&keys[0], &args[arg]);
                 order.is_lt() || (is_end && order.is_eq())
-            }),
+            })
         };
-        let start = edge(frame.start, false);
-        start..edge(frame.end, true).max(start)
+        frame.around(position, self.len(), |is_end| if is_end { end } else { start }, reaching)
     }
+}
+
+/// The order of two rows, each with its sort keys. Only identical rows are equal.
+#[inline]
+pub fn order(window: &Window, (s, a): (&Values, &Change), (t, b): (&Values, &Change)) -> Ordering {
+    compare_keys(&window.order, s, t).then_with(|| {
+        let mut orders = window.tiebreak.iter().map(|&c| compare_exactly(&a.row[c], &b.row[c]));
+        // Ids may collide, and even a column that nobody reads tells rows apart in a later state.
+        orders.find(|order| order.is_ne()).unwrap_or_else(|| a.cmp_exactly(b))
+    })
+}
+
+/// Whether CONDITIONAL_CHANGE_EVENT counts the step from one value to the next.
+pub fn differs(before: &Value, now: &Value) -> bool {
+    !before.is_null() && !now.is_null() && compare(before, now).is_ne()
 }
 
 /// The bucket of a row, from 1. The first buckets take the rows that do not divide evenly.
