@@ -5,9 +5,9 @@ import { parseArgs } from "node:util";
 import { chromiumVersion } from "./browser.js";
 import { ENGINES, comparePeers } from "./peers/compare.js";
 import { measurePlayground } from "./playground.js";
-import { measureSimulator } from "./simulator/measure.js";
+import { measureGrowth, measureSimulator } from "./simulator/measure.js";
 
-const USAGE = "usage: ./x bench [peers] [simulator] [playground] [--rows N[,N]] [--only ENGINE[,ENGINE]]";
+const USAGE = "usage: ./x bench [peers] [simulator] [growth] [playground] [--rows N[,N]] [--only ENGINE[,ENGINE]]";
 
 function readArguments() {
   const { values, positionals } = parseArgs({
@@ -22,6 +22,7 @@ function readArguments() {
   const suites = {
     peers: () => comparePeers(engines, sizes),
     simulator: measureSimulator,
+    growth: measureGrowth,
     playground: measurePlayground,
   };
   const unknown = [

@@ -68,7 +68,9 @@ const idle = (days) => async (db, step) => {
 /** @type {(days: number) => Case} */
 const fed = (days) => async (db, step) => {
   await feedTenTables(db);
-  await step(`Ten tables with a feed every minute, ${days} days`, () => db.advance(`${days} days`));
+  let now = new Date();
+  await step(`Ten tables with a feed every minute, ${days} days`, async () => (now = await db.advance(`${days} days`)));
+  await step("Then going back a minute", () => db.rewind(new Date(now.getTime() - 60_000)));
   await expectTheFeedSummed(db);
 };
 

@@ -2,9 +2,23 @@
 
 import { Lagline } from "lagline";
 import { CASES, readings } from "./cases.js";
+import { GROWTH } from "./growth.js";
 
 /** @param {string} name */
-export async function measure(name) {
+export const measure = (name) => measureCase(CASES[name]);
+
+/**
+ * @param {string} name
+ * @param {number} size
+ */
+export const measureAtSize = (name, size) =>
+  measureCase(async (db, step) => {
+    await db.query(GROWTH[name].setup(size));
+    await step(name, () => db.query(GROWTH[name].work(size)));
+  });
+
+/** @param {import("./cases.js").Case} run */
+async function measureCase(run) {
   // The package keeps its instance to itself, so it is caught as it is made.
   const { instantiate } = WebAssembly;
   /** @type {any} */
@@ -14,7 +28,7 @@ export async function measure(name) {
   Object.assign(WebAssembly, { instantiate: catching });
   const db = await Lagline.create();
   const { heap_bytes, take_peak_heap_bytes, memory } = engine.exports;
-  return readings(CASES[name], db, {
+  return readings(run, db, {
     now: heap_bytes,
     peak: take_peak_heap_bytes,
     reserved: () => memory.buffer.byteLength,
