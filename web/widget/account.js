@@ -16,13 +16,15 @@ import { Pool } from "../../crates/wasm/js/pool.js";
  * @property {() => void} pause
  */
 
+/** @typedef {{ account: Account, name: string }} SlowSetup */
+
 /** A setup that takes this many milliseconds is said to be slow. */
 export const SLOW = 1500;
 
 const pool = new Pool();
 /**
  * The setup that is holding the engine up, if one is.
- * @type {{ account: Account, name: string } | undefined}
+ * @type {SlowSetup | undefined}
  */
 let slow;
 /**
@@ -197,7 +199,7 @@ export class Account {
   }
 }
 
-/** @param {typeof slow} news */
+/** @param {SlowSetup | undefined} news */
 function tellEveryone(news) {
   slow = news;
   for (const member of everyone) member.configure();

@@ -23,16 +23,23 @@ const FRAME = "div:is(.highlight, .codehilite, [class*='language-']):not(:has(p)
 
 /** @type {Map<HTMLElement, { widget: LaglineWidget, key: string }>} */
 const placed = new Map();
+/**
+ * The blocks that are a setup.
+ * @type {HTMLElement[]}
+ */
+const hidden = [];
 
 /**
  * Keeps the widgets in step with the page's blocks, however it navigates.
  * @param {typeof LaglineWidget} Widget
  */
 export function watchFences(Widget) {
+  // Until Docusaurus has taken over its HTML, it would take a new element for a fault in that.
+  const { dataset } = document.documentElement;
+  let isHydrating = dataset.hasHydrated === "false";
   const update = () => {
-    // Docusaurus would take a new element for a fault in its own HTML.
-    if (document.readyState === "loading" || document.documentElement.dataset.hasHydrated === "false") return;
-    place(examples(), Widget);
+    isHydrating &&= dataset.hasHydrated !== "true";
+    if (!isHydrating && document.readyState !== "loading") place(examples(), Widget);
   };
   const changes = { subtree: true, childList: true, characterData: true, attributeFilter: ["data-has-hydrated"] };
   new MutationObserver(update).observe(document, changes);
@@ -48,6 +55,8 @@ function examples() {
   const found = new Map();
   /** @type {string[]} */
   const setups = [];
+  // A framework may have put other code in one.
+  for (const block of hidden.splice(0)) block.style.display = "";
   for (const pre of document.querySelectorAll("pre")) {
     const code = pre.querySelector("code");
     const isChosen = meta?.content && code?.closest(meta.content);
@@ -58,6 +67,7 @@ function examples() {
     const block = /** @type {HTMLElement} */ (pre.closest(FRAME) ?? pre);
     if (kind === "setup") {
       setups.push(sql);
+      hidden.push(block);
       block.style.display = "none";
     } else if (kind || isChosen) {
       found.set(block, { settings: [...defaults, ...settingsIn(words)], setups: setups.splice(0), sql });

@@ -426,6 +426,19 @@ mod tests {
     }
 
     #[test]
+    fn the_upcoming_refresh_is_the_selected_tables_or_else_the_soonest() {
+        let due = |id, at| {
+            let mut node = Node { label: format!("t{id}"), ..dynamic_table(id, None) };
+            node.dynamic.as_mut().unwrap().next_refresh = Some(at);
+            node
+        };
+        let state = after([received(0, vec![table(1), due(2, 48_000), due(3, 90_000)])]);
+        assert_eq!(state.upcoming().unwrap().sentence(500), "t3 refreshes in 1m 30s");
+        let state = state.reduce(Action::Select(1));
+        assert_eq!(state.upcoming().unwrap().sentence(48_000), "t2 is refreshing");
+    }
+
+    #[test]
     fn a_new_dynamic_table_takes_the_selection_but_a_new_table_does_not() {
         let state = after([received(0, vec![table(1), dynamic_table(2, None), table(3)])]);
         assert_eq!(state.selected, Some(2));
