@@ -87,7 +87,7 @@ fn each_fault_is_found_at_its_line() {
 fn a_wrong_answer_must_be_refused_and_must_leave_the_lesson_solvable() {
     let sample = include_str!("../../../crates/lesson/fixtures/lesson-2.md");
     let sample = format!("{sample}{COUNT_GOATS}")
-        .replace("(name TEXT);", "(name TEXT);CREATE TABLE goats(n INT)");
+        .replace("TEXT);\n```\n\n", "TEXT);\nCREATE TABLE goats (n INT);\n```\n");
     assert_eq!(check(&Lesson::parse(&sample).unwrap()), []);
     let later = "CREATE TASK t SCHEDULE = '5 MINUTES' AS DELETE FROM sheep; ALTER TASK t RESUME";
     for (wrong, words) in [

@@ -117,10 +117,13 @@ pub fn parts(mark: &LaneMark, axis: &Axis) -> Html {
 fn face(mark: &LaneMark, axis: &Axis) -> Html {
     let queued = axis.x_within(mark.from + mark.queued) - axis.x_within(mark.from);
     let count = html! { <small aria-hidden="true">{ format::compact(mark.count) }</small> };
+    let drawn = mark.parts.iter().filter(|part| part.kind == mark.kind).count() as u64;
     match mark.count {
         1 if queued >= 2.0 => html! { <><b style={format!("width:{queued:.1}px")} /><i /></> },
         1 => html! { <i /> },
         _ if is_ruled(mark, axis) => html! { <span><i />{ count }</span> },
+        // A count is for work whose parts have run together.
+        all if all == drawn => Html::default(),
         _ if matches!(mark.kind, MarkKind::NoData | MarkKind::Write) => Html::default(),
         _ => count,
     }
