@@ -67,6 +67,9 @@ test("every pane shows it as text", async ({ lab, page }) => {
   await build(lab);
   await shows(lab.results, "source");
   await shows(lab.graph, "source", "copy", "stream", "task", "stage");
+  await lab.button("Show list").click();
+  await shows(lab.page.getByRole("table", { name: "Dynamic tables" }), "copy");
+  await lab.button("Show graph").click();
   await shows(lab.rows, "copy", "column", "value");
   await shows(lab.timeline, "source", "copy", "task", "house");
   await lab.timeline.getByRole("button", { name: /Incremental/ }).last().hover();
