@@ -109,6 +109,20 @@ build_manual() {
 # Whatever changes a file of the site must give it a new version.
 stamp_site() { [[ ! -f dist/index.html ]] || node web/offline/stamp.js dist; }
 
+# An engine that is left whole works the same, and keeps the names of its functions.
+split_engine() {
+  rm -f dist/pkg/engine_rest.wasm
+  [[ $profile != dev ]] || return 0
+  # npm's binaryen lacks it, and other versions link the parts in other ways.
+  if [[ $(wasm-split --version 2>/dev/null) != "wasm-split version $(pinned binaryen)"* ]]; then
+    say "Without wasm-split $(pinned binaryen), the engine is one file of $(gzipped dist/pkg/engine_bg.wasm)"
+    return
+  fi
+  node crates/wasm/split/split.js dist/pkg
+  say "The engine's first part is $(gzipped dist/pkg/engine_bg.wasm)"
+  say "The rest of the engine is $(gzipped dist/pkg/engine_rest.wasm)"
+}
+
 write_package() {
   local name
   together "bind_module lagline-wasm engine" "bind_module lagline-dbt-wasm jinja"
@@ -118,6 +132,8 @@ write_package() {
     # The glue holds one instance in its variables. Inside a function, every call makes another.
     {
       echo 'export default function bindings() {'
+      # An instance is freed whole, and one that has trapped must not be called to drop anything.
+      echo 'const FinalizationRegistry = undefined;'
       cat "$glue/$name.js"
       echo 'return wasm_bindgen; }'
     } >"dist/pkg/$name.js"
@@ -127,7 +143,8 @@ write_package() {
   cp crates/wasm/js/widget.d.ts target/types/views.d.ts dist/pkg/
   tsc -p crates/wasm/js --noEmit false --emitDeclarationOnly --outDir "$glue"
   cp "$glue"/{lagline,load}.d.ts dist/pkg/
-  say "The engine is $(gzipped dist/pkg/engine_bg.wasm)"
+  split_engine
+  [[ ! -f dist/index.html ]] || node web/site/record.js dist
   say "The dbt compiler is $(gzipped dist/pkg/jinja_bg.wasm)"
   stamp_site
 }
@@ -170,6 +187,7 @@ x_lint() {
   eslint --max-warnings 0
   generate_types
   tsc -p crates/wasm/js
+  tsc -p crates/wasm/split
   tsc -p web/widget
   tsc -p web/offline
   tsc -p bench

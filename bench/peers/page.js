@@ -7,6 +7,7 @@ import { FIRST_RESULT, ROUNDS, change, checksum, movers, readsCustomers } from "
  * What an adapter's `open()` gives. Each method may return a promise.
  * @typedef {object} Engine
  * @property {() => Rows | Promise<Rows>} first Creates a table, inserts, and gives a GROUP BY's rows.
+ * @property {() => unknown} [finishLoading] Waits for what it downloads in the background. It is not timed.
  * @property {(rows: number, view: View) => unknown} load Fills both tables, with this view's indexes.
  * @property {(view: View) => unknown} build Creates and populates the view.
  * @property {(view: View, change: Change) => unknown} apply Changes orders, until the view is fresh.
@@ -38,6 +39,7 @@ async function coldStart(engine) {
  * @param {number} rows
  */
 export async function maintain(engine, view, rows) {
+  await engine.finishLoading?.();
   const load = await timed(() => engine.load(rows, view));
   const build = await timed(() => engine.build(view));
   const [changes, moves] = /** @type {number[][]} */ ([[], []]);

@@ -1,6 +1,7 @@
 /** @file Runs one of the simulator's benchmarks inside the page. */
 
 import { Lagline } from "lagline";
+import { finishLoading } from "../peers/adapters/lagline.js";
 import { CASES, readings } from "./cases.js";
 import { GROWTH } from "./growth.js";
 
@@ -24,8 +25,13 @@ async function measureCase(run) {
   /** @type {any} */
   let engine;
   /** @type {(module: WebAssembly.Module, imports: WebAssembly.Imports) => Promise<WebAssembly.Instance>} */
-  const catching = async (module, imports) => (engine = await instantiate(module, imports));
+  const catching = async (module, imports) => {
+    const instance = await instantiate(module, imports);
+    if (instance.exports.memory) engine = instance;
+    return instance;
+  };
   Object.assign(WebAssembly, { instantiate: catching });
+  await finishLoading(await Lagline.create());
   const db = await Lagline.create();
   const { heap_bytes, take_peak_heap_bytes, memory } = engine.exports;
   return readings(run, db, {

@@ -8,6 +8,12 @@ const series = (count) => `(SELECT SEQ4() + 1 AS n FROM TABLE(GENERATOR(ROWCOUNT
 /** @param {string} view */
 const refresh = (view) => `ALTER DYNAMIC TABLE ${view} REFRESH;`;
 
+/**
+ * Exporting changes nothing, and has to wait for the rest of the engine.
+ * @param {Lagline} db
+ */
+export const finishLoading = (db) => db.export();
+
 /** @returns {Promise<import("../page.js").Engine>} */
 export const open = async () => adapt(await Lagline.create());
 
@@ -20,6 +26,7 @@ export function adapt(db) {
   const run = async (sql) => (await db.query(sql)).rows;
   return {
     first: () => run(FIRST_SQL),
+    finishLoading: () => finishLoading(db),
     load: (rows) => run(loadSql(rows, series)),
     // The refresh keeps a deferred first population out of the first round.
     build: (view) =>

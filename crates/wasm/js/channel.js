@@ -21,8 +21,7 @@ import { startEngine } from "./host.js";
 
 /** @returns {Promise<Channel>} */
 export async function inThisThread() {
-  const handle = await startEngine();
-  return { send: async (request) => handle(request), close: async () => {} };
+  return { send: await startEngine(), close: async () => {} };
 }
 
 /** @returns {SharedChannel} */

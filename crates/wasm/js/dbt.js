@@ -1,7 +1,7 @@
 /** @file The dbt compiler. It is imported when it is first needed, and so is its WebAssembly. */
 
 /** @import { DbtPlan, DbtRun, Inventory, TextFile } from "./views.js" */
-import { compile } from "./host.js";
+import { compile } from "./code.js";
 import bindings from "./jinja.js";
 
 /** @type {Promise<WebAssembly.Module> | undefined} */

@@ -4,7 +4,7 @@ import type { Request, Response } from "./views.js";
 
 interface Bindings {
   /** Instantiates the module. Call it once, first. */
-  (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+  (options: { module_or_path: WebAssembly.Module }): Promise<WebAssembly.Exports>;
   Engine: new () => { handle(request: Request): Response };
 }
 

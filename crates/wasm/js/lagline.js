@@ -111,7 +111,7 @@ export class Lagline {
     expectWhole({ seed, ...limits });
     const text = start instanceof Date ? start.toISOString().replace("T", " ").slice(0, -1) : start;
     expect(text === undefined || typeof text === "string", "start must be a string or a Date");
-    return Lagline.#start([{ create: { seed, start: text, limits } }, setting(variables)], worker);
+    return Lagline.#start([{ create: { seed, start: text, limits: { ...limits } } }, setting(variables)], worker);
   }
 
   /**
@@ -126,7 +126,7 @@ export class Lagline {
     const { limits = {}, variables, worker } = options;
     expectKeys(limits, Object.keys(LIMITS), "limit");
     expectWhole(limits);
-    return Lagline.#start([{ create: { limits } }, { open: { saved } }, setting(variables)], worker);
+    return Lagline.#start([{ create: { limits: { ...limits } } }, { open: { saved } }, setting(variables)], worker);
   }
 
   /**

@@ -127,7 +127,9 @@ class Tenant {
    * @param {Request} request
    */
   async #send(channel, request) {
-    const reply = await channel.send(request, this.#number);
+    const sent = await channel.send(request, this.#number);
+    // The log must hold only requests that ran, and a replay must leave none out.
+    const reply = "response" in sent && sent.unavailable ? { crashed: sent.unavailable } : sent;
     if ("crashed" in reply) this.leave();
     return reply;
   }

@@ -26,11 +26,10 @@ test("a crash ends that instance and no other", async (t) => {
   const decode = t.mock.method(TextDecoder.prototype, "decode", () => {
     throw new Error("out of luck");
   });
-  const crash = victim.query("SELECT 1");
+  const stopped = { name: "LaglineError", kind: "internal", message: /stopped: out of luck/ };
+  await assert.rejects(victim.query("SELECT 1"), stopped);
   decode.mock.restore();
 
-  const stopped = { name: "LaglineError", kind: "internal", message: /stopped: out of luck/ };
-  await assert.rejects(crash, stopped);
   await assert.rejects(victim.save(), stopped);
   assert.deepEqual((await bystander.query("SELECT 1")).rows, [["1"]]);
 });
