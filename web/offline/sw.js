@@ -25,11 +25,7 @@ worker.addEventListener("fetch", (event) => {
 });
 
 async function install() {
-  const isManual = (/** @type {[string, string]} */ [path]) => path.startsWith("manual/");
-  const entries = Object.entries(FILES);
-  // On a first visit the page is still waiting for the engine, so the manual comes after it.
-  const files = await Promise.all(entries.filter((file) => !isManual(file)).map(download));
-  files.push(...(await Promise.all(entries.filter(isManual).map(download))));
+  const files = await Promise.all(Object.entries(FILES).map(download));
   const cache = await caches.open(CURRENT);
   await Promise.all(files.map(([url, response]) => cache.put(url, response)));
   await worker.skipWaiting();

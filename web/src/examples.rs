@@ -239,7 +239,7 @@ pub static ALL: [Example; 10] = [
     },
 ];
 
-/// The example of a first visit.
+/// The example of a first visit. `web/site/record.js` names its file too.
 pub fn first() -> &'static Example {
     &ALL[0]
 }

@@ -25,6 +25,7 @@ use wasm_bindgen::prelude::wasm_bindgen;
 
 /// Starts the page. The same module serves the widgets, each of which makes a `Mounted` instead.
 #[wasm_bindgen]
-pub fn playground() {
+pub fn playground(worker: Option<browser::worker::Port>) {
+    browser::worker::adopt(worker);
     yew::Renderer::<components::App>::new().render();
 }

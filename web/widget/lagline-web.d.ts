@@ -2,7 +2,7 @@
 
 export default function init(): Promise<unknown>;
 
-export function playground(): void;
+export function playground(worker?: Worker): void;
 
 export class Mounted {
   constructor(root: Element, host: import("./mount.js").Mount, text: string);

@@ -33,6 +33,15 @@ extern "C" {
     fn queued(this: &Port) -> Option<bool>;
 }
 
+thread_local! {
+    static STARTED: Cell<Option<Port>> = const { Cell::new(None) };
+}
+
+/// Has the next [`Worker::spawn`] take a worker that `web/site/page.js` has started already.
+pub fn adopt(started: Option<Port>) {
+    STARTED.set(started);
+}
+
 /// Why a worker will answer no more.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Ending {
@@ -58,6 +67,8 @@ pub struct Worker {
     thread: RefCell<Result<Thread, Ending>>,
     waiting: RefCell<HashMap<u32, oneshot::Sender<Response>>>,
     next_id: Cell<u32>,
+    /// It is the page's own, and has answered nothing yet.
+    is_loading: Cell<bool>,
 }
 
 struct Thread {
@@ -67,11 +78,9 @@ struct Thread {
 
 impl Worker {
     pub fn spawn() -> Rc<Self> {
-        let options = WorkerOptions::new();
-        options.set_type(WorkerType::Module);
-        let worker = web_sys::Worker::new_with_options(SCRIPT, &options)
-            .map_err(|_| Ending::Crashed("this browser would not start a worker".into()));
-        Self::new(worker.map(JsCast::unchecked_into))
+        let worker = Self::new(STARTED.take().map_or_else(start, Ok));
+        worker.is_loading.set(true);
+        worker
     }
 
     pub fn behind(port: Port) -> Rc<Self> {
@@ -83,6 +92,7 @@ impl Worker {
             thread: RefCell::new(port.map(|port| Thread::new(port, this))),
             waiting: RefCell::default(),
             next_id: Cell::new(0),
+            is_loading: Cell::new(false),
         })
     }
 
@@ -99,9 +109,10 @@ impl Worker {
         receiver.await.map_err(|_| self.ending().unwrap_or(Ending::Stopped))
     }
 
-    /// Whether it waits for a shared engine, which is loading or at work for another widget.
+    /// Whether it waits for an engine that is loading, or is at work for another widget.
     pub fn is_queued(&self) -> bool {
-        self.thread.borrow().as_ref().is_ok_and(|thread| thread.worker.queued() == Some(true))
+        let is_queued = |thread: &Thread| thread.worker.queued() == Some(true);
+        self.is_loading.get() || self.thread.borrow().as_ref().is_ok_and(is_queued)
     }
 
     pub fn ending(&self) -> Option<Ending> {
@@ -119,6 +130,7 @@ impl Worker {
     }
 
     fn receive(&self, event: &Event) {
+        self.is_loading.set(false);
         let data = event.unchecked_ref::<MessageEvent>().data();
         match serde_wasm_bindgen::from_value(data) {
             Ok(Reply { id, response: Some(response), .. }) => {
@@ -135,6 +147,14 @@ impl Worker {
     fn fail(&self, _: &Event) {
         self.end(Ending::Crashed(format!("{SCRIPT} failed to load or to run")));
     }
+}
+
+fn start() -> Result<Port, Ending> {
+    let options = WorkerOptions::new();
+    options.set_type(WorkerType::Module);
+    web_sys::Worker::new_with_options(SCRIPT, &options)
+        .map(JsCast::unchecked_into)
+        .map_err(|_| Ending::Crashed("this browser would not start a worker".into()))
 }
 
 impl Thread {

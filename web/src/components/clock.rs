@@ -27,7 +27,8 @@ pub struct Props {
 #[component]
 pub fn ClockBar(Props { clock, activity, progress, credits }: &Props) -> Html {
     let session = use_session();
-    let started = *activity != Activity::Starting;
+    // A first visit knows the time before the engine has come.
+    let started = *activity != Activity::Starting || clock.next_event.is_some();
     let upcoming = match &clock.next_event {
         Some(event) => format!("{} in {}", event.label, format::countdown(event.at - clock.now)),
         None if started => "Nothing is scheduled".into(),

@@ -48,7 +48,7 @@ pub fn Results(Props { run, activity }: &Props) -> Html {
     let body = match run {
         Some(run) if run.statements.is_empty() => empty("No statement ran."),
         Some(run) => statements(run),
-        None if *activity == Activity::Starting => Html::default(),
+        None if *activity == Activity::Starting => empty("Starting the engine…"),
         None => empty("Press Run all, or Ctrl/⌘ Enter for the statement at the cursor."),
     };
     html! {

@@ -68,6 +68,8 @@ struct Shared {
     ticking: Cell<bool>,
     /// How many views have been asked for and not yet answered.
     views: Cell<u32>,
+    /// The page shows an account that the engine does not have yet.
+    shows_picture: Cell<bool>,
 }
 
 type Undo = Box<dyn FnOnce(&Session)>;
@@ -130,6 +132,7 @@ impl Session {
                 branch_choice: Cell::new(None),
                 ticking: Cell::new(false),
                 views: Cell::new(0),
+                shows_picture: Cell::new(false),
             }
         }))
     }
@@ -159,8 +162,11 @@ impl Session {
         self.on(move |session| session.dispatch(action()))
     }
 
-    /// Asks for a view. It changes nothing, so it need not wait its turn.
+    /// Asks for a view. It changes nothing, so it waits for no command but a first visit's.
     pub async fn read<T>(&self, call: Call<T>) -> Result<T, String> {
+        if self.0.shows_picture.get() {
+            drop(self.turn().await);
+        }
         self.engine().read(call).await.map_err(|error| {
             if error == EngineError::Ended {
                 self.recover_soon();

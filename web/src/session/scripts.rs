@@ -228,16 +228,21 @@ impl Session {
         self.execute(self.work().text.into(), range).await
     }
 
-    /// Runs the example in the account, which is empty.
+    /// Runs the example, and offers its invitation.
     pub(super) async fn start_example(&self, example: &'static Example) -> CommandResult {
+        self.run_example(example).await?;
+        self.dispatch(Action::Invite(example));
+        Ok(())
+    }
+
+    /// Runs the example in the account, which is empty.
+    pub(super) async fn run_example(&self, example: &'static Example) -> CommandResult {
         self.0.draft.borrow_mut().example = Some(example);
         let script: Rc<str> = self.work().text.into();
         let script =
             if script.starts_with(example.script) { script } else { example.script.into() };
         let run = self.execute(script, text::whole(example.script)).await?;
-        self.finish(run).await?;
-        self.dispatch(Action::Invite(example));
-        Ok(())
+        self.finish(run).await
     }
 
     /// A command that runs the visitor's own SQL.

@@ -4,6 +4,7 @@
 //! open, even if the next could not be entered.
 
 mod list;
+mod picture;
 mod sharing;
 mod starting;
 
@@ -206,11 +207,14 @@ impl Session {
 
     async fn enter_example(&self, example: &'static Example, text: String) -> CommandResult {
         self.set_work(&Work { text, ..Work::default() });
-        self.engine().loaded().await?;
-        let handle = Handle::new(None, SaveState::Untouched);
-        self.open_account(None).await?;
-        self.start_example(example).await?;
-        self.attach_workspace(handle).await
+        if let Some(picture) = self.picture_of(example) {
+            self.start_behind(picture, example).await?;
+        } else {
+            self.engine().loaded().await?;
+            self.open_account(None).await?;
+            self.start_example(example).await?;
+        }
+        self.attach_workspace(Handle::new(None, SaveState::Untouched)).await
     }
 
     async fn enter_empty(&self, handle: Rc<Handle>) -> CommandResult {
