@@ -55,12 +55,13 @@ export async function pageOf(source) {
 
 /**
  * Serves `files`, or else the first match among `folders`, and has `measure` drive a blank page.
+ * Over a `network` it is as for a real visitor, with a service worker.
  * @template T
- * @param {{ files?: Record<string, Buffer>, folders: string[] }} site
+ * @param {{ files?: Record<string, Buffer>, folders: string[], network?: import("./network.js").Network }} site
  * @param {(page: import("@playwright/test").Page, url: string, fetched: Map<string, Buffer>) => Promise<T>} measure
  * @returns {Promise<T>}
  */
-export async function visit({ files = {}, folders }, measure) {
+export async function visit({ files = {}, folders, network }, measure) {
   /** @type {Map<string, Buffer>} */
   const fetched = new Map();
   const server = createServer((request, response) => {
@@ -69,14 +70,17 @@ export async function visit({ files = {}, folders }, measure) {
     const body = files[path] ?? (file && readFileSync(file));
     if (!body) return void response.writeHead(404).end();
     fetched.set(path, body);
-    response.writeHead(200, { ...HEADERS, "Content-Type": TYPES[extname(path)] ?? "application/octet-stream" });
-    response.end(body);
+    const headers = { ...HEADERS, "Content-Type": TYPES[extname(path)] ?? "application/octet-stream" };
+    response.setHeaders(new Headers(headers));
+    if (network && file) network.send(path, file, response);
+    else response.end(body);
   });
   const browser = await chromium.launch(config.use?.launchOptions);
   try {
     await once(server.listen(0, "127.0.0.1"), "listening");
     const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
-    const page = await browser.newPage({ viewport: config.use?.viewport, serviceWorkers: "block" });
+    const serviceWorkers = network ? "allow" : "block";
+    const page = await browser.newPage({ viewport: config.use?.viewport, serviceWorkers });
     await page.waitForTimeout(SETTLE_MS);
     /** @type {Promise<never>} */
     const failure = new Promise((_, reject) => {

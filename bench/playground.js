@@ -1,17 +1,20 @@
-/** @file The playground itself: what a first visit downloads, and whether it stays responsive. */
+/** @file The playground itself: its first visit, and whether it stays responsive. */
 
 import { Playground } from "../tests/browser/playground.js";
 import { SITE, visit } from "./browser.js";
-import { figure, gzippedKB, table } from "./report.js";
+import { measureFirstVisit } from "./first-visit.js";
+import { figure, table } from "./report.js";
 
 const PLAY_SECONDS = 20;
 
-export function measurePlayground() {
-  return visit({ folders: [SITE] }, async (page, url, fetched) => {
+export async function measurePlayground() {
+  return `${await measureFirstVisit()}\n\n${await measurePlaying()}`;
+}
+
+function measurePlaying() {
+  return visit({ folders: [SITE] }, async (page, url) => {
     const lab = new Playground(page);
     await lab.open(url);
-    const downloaded = gzippedKB(fetched.values());
-
     await lab.example("hundred tables");
     await lab.settled();
     await page.getByRole("combobox", { name: "Speed" }).selectOption("3600×");
@@ -34,10 +37,7 @@ export function measurePlayground() {
     const longest = long.length > 0 ? `, the longest ${figure(Math.max(...long))} ms` : "";
     return table(
       ["The playground", "Measured"],
-      [
-        ["A first visit, gzipped", `${figure(downloaded)} KB`],
-        [`Main-thread tasks over 50 ms, with 100 tables at 3600× for ${PLAY_SECONDS} s`, `${long.length}${longest}`],
-      ],
+      [[`Main-thread tasks over 50 ms, with 100 tables at 3600× for ${PLAY_SECONDS} s`, `${long.length}${longest}`]],
     );
   });
 }
