@@ -9,7 +9,7 @@ use lagline_catalog::{
     graph::BASE_PERIOD,
 };
 use lagline_diagnostic::{Diagnostic, Result};
-use lagline_state::State;
+use lagline_state::{State, wait::Wait};
 use lagline_views::Millis;
 
 use crate::{
@@ -21,6 +21,9 @@ use crate::{
     },
     tasks::{Runs, run_task_event},
 };
+
+/// A slice also ends once it has used this share of the limit on work, however few its events.
+const SLICES_PER_BUDGET: u64 = 32;
 
 pub fn next_event(state: &State) -> Option<Millis> {
     next_appointment(state).into_iter().chain(next_slot(state)).min()
@@ -52,11 +55,13 @@ pub fn step(state: &mut State, runs: &mut Runs, horizon: Millis) -> bool {
 }
 
 /// Moves the clock towards `to`, stopping after about `max_events`. Says whether it arrived.
+/// The move is all or part of `wait`, if that is to earn work as the time passes.
 pub fn advance_to(
     state: &mut State,
     runs: &mut Runs,
     to: Millis,
     max_events: Option<u64>,
+    wait: Option<Wait>,
 ) -> Result<bool> {
     let to = to.max(state.now);
     let days = state.limits.wait_days;
@@ -68,18 +73,25 @@ pub fn advance_to(
     }
     let effort = state.scheduler.effort();
     let events = events_stepped(&state.scheduler);
+    let budget = state.budget();
+    let slice_ends = budget.spent().saturating_add(state.limits.work / SLICES_PER_BUDGET);
     let mut steps = 0;
     loop {
         skip_idle_slots(state, next_task_event(state).map_or(to, |event| to.min(event - 1)));
+        wait.map_or_else(|| budget.check(), |wait| wait.earn(state))?;
         if !step(state, runs, to) {
             state.now = to;
             return Ok(true);
         }
         check_effort_since(state, effort)?;
+        budget.check()?;
         steps += 1;
         let spent = (events_stepped(&state.scheduler) - events).max(steps);
         let is_settled = next_task_event(state) != Some(state.now);
-        if max_events.is_some_and(|max| spent >= max) && state.now < to && is_settled {
+        if max_events.is_some_and(|max| spent >= max || budget.spent() > slice_ends)
+            && state.now < to
+            && is_settled
+        {
             return Ok(false);
         }
     }

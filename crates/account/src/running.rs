@@ -4,7 +4,7 @@
 //! by the driver once that has moved the clock, or by a task's run when that is next woken.
 
 use lagline_catalog::{Catalog, ObjectId};
-use lagline_diagnostic::Result;
+use lagline_diagnostic::{Result, units};
 use lagline_query::Rows;
 use lagline_state::{
     State, StatementContext,
@@ -69,6 +69,7 @@ pub enum WaitingFor {
 impl RunningStatement {
     /// DDL commits the open transaction first, even if it then waits or fails.
     pub fn begin(cx: &mut StatementContext, statement: &Parsed<Statement>) -> Result<Self> {
+        cx.state.budget().spend(units::STATEMENT + statement.text().len() as u64)?;
         reclaim_memory(cx.state)?;
         leave_lost_role(cx);
         if is_ddl(&statement.ast) {
@@ -207,6 +208,8 @@ impl RunningStatement {
         if !queue_refresh(cx.state, &request.tables(), request.trigger(), requester) {
             return Poll::Waiting(WaitingFor::NextMillisecond);
         }
+        // For ordering the tables again, which is not counted where it is done, being cached.
+        cx.state.budget().charge(cx.state.scheduler.tracks.len() as u64 * units::IDLE_REFRESH);
         self.phase = StatementPhase::Refreshing(request, cx.state.now);
         self.poll(cx)
     }

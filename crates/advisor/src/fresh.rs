@@ -89,8 +89,7 @@ pub fn until_fresh(account: &Account, query: &str) -> Result<Freshness> {
         let Some(next) = stale.iter().filter_map(|table| next_chance(&fork, table.id)).min() else {
             return Ok(Freshness::After(fork.now() - asked));
         };
-        fork.advance_to(next, None)?;
-        fork.check_effort_since(account.scheduler().effort())?;
+        fork.continue_wait(account, next, None)?;
     }
 }
 

@@ -95,6 +95,9 @@ pub struct Account {
     /// The most memory held, by the engine's own count
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
     max_memory: Option<u64>,
+    /// The most work for one statement or wait; a billion units take about a second
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_work: Option<u64>,
     /// The most rows that one statement may process
     #[arg(long, value_name = "N", help_heading = "Limits")]
     max_rows_processed: Option<u64>,
@@ -119,6 +122,7 @@ impl Account {
             wait_events: self.max_wait_events,
             wait_days: self.max_wait_days,
             dynamic_tables: self.max_dynamic_tables,
+            work: self.max_work,
         };
         Options { seed: self.seed, start: self.start.clone(), limits }
     }

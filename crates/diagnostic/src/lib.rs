@@ -3,6 +3,7 @@
 //! A user's mistake is a value, never a panic. Every error says which of four things happened
 //! ([`Kind`]), so that "Snowflake refuses this" is never confused with "Lagline cannot do this".
 
+mod budget;
 mod cause;
 mod fix;
 mod limits;
@@ -13,6 +14,7 @@ use std::{fmt, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 
+pub use budget::{WorkBudget, units};
 pub use cause::Cause;
 pub use fix::{Edit, Fix, SetUp};
 pub use limits::Limits;

@@ -19,6 +19,9 @@ pub struct Limits {
     pub wait_events: u64,
     pub wait_days: u64,
     pub dynamic_tables: u64,
+    /// The [`units`](crate::units) that one statement or wait may use, with all that it sets off.
+    #[serde(default = "default_work")]
+    pub work: u64,
 }
 
 impl Limits {
@@ -29,6 +32,13 @@ impl Limits {
     /// Relations in a flat chain of set operations or joins.
     pub const RELATION_CHAIN: usize = 500;
 
+    /// The limit on work where none is given. Raising that on rows or on events raises it in step.
+    pub fn implied_work(rows: u64, wait_events: u64) -> u64 {
+        let default = Self::default();
+        let scaled = |limit: u64, usual: u64| limit.saturating_mul(default.work / usual);
+        default.work.max(scaled(rows, default.rows)).max(scaled(wait_events, default.wait_events))
+    }
+
     pub fn check_statement(&self, text: &str) -> Result<()> {
         check_size("statement", text, self.statement_bytes)
     }
@@ -36,6 +46,10 @@ impl Limits {
     pub fn check_script(&self, text: &str) -> Result<()> {
         check_size("script", text, self.script_bytes)
     }
+}
+
+fn default_work() -> u64 {
+    12_000_000_000
 }
 
 fn check_size(what: &str, text: &str, limit: u64) -> Result<()> {
@@ -55,6 +69,7 @@ impl Default for Limits {
             wait_events: 20_000_000,
             wait_days: 3_653,
             dynamic_tables: 50_000,
+            work: default_work(),
         }
     }
 }

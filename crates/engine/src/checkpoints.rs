@@ -68,19 +68,18 @@ impl Checkpoints {
         })
     }
 
-    /// As [`Account::advance_to`], for the entry at `place`, and keeps checkpoints on the way.
+    /// As [`Account::advance_to`], for the entry at `place`, and keeps checkpoints on the way. It is
+    /// all or part of a wait that began when the account was `before`.
     pub fn advance(
         &mut self,
         account: &mut Account,
+        before: &Account,
         place: &Place,
         to: Millis,
         max_events: Option<u32>,
     ) -> Result<bool> {
-        let before = account.clone();
         for events in slices(max_events) {
-            let arrived = account.advance_to(to, Some(events.into())).and_then(|arrived| {
-                account.check_effort_since(before.scheduler().effort()).map(|()| arrived)
-            });
+            let arrived = account.continue_wait(before, to, Some(events.into()));
             if arrived.is_err() {
                 self.cut(before.now(), place);
                 *account = before.clone();

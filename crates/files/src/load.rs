@@ -1,6 +1,6 @@
 //! COPY INTO a table: from files to the rows to insert, and an account of each file.
 
-use lagline_diagnostic::{Cause, Diagnostic, Kind as ErrorKind, Notice, Result};
+use lagline_diagnostic::{Cause, Diagnostic, Kind as ErrorKind, Notice, Result, units};
 use lagline_functions::Context;
 use lagline_value::{Row, Type, Value, is_json_null, row_bytes};
 
@@ -83,7 +83,10 @@ impl Load<'_> {
                 break;
             }
             bytes += file.size();
+            let room = budget.0;
             let contents = read(file, self.format, &mut budget)?;
+            let bytes_read = file.size() + room.saturating_sub(budget.0);
+            self.context.budget.spend(units::REPORTED_BYTE * bytes_read)?;
             if loaded.notices.is_empty() {
                 loaded.notices.extend(advice::on(
                     file,

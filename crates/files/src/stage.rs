@@ -4,7 +4,7 @@ use std::{fmt, rc::Rc};
 
 use imbl::OrdMap;
 use lagline_archive::{As, Bytes, Paged, Text};
-use lagline_diagnostic::{Diagnostic, Result};
+use lagline_diagnostic::{Diagnostic, Result, units};
 use lagline_functions::Context;
 use lagline_value::{Type, Value};
 use md5::{Digest, Md5};
@@ -123,6 +123,7 @@ impl Files {
         let mut found = vec![];
         let from_prefix = self.by_path.range(Rc::from(&**prefix)..);
         for (path, file) in from_prefix.take_while(|(path, _)| path.starts_with(prefix)) {
+            cx.budget.spend(units::VISIT)?;
             if matches(path.to_string())? || matches(format!("{root}{path}"))? {
                 found.push(file.clone());
             }

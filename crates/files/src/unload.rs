@@ -2,7 +2,7 @@
 //!
 //! Snowflake writes several files in parallel. This always writes the first of them.
 
-use lagline_diagnostic::{Diagnostic, Notice, Result};
+use lagline_diagnostic::{Diagnostic, Notice, Result, units};
 use lagline_functions::{Context, to_json};
 use lagline_value::{Row, Value};
 
@@ -88,6 +88,7 @@ impl Unload<'_> {
             ))
             .help("Add OVERWRITE = TRUE, or unload to another path."));
         }
+        self.context.budget.spend(units::FORMATTED_BYTE * text.len() as u64)?;
         let (input_bytes, now) = (text.len() as u64, self.context.now.and_utc().timestamp_millis());
         let file = File::new(&path, &self.format.rules.compression.compress(text), now)?;
         let file = File { is_unloaded: true, ..file };

@@ -12,7 +12,11 @@ use crate::{
     function::{Body, Implementation},
     number::Exact,
     time::{Moment, Part, Unit, Weeks},
+    work::extent,
 };
+
+/// What a call counts for before any of its arguments, in bytes at its pace.
+const CALL_BYTES: u64 = 16;
 
 #[derive(Debug, Clone)]
 pub struct Call {
@@ -21,6 +25,8 @@ pub struct Call {
     parameters: Vec<Type>,
     returns: Type,
     part: Option<Part>,
+    /// Whether the second argument, where a pattern stands, is the same for every row.
+    has_fixed_pattern: bool,
     /// A cache, such as a compiled pattern. Forks of an account share it, so no result may depend
     /// on what it holds.
     memo: RefCell<Option<Rc<dyn Any>>>,
@@ -39,7 +45,16 @@ impl Function {
             (false, returns) => (body, returns),
         };
         let Binding { parameters, part, .. } = binding;
-        Ok(Call { function: self, body, parameters, returns, part, memo: RefCell::default() })
+        let has_fixed_pattern = args.get(1).is_some_and(|arg| arg.constant.is_some());
+        Ok(Call {
+            function: self,
+            body,
+            parameters,
+            returns,
+            part,
+            has_fixed_pattern,
+            memo: RefCell::default(),
+        })
     }
 }
 
@@ -52,6 +67,7 @@ fn bytewise(a: &Args) -> Result<Value> {
         Value::Bytea(bytes) => Value::Str(bytes.iter().copied().map(char::from).collect()),
         other => other.clone(),
     };
+    a.spend_on(a.values.iter().map(|value| extent(value) as usize).sum(), 10)?;
     let values: Vec<_> = a.values.iter().map(as_text).collect();
     match body(&Args { values: &values.iter().collect::<Vec<_>>(), ..*a })? {
         Value::Str(text) => Ok(Value::Bytea(text.chars().map(|c| c as u8).collect())),
@@ -96,7 +112,14 @@ impl Call {
         if !self.function.sees_nulls && args.iter().any(|arg| matches!(arg, Value::Null)) {
             return Ok(Value::Null);
         }
-        (self.body)(&Args { values: args, call: self, cx, nth })
+        let pace = self.function.pace;
+        if pace == 0 {
+            return (self.body)(&Args { values: args, call: self, cx, nth });
+        }
+        let bytes: u64 = args.iter().map(|arg| extent(arg)).sum();
+        cx.budget.spend(pace * (CALL_BYTES + bytes))?;
+        let result = (self.body)(&Args { values: args, call: self, cx, nth });
+        result.inspect(|value| cx.budget.charge(pace * extent(value)))
     }
 }
 
@@ -209,6 +232,15 @@ impl<'a> Args<'a> {
 
     pub fn unit(&self) -> Result<Unit> {
         if let Part::Of(unit) = self.part()? { Ok(unit) } else { Err(malformed("a unit of time")) }
+    }
+
+    /// Pays for work that is about to be done: `each` units, `times` over.
+    pub fn spend_on(&self, times: usize, each: usize) -> Result<()> {
+        self.cx.budget.spend((times as u64).saturating_mul(each as u64))
+    }
+
+    pub fn has_fixed_pattern(&self) -> bool {
+        self.call.has_fixed_pattern
     }
 
     /// What an earlier row kept, if it is still `usable`; otherwise what `make` gives, now kept.

@@ -7,6 +7,7 @@ use crate::{
     aggregate::Fold,
     binding::{Param, Returns},
     call::Args,
+    work::USUAL_PACE,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,6 +56,7 @@ pub struct Function {
     pub(crate) returns: Returns,
     pub(crate) sees_nulls: bool,
     pub(crate) takes_seed: bool,
+    pub(crate) pace: u64,
     pub(crate) implementation: Implementation,
 }
 
@@ -105,6 +107,7 @@ impl Function {
             returns,
             sees_nulls: false,
             takes_seed: false,
+            pace: USUAL_PACE,
             implementation,
         }
     }
@@ -138,6 +141,12 @@ impl Function {
     /// Its optional argument is a seed, which stands for a sequence of results.
     pub(crate) const fn takes_seed(self) -> Self {
         Self { takes_seed: true, ..self }
+    }
+
+    /// The units of work for each byte of its arguments and result. At 0 only the making of the
+    /// result counts, which suits a function that reads no more than it gives.
+    pub(crate) const fn pace(self, pace: u64) -> Self {
+        Self { pace, ..self }
     }
 
     pub fn name(&self) -> &'static str {

@@ -17,7 +17,8 @@
 //! ```
 //!
 //! To add a function, add an entry to its family's table in `scalar/` and a body below it. Arity,
-//! coercion and NULL propagation follow from the entry.
+//! coercion and NULL propagation follow from the entry, and so does the work that a call counts for.
+//! A body whose work grows faster than its arguments and result spends the rest itself, beforehand.
 //!
 //! Invariant: a result depends only on the arguments and the [`Context`]. Nothing here reads a
 //! real clock or the system's time zones, and native and WebAssembly builds agree to the bit.
@@ -43,6 +44,7 @@ mod scalar;
 mod tests;
 mod time;
 mod unsimulated;
+pub mod work;
 
 pub use aggregate::{Accumulator, AggregateCall, AggregateOptions};
 pub use binding::Argument;

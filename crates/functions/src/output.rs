@@ -53,7 +53,10 @@ pub(crate) fn boolean(flag: bool) -> Result<Value> {
 pub(crate) fn array(items: impl IntoIterator<Item = Value>) -> Result<Value> {
     let mut size = Size::default();
     let items = items.into_iter().map(|item| size.add(&item, 1).map(|()| item));
-    items.collect::<Result<_>>().map(Value::List)
+    let mut items: Vec<_> = items.collect::<Result<_>>()?;
+    // The memory limit counts items, not the room that is left for more.
+    items.shrink_to_fit();
+    Ok(Value::List(items))
 }
 
 pub(crate) fn object(fields: BTreeMap<String, Value>) -> Result<Value> {

@@ -2,8 +2,11 @@
 
 use std::{borrow::Cow, ops::Deref};
 
-use lagline_diagnostic::{Diagnostic, Result};
-use lagline_functions::{Context, cast, try_cast};
+use lagline_diagnostic::{Diagnostic, Result, units};
+use lagline_functions::{
+    Context, cast, try_cast,
+    work::{comparing, converting, copying, extent},
+};
 use lagline_value::{Type, Value, as_decimal, compare, identical, value_bytes};
 use smallvec::SmallVec;
 
@@ -46,13 +49,16 @@ impl<'a> Input<'a> {
     }
 }
 
+/// For values that are about to be hashed, compared or copied, which is paid for here.
 #[inline]
 pub fn eval_all<'a>(
     exprs: impl IntoIterator<Item = &'a Expr>,
     row: &'a [Value],
     env: &Env<'a>,
 ) -> Result<Values<'a>> {
-    values_of(exprs, Input(row, &[]), env)
+    let values = values_of(exprs, Input(row, &[]), env)?;
+    env.run.budget().charge(values.iter().map(|value| units::NODE + extent(value)).sum());
+    Ok(values)
 }
 
 #[inline]
@@ -61,11 +67,21 @@ fn values_of<'a>(
     input: Input<'a>,
     env: &Env<'a>,
 ) -> Result<Values<'a>> {
-    let mut values = Values::new();
+    let (mut values, mut held) = (Values::new(), Held::new(env));
     for expr in exprs {
-        values.push(expr.operand(input, env)?);
+        let operand = expr.operand(input, env)?;
+        if let Operand::Computed(value) = &operand {
+            held.add_made(value_bytes(value))?;
+        }
+        values.push(operand);
     }
     Ok(values)
+}
+
+/// The memory that they hold apart from their row.
+pub fn computed_bytes(values: &[Operand]) -> u64 {
+    let computed = values.iter().filter(|operand| matches!(operand, Operand::Computed(_)));
+    computed.map(|value| value_bytes(value)).sum()
 }
 
 /// Calls `body` with the values as a slice of references.
@@ -148,11 +164,13 @@ impl Expr {
         env: &Env,
         body: impl FnOnce(&Value) -> Result<T>,
     ) -> Result<T> {
-        let computed;
+        let (computed, mut held);
         body(match self.at_hand(input) {
             Some(value) => value,
             None => {
                 computed = self.compute(input, env).map_err(|error| error.at(self.span))?;
+                held = Held::new(env);
+                held.add_made(value_bytes(&computed))?;
                 &computed
             }
         })
@@ -170,15 +188,21 @@ impl Expr {
     }
 
     pub fn truth_on(&self, input: Input, env: &Env) -> Result<Option<bool>> {
-        let args = &self.args;
+        let (args, budget) = (&self.args, env.run.budget());
+        budget.charge(units::NODE);
         Ok(match &self.kind {
             Kind::Compare(comparison) => self.with_pair(input, env, |a, b| {
+                budget.charge(comparing(a, b));
                 Ok((!a.is_null() && !b.is_null()).then(|| comparison.holds(compare(a, b))))
             })?,
-            Kind::NotDistinct => {
-                self.with_pair(input, env, |a, b| Ok(Some(compare(a, b).is_eq())))?
-            }
-            Kind::InSet(set) => args[0].with_value(input, env, |value| Ok(is_in(value, set)))?,
+            Kind::NotDistinct => self.with_pair(input, env, |a, b| {
+                budget.charge(comparing(a, b));
+                Ok(Some(compare(a, b).is_eq()))
+            })?,
+            Kind::InSet(set) => args[0].with_value(input, env, |value| {
+                budget.charge(extent(value));
+                Ok(is_in(value, set))
+            })?,
             Kind::IsNull => Some(args[0].eval_on(input, env)?.is_null()),
             Kind::Not => args[0].truth_on(input, env)?.map(|truth| !truth),
             Kind::And | Kind::Or => {
@@ -217,9 +241,12 @@ impl Expr {
                 with_borrowed(&values_of(args, input, env)?, |args| call.invoke(args, env.context))?
             }
             Kind::Counter => Value::I64(env.run.next_count(self).cast_signed()),
-            Kind::Cast => cast(&*args[0].eval_on(input, env)?, args[0].ty, self.ty, env.context)?,
-            Kind::TryCast => {
-                try_cast(&*args[0].eval_on(input, env)?, args[0].ty, self.ty, env.context)?
+            Kind::Cast | Kind::TryCast => {
+                let convert = if matches!(self.kind, Kind::Cast) { cast } else { try_cast };
+                let from = args[0].eval_on(input, env)?;
+                let to = convert(&from, args[0].ty, self.ty, env.context)?;
+                env.run.budget().charge(converting(&from, &to));
+                to
             }
             Kind::Compare(_)
             | Kind::NotDistinct
@@ -237,6 +264,7 @@ impl Expr {
                 return args[args.len() - 1].eval_on(input, env);
             }
             Kind::Coalesce => {
+                env.run.budget().charge(units::NODE * args.len() as u64 / 2);
                 for arg in args {
                     let value = arg.eval_on(input, env)?;
                     if !value.is_null() {
@@ -247,6 +275,7 @@ impl Expr {
             }
             _ => self.compute_rare(input, env)?,
         };
+        env.run.budget().spend(units::NODE + copying(&value))?;
         Ok(Cow::Owned(value))
     }
 
@@ -261,11 +290,16 @@ impl Expr {
     #[inline(never)]
     fn compute_rare(&self, input: Input, env: &Env) -> Result<Value> {
         let mut args: Vec<Value> = owned(values_of(&self.args, input, env)?);
+        let budget = env.run.budget();
+        budget.spend(args.iter().map(|arg| units::NODE + copying(arg)).sum())?;
         match &self.kind {
             Kind::Call(seeded) => {
                 seeded.invoke_nth(env.run.next_count(self), &[&args[0]], env.context)
             }
-            &Kind::Collated(operation, collation) => operation.apply(collation, &args),
+            &Kind::Collated(operation, collation) => {
+                budget.spend(units::COLLATED_BYTE * args.iter().map(extent).sum::<u64>())?;
+                operation.apply(collation, &args)
+            }
             Kind::Subquery(subquery) => operators::answer(subquery, &args, env),
             Kind::Function { body, .. } => {
                 Ok(body.eval(&[], &Env { parameters: &args, ..*env })?.into_owned())
@@ -280,6 +314,7 @@ impl Expr {
                     for item in items.into_iter().filter(|_| starts) {
                         args[0] = item;
                         args[1] = body.eval(&[], &Env { parameters: &args, ..*env })?.into_owned();
+                        budget.spend(copying(&args[1]))?;
                     }
                     return Ok(args.swap_remove(1));
                 }
@@ -294,6 +329,7 @@ impl Expr {
                         _ => {}
                     }
                 }
+                results.shrink_to_fit();
                 let list = Value::List(results);
                 lagline_functions::check_nesting(&list).map(|()| list)
             }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use lagline_archive::{As, Same, Shared, SqlValue};
-use lagline_diagnostic::{Diagnostic, Limits, Result, Span};
+use lagline_diagnostic::{Diagnostic, Limits, Result, Span, WorkBudget};
 use lagline_functions::Context;
 use lagline_storage::Snapshot;
 use lagline_syntax::Name;
@@ -163,7 +163,8 @@ pub struct RecordingCatalog<'a> {
 
 impl<'a> RecordingCatalog<'a> {
     pub fn new(inner: &'a dyn Catalog) -> Self {
-        Self { inner, recording: RefCell::new(Recording::empty(inner.context().clone())) }
+        let context = inner.context().clone().charged_to(WorkBudget::default());
+        Self { inner, recording: RefCell::new(Recording::empty(context)) }
     }
 
     fn note_call(&self, call: String, answer: &Datum) {

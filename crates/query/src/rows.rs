@@ -1,7 +1,8 @@
 //! Typed values and rows, as they go into and come out of queries.
 
 use lagline_archive::{As, SqlRow, SqlValue, Static, StaticStr};
-use lagline_value::{Collation, Row, Type, Value};
+use lagline_diagnostic::units;
+use lagline_value::{Collation, Row, Type, Value, row_bytes};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +42,13 @@ pub struct Rows {
     pub columns: Vec<Column>,
     #[serde(with = "As::<Vec<SqlRow>>")]
     pub rows: Vec<Row>,
+}
+
+impl Rows {
+    /// The units of work for making them outside a plan, as SHOW does.
+    pub fn work_to_report(&self) -> u64 {
+        units::REPORTED_BYTE * self.rows.iter().map(|row| row_bytes(row)).sum::<u64>()
+    }
 }
 
 /// A value that knows its type.

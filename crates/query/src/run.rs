@@ -5,8 +5,8 @@ use std::{
     collections::BTreeMap,
 };
 
-use lagline_diagnostic::{Diagnostic, Limits, Result};
-use lagline_functions::Context;
+use lagline_diagnostic::{Diagnostic, Limits, Result, WorkBudget, units};
+use lagline_functions::{Context, work::copying};
 use lagline_storage::Snapshot;
 use lagline_value::{Value, row_bytes};
 
@@ -14,7 +14,7 @@ use crate::{
     Runtime, Source, Trace, Work,
     cost::Meter,
     operators::{Change, Memo, Witness},
-    plan::Expr,
+    plan::{Expr, Op},
     trace::Recorder,
 };
 
@@ -128,11 +128,33 @@ impl<'a> Run<'a> {
         self.rows_read.update(|read| read + rows as u64);
     }
 
-    /// Counts an operator's effort towards the row limit.
+    #[inline]
+    pub fn budget(&self) -> &WorkBudget {
+        &self.context.budget
+    }
+
+    /// Counts a row that an operator streams out. A projection has paid for its values by holding them.
+    #[inline]
+    pub fn count_given(&self, op: &Op, row: &[Value]) -> Result<()> {
+        let copied = || row.iter().map(|value| units::NODE + copying(value)).sum::<u64>();
+        match op {
+            Op::Aggregate(_) | Op::Window(_) | Op::AsOf(_) => {
+                self.budget().charge(units::ARRANGED_ROW + copied());
+            }
+            Op::Join(_) | Op::Lateral(_) | Op::Flatten(_) | Op::Identify => {
+                self.budget().charge(copied());
+            }
+            _ => {}
+        }
+        self.count_processed(1)
+    }
+
+    /// Counts an operator's effort towards the limits on rows and on work.
     #[inline]
     pub fn count_processed(&self, rows: usize) -> Result<()> {
         self.rows_processed.update(|processed| processed + rows as u64);
-        self.check_rows(self.rows_processed.get())
+        self.check_rows(self.rows_processed.get())?;
+        self.budget().spend(rows as u64 * units::ROW)
     }
 
     #[inline]
@@ -224,8 +246,16 @@ impl<'a> Held<'a> {
         Self { run: env.run, bytes: 0 }
     }
 
+    /// Filling the memory counts as work.
     #[inline]
     pub fn add(&mut self, bytes: u64) -> Result<()> {
+        self.run.budget().charge(bytes / 2);
+        self.add_made(bytes)
+    }
+
+    /// For a value whose making has been paid for.
+    #[inline]
+    pub fn add_made(&mut self, bytes: u64) -> Result<()> {
         self.bytes += bytes;
         self.run.hold_bytes(bytes)
     }

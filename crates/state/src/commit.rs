@@ -1,8 +1,9 @@
 //! Commits rows, and tells the parts of the account that follow commits.
 
 use lagline_catalog::ObjectId;
-use lagline_diagnostic::Result;
+use lagline_diagnostic::{Result, units};
 use lagline_storage::{Stamp, Statistics, Transaction, Writes};
+use lagline_value::row_bytes;
 
 use crate::{
     metering::{maintain_materialized_views, meter_commit},
@@ -17,10 +18,18 @@ pub fn write_and_commit(
     writes: Writes,
     stamp: Stamp,
 ) -> Result<Statistics> {
+    pay_for(state, &writes)?;
     let stored = state.catalog.table(id)?.stored;
     let mut transaction = state.storage.begin();
     transaction.apply(stored, writes)?;
     commit(state, transaction, &[id], stamp)
+}
+
+pub(crate) fn pay_for(state: &State, writes: &Writes) -> Result<()> {
+    let new = writes.insert.iter().chain(writes.update.iter().map(|(_, row)| row));
+    let written: u64 = new.map(|row| units::STORED_ROW + row_bytes(row) / 8).sum();
+    let removed = (writes.update.len() + writes.delete.len()) as u64;
+    state.budget().spend(written + removed * units::STORED_ROW)
 }
 
 /// Commits what `transaction` wrote to `tables`, and gives the statistics of the first.

@@ -40,6 +40,7 @@ pub mod table_names;
 pub mod transaction;
 pub mod versions;
 pub mod viewer;
+pub mod wait;
 
 pub use crate::{
     context::StatementContext, effects::Effects, query_id::QueryId, session::Session, state::State,

@@ -10,6 +10,7 @@ use lagline_query::Source;
 use lagline_storage::Writes;
 
 use crate::{
+    commit::pay_for,
     commit::{commit, write_and_commit},
     context::StatementContext,
     session::OpenTransaction,
@@ -55,6 +56,7 @@ pub fn write_rows(cx: &mut StatementContext, id: ObjectId, writes: Writes) -> Re
         open.tables.push(id);
     }
     open.writers.insert(stamp.statement);
+    pay_for(cx.state, &writes)?;
     open.writes.apply(cx.state.catalog.table(id)?.stored, writes)
 }
 

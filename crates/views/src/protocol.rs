@@ -37,6 +37,9 @@ pub struct LimitOptions {
     pub wait_events: Option<u64>,
     pub wait_days: Option<u64>,
     pub dynamic_tables: Option<u64>,
+    /// The work of one statement or wait, with its loops, tasks and refreshes. A billion units take
+    /// about a second.
+    pub work: Option<u64>,
 }
 
 /// Only `Create`, `Open`, `StartOver`, `Run`, `AddFile`, `Import`, jobs, `Branch` and the clock's

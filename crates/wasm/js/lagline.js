@@ -58,6 +58,7 @@ const LIMITS = {
   wait_events: true,
   wait_days: true,
   dynamic_tables: true,
+  work: true,
 };
 
 /** For an error that arises on this side of the engine. */

@@ -93,6 +93,8 @@ impl Twins {
             return Err(TooLarge);
         }
         assert_eq!(result, self.dropped.try_run(sql), "seed {}: state shows in {sql}", self.seed);
+        let work = [&self.kept, &self.dropped].map(|twin| twin.0.work_done());
+        assert_eq!(work[0], work[1], "seed {}: state shows in the work of {sql}", self.seed);
         Ok(result)
     }
 

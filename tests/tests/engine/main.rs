@@ -1,6 +1,7 @@
 //! Tests of the whole engine, through SQL. They are one binary, because linking is slow.
 
 mod architecture;
+mod budget;
 mod chains;
 mod cost_claims;
 mod cost_rankings;

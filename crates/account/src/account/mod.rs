@@ -9,7 +9,7 @@ use lagline_catalog::{Catalog, ObjectId, SessionId};
 use lagline_diagnostic::{Limits, Result};
 use lagline_state::{
     Effects, Session, State, StatementContext, context::in_session, purge::close_session,
-    table_names::rename_stored_tables,
+    table_names::rename_stored_tables, wait::Wait,
 };
 use lagline_views::{Millis, RefreshTrigger};
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,7 @@ use crate::{
         container::create_playground, sample::create_sample_data,
         warehouse::create_default_warehouse,
     },
-    refresh::queue::queue_refresh,
+    refresh::queue::{check_effort_since, queue_refresh},
     stages,
     tasks::Runs,
 };
@@ -136,8 +136,23 @@ impl Account {
     /// After an error the account is as it was.
     pub fn advance_to(&mut self, to: Millis, max_events: Option<u64>) -> Result<bool> {
         let before = self.clone();
-        event_loop::advance_to(&mut self.state, &mut self.runs, to, max_events)
-            .inspect_err(|_| *self = before)
+        self.continue_wait(&before, to, max_events).inspect_err(|_| *self = before)
+    }
+
+    /// One slice of a move that began when the account was `before`. The slices together have the
+    /// limits of one wait. After an error the caller must go back to `before`.
+    pub fn continue_wait(
+        &mut self,
+        before: &Self,
+        to: Millis,
+        max_events: Option<u64>,
+    ) -> Result<bool> {
+        let state = &mut self.state;
+        let wait = Wait { from: before.state.now, to };
+        state.open_budget(wait.budget_since(&before.state, state));
+        let arrived = event_loop::advance_to(state, &mut self.runs, to, max_events, Some(wait));
+        state.work_done = before.state.work_done + state.close_budget();
+        check_effort_since(state, before.state.scheduler.effort()).and(arrived)
     }
 
     /// Moves the clock to the next event and runs it. False if there is none.

@@ -18,7 +18,7 @@ use lagline_storage::Storage;
 use lagline_views::Millis;
 
 use super::Account;
-use crate::{event_loop, refresh::queue::check_effort_since};
+use crate::event_loop;
 
 impl Account {
     /// All that the sessions share, for the functions of this crate that read it.
@@ -57,9 +57,9 @@ impl Account {
         self.state.run_limits()
     }
 
-    /// Fails if more events have run than one wait may take, since the scheduler had made `effort`.
-    pub fn check_effort_since(&self, effort: u64) -> Result<()> {
-        check_effort_since(&self.state, effort)
+    /// The units of work that statements and waits have used. Only differences mean anything.
+    pub fn work_done(&self) -> u64 {
+        self.state.work_done
     }
 
     /// The rows and commits of a table or dynamic table.

@@ -5,11 +5,11 @@ pub mod plain_wait;
 use std::rc::Rc;
 
 use lagline_catalog::SessionId;
-use lagline_diagnostic::{Cause, Diagnostic, Kind, Notice, Result};
+use lagline_diagnostic::{Cause, Diagnostic, Kind, Notice, Result, WorkBudget};
 use lagline_query::{Rows, Work};
 use lagline_state::{
     Effects, State, StatementContext, Viewer, context::in_session, query_history::LoggedQuery,
-    scheduler::history::Execution,
+    scheduler::history::Execution, wait::Wait,
 };
 use lagline_syntax::{Parsed, ast::Statement};
 use lagline_views::Millis;
@@ -51,6 +51,8 @@ pub struct Driver<'a> {
     effects: Effects,
     /// The latest statement to end.
     query: Option<Rc<LoggedQuery>>,
+    /// Waits in a block earn no work, or a loop of them would run for long.
+    is_in_block: bool,
     /// A new dynamic table is left without its first refresh.
     pub skips_first_refresh: bool,
     pub breakpoint: Option<Breakpoint>,
@@ -70,6 +72,7 @@ impl<'a> Driver<'a> {
             session,
             effects: Effects::default(),
             query: None,
+            is_in_block: false,
             skips_first_refresh: false,
             breakpoint: None,
         }
@@ -79,7 +82,9 @@ impl<'a> Driver<'a> {
     pub fn run(&mut self, text: &str) -> Answer {
         let before = self.snapshot();
         let mut notices = vec![];
+        self.state.open_budget(WorkBudget::new(self.state.limits.work));
         let rows = self.parse_and_run(&lagline_syntax::mask_secrets(text), &mut notices);
+        self.state.work_done += self.state.close_budget();
         if rows.as_ref().is_err_and(|error| error.kind == Kind::Limit) {
             self.restore(before);
             self.query = None;
@@ -129,6 +134,7 @@ impl<'a> Driver<'a> {
         let pipe = self.state.session(self.session)?.pipe.clone();
         let effort = self.state.scheduler.effort();
         let mut script = Interpreter::new(statement);
+        self.is_in_block = true;
         let outcome = loop {
             let inner = match self.in_session(|cx| script.proceed(cx))? {
                 Turn::Run(inner) => inner,
@@ -144,6 +150,7 @@ impl<'a> Driver<'a> {
             }
             self.in_session(|cx| script.receive(cx.session, &inner.ast, outcome))?;
         };
+        self.is_in_block = false;
         self.in_session(|cx| cx.session.pipe = pipe)?;
         self.effects.take_work();
         self.effects.notify_all(&script.notices);
@@ -223,7 +230,7 @@ impl<'a> Driver<'a> {
                 let next = next_event(self.state).ok_or_else(stuck)?;
                 self.check_breakpoint(next)?;
                 step(self.state, self.runs, next);
-                return Ok(());
+                return self.state.budget().check();
             }
             WaitingFor::Lock(deadline) => {
                 next_task_event(self.state).map_or(deadline, |event| event.min(deadline))
@@ -243,6 +250,9 @@ impl<'a> Driver<'a> {
         outcome: Result<Rc<Rows>>,
         execution: Option<Execution>,
     ) -> Result<Rc<Rows>> {
+        if outcome.as_ref().is_err_and(|error| error.kind == Kind::Limit) {
+            return outcome;
+        }
         self.advance_to(self.state.now.saturating_add(self.effects.take_wait().max(1)))?;
         let ended = Ended { started, outcome, execution };
         self.query = Some(self.in_session(|cx| log_statement(cx, text, ast, &ended))?);
@@ -251,7 +261,8 @@ impl<'a> Driver<'a> {
 
     fn advance_to(&mut self, time: Millis) -> Result<()> {
         self.check_breakpoint(time)?;
-        advance_to(self.state, self.runs, time, None).map(drop)
+        let wait = (!self.is_in_block).then_some(Wait { from: self.state.now, to: time });
+        advance_to(self.state, self.runs, time, None, wait).map(drop)
     }
 
     /// Fails once a move of the clock would pass the breakpoint, which ends the statement.

@@ -170,7 +170,7 @@ fn rows_still_hold(
         .map(|(a, b)| a.snapshot.with_columns_of(&b.snapshot))
         .collect();
     let runtime = RefreshRuntime::new(
-        dynamic.definition.context(previous),
+        dynamic.definition.context(previous).charged_to(state.budget()),
         state.run_limits(),
         &state.counters,
     );

@@ -16,7 +16,7 @@ use lagline_catalog::{
     graph::{self, BASE_PERIOD},
 };
 use lagline_compute::Timeouts;
-use lagline_diagnostic::{Diagnostic, Result};
+use lagline_diagnostic::{Diagnostic, Result, units};
 use lagline_state::{
     State,
     scheduler::{
@@ -245,8 +245,10 @@ fn conclude(state: &mut State, record: RefreshRecord, consumers: &[ObjectId]) {
     }
     if record.is_idle() {
         state.scheduler.stepped_idle += 1;
+        state.budget().charge(units::IDLE_REFRESH);
     } else {
         state.scheduler.eventful += 1;
+        state.budget().charge(units::REFRESH);
         state.scheduler.disturb(state.now);
     }
     record_refresh(state, &record);

@@ -14,7 +14,7 @@ use lagline_catalog::{
     sequence::Draws,
 };
 use lagline_compute::COMPILATION;
-use lagline_diagnostic::{Cause, Diagnostic, Result};
+use lagline_diagnostic::{Cause, Diagnostic, Result, units};
 use lagline_functions::cast_is_noop;
 use lagline_query::{Refreshed, Work};
 use lagline_state::{
@@ -126,6 +126,11 @@ fn compute_refresh(
     detail.warehouse = Some(name);
     detail.changed_inputs = changed_inputs(state, track, &frontier);
 
+    if track.has_inherited_frontier {
+        // A clone has to build its operators' state, which is not counted where it is done.
+        let rows: u64 = frontier.inputs.iter().map(|input| input.snapshot.row_count()).sum();
+        state.budget().charge(rows * units::ARRANGED_ROW);
+    }
     let replay = Rc::new(prepare(state, id, track, &action, frontier.clone(), time, detail)?);
     let (refreshed, draws) = run_refresh(state, id, &replay);
     detail.replay = Some(replay);
@@ -369,10 +374,11 @@ pub fn run_refresh(state: &State, id: ObjectId, replay: &Rc<Replay>) -> (Refresh
     let (mut caches, binding) = (state.caches.borrow_mut(), &replay.frontier.binding);
     let kept = caches.take(id).filter(|(made_for, _)| made_for.has_plan_of(binding));
     let mut maintainer = kept.map(|(_, maintainer)| maintainer);
-    let (mut refreshed, draws) = replay.run(&mut maintainer);
+    let (mut refreshed, draws) = replay.run(&mut maintainer, state.budget());
     caches.keep_trace(replay, std::mem::take(&mut refreshed.trace));
 
-    if let Some(maintainer) = maintainer {
+    // Running out may have spoilt it, at a place where an error is not passed on.
+    if let Some(maintainer) = maintainer.filter(|_| state.budget().check().is_ok()) {
         caches.keep(id, (binding.clone(), maintainer), state.limits.memory_bytes);
     }
     (refreshed, draws)

@@ -1,7 +1,7 @@
 //! The changes in a table or view between two offsets: the rows of a stream, and of CHANGES.
 
 use lagline_catalog::{Body, Catalog, Object, ObjectId, Path};
-use lagline_diagnostic::{Diagnostic, Result, Span};
+use lagline_diagnostic::{Diagnostic, Result, Span, units};
 use lagline_query::{self as query, Changes, Column, Edit, Query, Rows, Travel};
 use lagline_state::{
     State, Viewer, changes,
@@ -98,7 +98,8 @@ pub fn stream_rows(viewer: Viewer, object: &Object) -> Result<Snapshot> {
         return Err(stale(object, "a table behind its view was replaced"));
     }
     let append_only = object.stream().is_some_and(|stream| stream.append_only);
-    changes_between(viewer, &followed, &offset, &end_of(viewer, &offset)?, append_only)
+    let rows = changes_between(viewer, &followed, &offset, &end_of(viewer, &offset)?, append_only)?;
+    paid_for(viewer, rows)
 }
 
 /// `source CHANGES(..) AT(start)`
@@ -121,7 +122,13 @@ pub fn changes_clause(
         return Err(Diagnostic::rejected("The END of CHANGES is earlier than its start."));
     }
     let offset = |moment| offset_at(viewer.state, &followed.tables, moment);
-    changes_between(viewer, &followed, &offset(Some(start))?, &offset(end)?, changes.append_only)
+    let (start, end) = (offset(Some(start))?, offset(end)?);
+    paid_for(viewer, changes_between(viewer, &followed, &start, &end, changes.append_only)?)
+}
+
+fn paid_for(viewer: Viewer, changes: Snapshot) -> Result<Snapshot> {
+    let work = changes.row_count() * units::STORED_ROW + changes.bytes();
+    viewer.state.budget().spend(work).map(|()| changes)
 }
 
 pub fn changes_of_view(
@@ -190,6 +197,10 @@ fn snapshots_between(
     let (table, gone) = (viewer.state.storage.table(stored)?, || retention::unavailable(object));
     let (from, to) = start.version_of(id).zip(end.version_of(id)).ok_or_else(gone)?;
     let (old, new) = table.snapshot_of(from).zip(table.snapshot_of(to)).ok_or_else(gone)?;
+    // Rows that have changed back are compared too, though they give no change.
+    let commits = table.commits_after(from).take_while(|commit| commit.number <= to);
+    let touched: u64 = commits.map(|commit| commit.statistics.deleted).sum();
+    viewer.state.budget().spend(touched.min(old.row_count()) * units::INDEXED_ROW)?;
     // The old rows after `writes`, in a fork that is then thrown away.
     let edited = |writes| {
         let mut storage = viewer.state.storage.clone();

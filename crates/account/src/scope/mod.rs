@@ -21,8 +21,11 @@ use lagline_catalog::{
     Body, Catalog, Object, ObjectId, clock, dynamic_table::Subject, rights::Identity,
     sample::is_shared,
 };
-use lagline_diagnostic::{Diagnostic, Edit, Limits, Notice, Result, Span};
-use lagline_functions::Context;
+use lagline_diagnostic::{Diagnostic, Edit, Limits, Notice, Result, Span, units};
+use lagline_functions::{
+    Context,
+    work::{copying, extent},
+};
 use lagline_query::{
     self as query, Argument, Changes, Datum, FrozenAt, Namespace, PolicySite, Relation, Rows,
     Runtime, Source, SystemCall, Travel, UserFunction,
@@ -121,6 +124,7 @@ impl<'a> Scope<'a> {
 
     /// For a query whose FROM clause means `rows`, whatever it names.
     pub fn over(self, rows: Rc<Rows>, context: Context) -> Self {
+        let context = context.charged_to(self.state.budget());
         Self { stand_in: Cell::new(Some(rows)), context, ..self }
     }
 
@@ -137,7 +141,7 @@ impl<'a> Scope<'a> {
             state,
             session,
             effects: Cow::default(),
-            context,
+            context: context.charged_to(state.budget()),
             limits: state.run_limits(),
             subject: None,
             lookups: RefCell::default(),
@@ -160,6 +164,15 @@ impl<'a> Scope<'a> {
 
     fn effects(&self) -> &Effects {
         &self.effects
+    }
+
+    fn pay_for_report(&self, rows: &Rows) -> Result<()> {
+        self.context.budget.spend(units::HISTORY + rows.work_to_report())
+    }
+
+    fn copy_of(&self, datum: &Datum) -> Datum {
+        self.context.budget.charge(2 * copying(&datum.value));
+        datum.clone()
     }
 
     fn refuse_in_definition(&self, what: impl std::fmt::Display) -> Result<()> {
@@ -251,7 +264,7 @@ impl query::Catalog for Scope<'_> {
         if let Some(rows) = monitoring::view(self.viewer(), self.effects(), name, namespace)? {
             self.refuse_in_definition(name)?;
             self.system_relations.borrow_mut().push(name.last().into());
-            return Ok(Relation::Rows(Rc::new(rows)));
+            return self.pay_for_report(&rows).map(|()| Relation::Rows(Rc::new(rows)));
         }
         let object = self.find(ObjectKind::Table, name, namespace)?[0];
         self.reader.mention(&self.state.catalog, object, name.span)?;
@@ -293,7 +306,7 @@ impl query::Catalog for Scope<'_> {
         let actor = self.reader.current(self.viewer())?;
         let rows =
             read_stage(self.viewer(), self.effects(), &actor, staged, namespace, self.context())?;
-        Ok(Relation::Rows(Rc::new(rows)))
+        self.pay_for_report(&rows).map(|()| Relation::Rows(Rc::new(rows)))
     }
 
     fn snapshot(&self, source: &Source) -> Result<Snapshot> {
@@ -324,7 +337,10 @@ impl query::Catalog for Scope<'_> {
             (None, None) => Ok(self.state.stored(object.id)?.snapshot().clone()),
         }?;
         let rows = match source.commit_time() {
-            Some(_) => self.state.stored(object.id)?.with_commit_times(&rows),
+            Some(_) => {
+                self.context.budget.spend(rows.row_count() * units::STORED_ROW)?;
+                self.state.stored(object.id)?.with_commit_times(&rows)
+            }
             None => rows,
         };
         Ok(new_rows::only_new(&self.session, object.id, rows))
@@ -347,7 +363,8 @@ impl query::Catalog for Scope<'_> {
     fn table_function(&self, name: &Name, arguments: &[Argument]) -> Result<Option<Rc<Rows>>> {
         self.refuse_procedure(name)?;
         self.system_relations.borrow_mut().push(name.last().into());
-        self.rows_of_function(name, arguments)
+        let rows = self.rows_of_function(name, arguments)?;
+        rows.iter().try_for_each(|rows| self.pay_for_report(rows)).map(|()| rows)
     }
 
     fn omits_column(&self, name: &str) -> bool {
@@ -355,7 +372,9 @@ impl query::Catalog for Scope<'_> {
     }
 
     fn context_function(&self, name: &str, arguments: &[Datum]) -> Result<Option<Datum>> {
-        self.value_of_function(None, name, arguments)
+        Ok(self.value_of_function(None, name, arguments)?.inspect(|datum| {
+            self.context.budget.charge(units::FORMATTED_BYTE * extent(&datum.value));
+        }))
     }
 
     fn policy_function(
@@ -409,11 +428,15 @@ impl query::Catalog for Scope<'_> {
     fn variable(&self, name: &str) -> Option<Datum> {
         self.asked_for_variable.set(true);
         let variable = self.session.variables.get(name).filter(|_| self.subject.is_none());
-        variable.map(|variable| variable.datum.clone())
+        variable.map(|variable| self.copy_of(&variable.datum))
     }
 
     fn bound_variable(&self, name: &str) -> Option<Datum> {
-        self.session.locals.bound(name).filter(|_| self.subject.is_none()).cloned()
+        self.session
+            .locals
+            .bound(name)
+            .filter(|_| self.subject.is_none())
+            .map(|it| self.copy_of(it))
     }
 
     fn is_external(&self, function: &UserFunction) -> Result<bool> {

@@ -14,7 +14,7 @@ pub mod values;
 use std::rc::Rc;
 
 use lagline_archive::{As, Shared};
-use lagline_diagnostic::{Diagnostic, Notice, Result, Span};
+use lagline_diagnostic::{Diagnostic, Notice, Result, Span, units};
 use lagline_query::Rows;
 use lagline_state::{Session, StatementContext, session::cursor::Cursor};
 use lagline_syntax::{
@@ -114,7 +114,7 @@ impl Interpreter {
                 self.unwind(frame, failure, cx);
                 continue;
             }
-            let outcome = self.count_step().and_then(|()| self.perform(frame, cx));
+            let outcome = self.count_step(cx).and_then(|()| self.perform(frame, cx));
             let outcome = match outcome {
                 Ok(next) => apply_effects(cx).map(|()| next).map_err(Failure::of_statement),
                 Err(failure) => {
@@ -142,8 +142,9 @@ impl Interpreter {
         }
     }
 
-    fn count_step(&mut self) -> Result<(), Failure> {
+    fn count_step(&mut self, cx: &StatementContext) -> Result<(), Failure> {
         self.steps += 1;
+        cx.state.budget().spend(units::SCRIPT_STEP)?;
         if self.steps <= MOST_STEPS && self.statements <= MOST_STATEMENTS {
             return Ok(());
         }

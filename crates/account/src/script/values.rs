@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lagline_diagnostic::{Diagnostic, Result};
+use lagline_diagnostic::{Diagnostic, Result, units};
 use lagline_functions::{Coercion, can_cast, cast};
 use lagline_query::{Datum, Rows};
 use lagline_state::StatementContext;
@@ -135,6 +135,7 @@ pub fn parse_computed(
         return Err(Diagnostic::compilation("EXECUTE IMMEDIATE needs text.").at(expression.span));
     };
     cx.state.limits.check_statement(&text)?;
+    cx.state.budget().spend(units::PARSED_BYTE * text.len() as u64)?;
     let text = lagline_syntax::mask_secrets(&text);
     let mut pieces = lagline_syntax::split(&text);
     let (Some(piece), None) = (pieces.next(), pieces.next()) else {

@@ -89,7 +89,8 @@ fn touches_only_frozen_rows(viewer: Viewer, target: &Object, writes: &Writes) ->
     };
     let context = dynamic
         .definition
-        .context(viewer.state.data_timestamp(target.id).unwrap_or(viewer.state.now));
+        .context(viewer.state.data_timestamp(target.id).unwrap_or(viewer.state.now))
+        .charged_to(viewer.state.budget());
     let overwritten = writes.overwrite.then(|| stored.rows()).into_iter().flatten();
     let ids = writes.delete.iter().chain(writes.update.iter().map(|(id, _)| id));
     let old = ids.filter_map(|&id| stored.get(id)).chain(overwritten.map(|(_, row)| row));

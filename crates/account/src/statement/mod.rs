@@ -118,7 +118,11 @@ pub fn execute(cx: &mut StatementContext, statement: &Parsed<Statement>) -> Resu
         Statement::Explain(explained) => explain(cx.viewer(), cx.effects, explained),
         Statement::ExplainChanges(explained) => explain_changes(cx.viewer(), explained),
     };
-    rows.map(Executed::Done)
+    let rows = rows?;
+    if !matches!(*statement.ast, Statement::Query(_)) {
+        cx.state.budget().spend(rows.work_to_report())?;
+    }
+    Ok(Executed::Done(rows))
 }
 
 fn explain(viewer: Viewer, effects: &Effects, statement: &Parsed<Statement>) -> Result<Rows> {

@@ -13,6 +13,7 @@ use std::rc::Rc;
 use imbl::OrdMap;
 use lagline_archive::{As, Paged, Same, Shared};
 use lagline_catalog::{ObjectId, task_graph};
+use lagline_diagnostic::units;
 use lagline_state::{
     State,
     agenda::{
@@ -41,6 +42,7 @@ pub struct Runs(#[serde(with = "As::<Paged<Same, Shared>>")] OrdMap<ObjectId, Rc
 pub fn run_task_event(state: &mut State, runs: &mut Runs) {
     let Some((time, event)) = state.agenda.take_due(state.now) else { return };
     state.scheduler.task_effort += 1;
+    state.budget().charge(units::TASK_EVENT);
     match event {
         Event::Proceed(id) => proceed_with_run(state, runs, id),
         Event::Requested(root) => begin_requested_round(state, runs, root),

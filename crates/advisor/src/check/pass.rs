@@ -30,16 +30,23 @@ struct CheckBudget {
     bytes: usize,
     /// For each statement or refresh.
     rows: u64,
+    /// For each statement.
+    work: u64,
     /// Refreshes and task runs that do work, in all.
     events: u64,
 }
 
-const THOROUGH: CheckBudget =
-    CheckBudget { statements: usize::MAX, bytes: usize::MAX, rows: 100_000, events: 2_000 };
+const THOROUGH: CheckBudget = CheckBudget {
+    statements: usize::MAX,
+    bytes: usize::MAX,
+    rows: 100_000,
+    work: 2_000_000_000,
+    events: 2_000,
+};
 
 /// The editor asks at every pause in the typing.
 const QUICK: CheckBudget =
-    CheckBudget { statements: 500, bytes: 128 << 10, rows: 5_000, events: 200 };
+    CheckBudget { statements: 500, bytes: 128 << 10, rows: 5_000, work: 200_000_000, events: 200 };
 
 pub struct Pass<'a> {
     /// The account that the check was asked of.
@@ -77,7 +84,8 @@ impl<'a> Pass<'a> {
             _ => (original.fork(), THOROUGH),
         };
         let limits = original.limits();
-        account.set_limits(Limits { rows: budget.rows.min(limits.rows), ..limits });
+        let rows = budget.rows.min(limits.rows);
+        account.set_limits(Limits { rows, work: budget.work.min(limits.work), ..limits });
         Ok(Self {
             keys: Keys::of(&account),
             original,

@@ -15,7 +15,7 @@ use std::{cell::OnceCell, collections::BTreeMap, rc::Rc};
 
 use imbl::{OrdMap, OrdSet, ordmap::DiffItem};
 use lagline_archive::{As, Paged, Same, Shared, Text};
-use lagline_diagnostic::{Diagnostic, Result};
+use lagline_diagnostic::{Diagnostic, Result, WorkBudget, units};
 use lagline_syntax::{
     ast::{ObjectKind, Persistence},
     quote,
@@ -68,6 +68,9 @@ pub struct Catalog {
     /// forgotten whenever an object changes.
     #[serde(skip)]
     granted_roles: OnceCell<Rc<BTreeMap<ObjectId, Vec<ObjectId>>>>,
+    /// Is charged for each object that is made, or passed in a search.
+    #[serde(skip)]
+    pub budget: WorkBudget,
 }
 
 impl Catalog {
@@ -144,6 +147,7 @@ impl Catalog {
 
     /// Adds an object, which no name finds until it is published, or replaces the one with its id.
     pub fn insert(&mut self, mut object: Object) -> ObjectId {
+        self.budget.charge(units::NEW_OBJECT);
         self.generation += 1;
         self.granted_roles.take();
         object.generation = self.generation;
@@ -274,7 +278,12 @@ impl Catalog {
 
     /// In order of creation.
     pub fn dropped(&self) -> impl Iterator<Item = &Object> {
-        self.dropped.iter().filter_map(|&id| self.get(id))
+        self.dropped.iter().filter_map(|&id| self.visit(id))
+    }
+
+    fn visit(&self, id: ObjectId) -> Option<&Object> {
+        self.budget.charge(units::VISIT);
+        self.get(id)
     }
 
     /// The temporary objects of a session, whether named or dropped.
@@ -300,7 +309,7 @@ impl Catalog {
     /// By group, then by name.
     pub fn children(&self, parent: Option<ObjectId>) -> impl Iterator<Item = &Object> {
         let names = self.names.range(NameKey::new(parent, NameGroup::Container, "")..);
-        names.take_while(move |(key, _)| key.parent == parent).filter_map(|(_, &id)| self.get(id))
+        names.take_while(move |(key, _)| key.parent == parent).filter_map(|(_, &id)| self.visit(id))
     }
 
     /// The children of one group, by name.
@@ -311,7 +320,7 @@ impl Catalog {
     ) -> impl Iterator<Item = &Object> {
         let names = self.names.range(NameKey::new(parent, group, "")..);
         let names = names.take_while(move |(key, _)| (key.parent, key.group) == (parent, group));
-        names.filter_map(|(_, &id)| self.get(id))
+        names.filter_map(|(_, &id)| self.visit(id))
     }
 
     /// The functions that `name` can mean in `session`.

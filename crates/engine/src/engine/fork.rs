@@ -17,6 +17,7 @@ use crate::{
 /// A caller may peek after every move of the clock, so the work allowed is less than a statement's.
 const PEEK_ROWS_PROCESSED: u64 = 5_000_000;
 const PEEK_WAIT_EVENTS: u64 = 100_000;
+const PEEK_WORK: u64 = 3_000_000_000;
 const PEEK_ROWS_GIVEN: u32 = 1_000;
 
 impl Engine {
@@ -88,6 +89,7 @@ pub fn trial(account: &Account) -> Engine {
     fork.set_limits(Limits {
         rows: limits.rows.min(PEEK_ROWS_PROCESSED),
         wait_events: limits.wait_events.min(PEEK_WAIT_EVENTS),
+        work: limits.work.min(PEEK_WORK),
         ..limits
     });
     Engine::on(fork)

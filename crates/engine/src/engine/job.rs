@@ -236,9 +236,7 @@ impl Engine {
     ) -> Option<Answer> {
         let place = Place::before(self.journal.entries.len(), Start::of(before));
         let partway = Place { wait: Some(wait.clone()), ..place };
-        let moved = self.checkpoints.advance(&mut self.account, &partway, wait.until, budget);
-        let effort = before.scheduler().effort();
-        match moved.and_then(|arrived| self.account.check_effort_since(effort).map(|()| arrived)) {
+        match self.checkpoints.advance(&mut self.account, before, &partway, wait.until, budget) {
             Ok(false) => None,
             Ok(true) => {
                 let answer = self.account.end_wait(wait.clone());
@@ -246,7 +244,6 @@ impl Engine {
                 Some(answer)
             }
             Err(limit) => {
-                self.account = before.clone();
                 self.cut_journal(&place);
                 Some(Answer::failed(limit))
             }

@@ -347,6 +347,11 @@ impl Engine {
         self.checkpoints.offer(&self.account, &place);
     }
 
+    /// The units of work that statements and waits have used. Only differences mean anything.
+    pub fn work_done(&self) -> u64 {
+        self.account.work_done()
+    }
+
     /// Forgets all operator state and traces. Nothing observable changes: they are made again.
     pub fn drop_caches(&mut self) {
         self.account.drop_caches();
@@ -361,10 +366,12 @@ impl Engine {
                 return Ok(progress);
             }
         }
-        let before = Start::of(&self.account);
-        let place = self.place_of_move(before, to);
-        let arrived = self.checkpoints.advance(&mut self.account, &place, to, max_events)?;
-        self.record_move(before, place);
+        let before = self.account.clone();
+        let from = Start::of(&before);
+        let place = self.place_of_move(from, to);
+        let arrived =
+            self.checkpoints.advance(&mut self.account, &before, &place, to, max_events)?;
+        self.record_move(from, place);
         Ok(Progress { now: self.account.now(), arrived })
     }
 
@@ -427,13 +434,16 @@ impl Engine {
 
 fn limits(options: &LimitOptions) -> Limits {
     let default = Limits::default();
+    let rows = options.rows.unwrap_or(default.rows);
+    let wait_events = options.wait_events.unwrap_or(default.wait_events);
     Limits {
         statement_bytes: options.statement_bytes.unwrap_or(default.statement_bytes),
         script_bytes: options.script_bytes.unwrap_or(default.script_bytes),
         memory_bytes: options.memory_bytes.unwrap_or(default.memory_bytes),
-        rows: options.rows.unwrap_or(default.rows),
-        wait_events: options.wait_events.unwrap_or(default.wait_events),
+        rows,
+        wait_events,
         wait_days: options.wait_days.unwrap_or(default.wait_days),
         dynamic_tables: options.dynamic_tables.unwrap_or(default.dynamic_tables),
+        work: options.work.unwrap_or(Limits::implied_work(rows, wait_events)),
     }
 }

@@ -18,6 +18,7 @@ use crate::{
     error::malformed,
     number::{Exact, Shape},
     output::{array, float, int},
+    work::{USUAL_PACE, extent},
 };
 
 pub(super) type Finish = fn(&Group) -> Result<Value>;
@@ -170,6 +171,15 @@ impl Accumulator {
 
     /// The result for the rows present. A sum that is out of range fails here, not on the way.
     pub fn value(&self, cx: &Context) -> Result<Value> {
+        if let State::Rows(rows) = &self.state
+            && !matches!((self.call.fold, &self.call.setting), (Fold::Extreme(_), Value::Null))
+        {
+            cx.budget.spend(rows.bytes())?;
+        }
+        self.finish(cx).inspect(|value| cx.budget.charge(USUAL_PACE * extent(value)))
+    }
+
+    fn finish(&self, cx: &Context) -> Result<Value> {
         let (call, rows) = (&*self.call, self.rows);
         match (call.fold, &self.state) {
             (Fold::Count | Fold::CountDistinct, _) => Ok(Value::I64(rows)),

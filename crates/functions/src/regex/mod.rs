@@ -62,8 +62,17 @@ impl Regex {
         Ok(Self { leftmost, longest, cache, may_reread: has_optional_loop(&hir) })
     }
 
-    /// The work that one byte of text may take.
-    pub fn size(&self) -> usize {
+    /// The units of work for one byte of text. Of a small automaton, few states are live at once.
+    pub fn pace(&self) -> usize {
+        let states = self.states();
+        80 + 2 * states + states.saturating_sub(64) * (6 + self.groups())
+    }
+
+    pub fn work_to_compile(&self) -> u64 {
+        100_000 + 1_000 * self.states() as u64
+    }
+
+    fn states(&self) -> usize {
         self.longest.get_nfa().states().len()
     }
 

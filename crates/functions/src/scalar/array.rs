@@ -29,11 +29,11 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         .doc("The integers from `start` up to but excluding `end`.", "ARRAY_GENERATE_RANGE(0, 10, 5)"),
     scalar("ARRAY_REPEAT(value, times)", &[Item, Int], ARRAY, repeat).sees_nulls()
         .doc("A value several times over.", "ARRAY_REPEAT('a', 2)"),
-    scalar("ARRAY_SIZE(array)", &[Variant], COUNT, |a| a.array(0).map_or(Ok(Value::Null), |items| count(items.len())))
+    scalar("ARRAY_SIZE(array)", &[Variant], COUNT, |a| a.array(0).map_or(Ok(Value::Null), |items| count(items.len()))).pace(0)
         .doc("The number of elements, or NULL for what is not an array.", "ARRAY_SIZE([4, 5, 6])"),
-    scalar("ARRAY_CONTAINS(variant, array)", &[Variant, Array], BOOLEAN, contains).sees_nulls()
+    scalar("ARRAY_CONTAINS(variant, array)", &[Variant, Array], BOOLEAN, contains).sees_nulls().pace(1)
         .doc("Whether an element equals the value; a string needs `::VARIANT`.", "ARRAY_CONTAINS(5, [4, 5])"),
-    scalar("ARRAY_POSITION(variant, array)", &[Variant, Array], COUNT, |a| position(a).map_or(Ok(Value::Null), count)).sees_nulls()
+    scalar("ARRAY_POSITION(variant, array)", &[Variant, Array], COUNT, |a| position(a).map_or(Ok(Value::Null), count)).sees_nulls().pace(1)
         .doc("Where the value first occurs, or NULL.", "ARRAY_POSITION(5, [4, 5])"),
     scalar("ARRAY_APPEND(array, value)", &[Array, Item], ARRAY, |a| inserted(a, usize::MAX, a.value(1))).sees_nulls()
         .doc("Adds an element at the end.", "ARRAY_APPEND([1], 2)"),
@@ -43,7 +43,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         .doc("Adds an element at a position; a negative one counts from the end.", "ARRAY_INSERT([1, 3], 1, 2)"),
     scalar("ARRAY_CAT(a, b)", &[Array], ARRAY, |a| copied(a.array(0)?.iter().chain(a.array(1)?)))
         .doc("One array after the other.", "ARRAY_CAT([1], [2, 3])"),
-    scalar("ARRAY_SLICE(array, from, to)", &[Array, Int], ARRAY, slice)
+    scalar("ARRAY_SLICE(array, from, to)", &[Array, Int], ARRAY, slice).pace(0)
         .doc("The elements from `from` up to but excluding `to`.", "ARRAY_SLICE([10, 20, 30], 0, -1)"),
     scalar("ARRAY_REMOVE(array, variant)", &[Array, Variant], ARRAY, |a| copied(a.array(0)?.iter().filter(|v| compare(v, a.value(1)).is_ne())))
         .doc("Without the elements that equal the value.", "ARRAY_REMOVE([1, 2, 1], 1)"),
@@ -53,25 +53,25 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         .doc("Without its nulls of either kind.", "ARRAY_COMPACT([1, NULL, 2])"),
     scalar("ARRAY_FLATTEN(array)", &[Array], ARRAY, flatten)
         .doc("Joins an array of arrays into one.", "ARRAY_FLATTEN([[1], [2, 3]])"),
-    scalar("ARRAY_DISTINCT(array)", &[Array], ARRAY, distinct)
+    scalar("ARRAY_DISTINCT(array)", &[Array], ARRAY, distinct).pace(12)
         .doc("The first of each set of equal elements.", "ARRAY_DISTINCT([2, 1, 2])"),
     scalar("ARRAY_REVERSE(array)", &[Array], ARRAY, |a| copied(a.array(0)?.iter().rev()))
         .doc("The elements backwards.", "ARRAY_REVERSE([1, 2])"),
-    scalar("ARRAY_SORT(array [, ascending [, nulls_first]])", &[Array, Bool], ARRAY, sort)
+    scalar("ARRAY_SORT(array [, ascending [, nulls_first]])", &[Array, Bool], ARRAY, sort).pace(12)
         .doc("The elements in order.", "ARRAY_SORT([3, 1, 2], FALSE)"),
-    scalar("ARRAY_MIN(array)", &[Array], VARIANT, |a| Ok(elements(a)?.min().map_or(Value::Null, |e| e.0.clone())))
+    scalar("ARRAY_MIN(array)", &[Array], VARIANT, |a| Ok(elements(a)?.min().map_or(Value::Null, |e| e.0.clone()))).pace(1)
         .doc("The smallest element that is not NULL.", "ARRAY_MIN([3, 1, 2])"),
-    scalar("ARRAY_MAX(array)", &[Array], VARIANT, |a| Ok(elements(a)?.max().map_or(Value::Null, |e| e.0.clone())))
+    scalar("ARRAY_MAX(array)", &[Array], VARIANT, |a| Ok(elements(a)?.max().map_or(Value::Null, |e| e.0.clone()))).pace(1)
         .doc("The largest element that is not NULL.", "ARRAY_MAX([3, 1, 2])"),
-    scalar("ARRAY_TO_STRING(array, separator)", &[Array, Text], TEXT, to_string)
+    scalar("ARRAY_TO_STRING(array, separator)", &[Array, Text], TEXT, to_string).pace(6)
         .doc("Joins the elements as text.", "ARRAY_TO_STRING(['p', 'q'], '/')"),
-    scalar("ARRAY_INTERSECTION(a, b)", &[Array], ARRAY, |a| copied(paired(a, true)?))
+    scalar("ARRAY_INTERSECTION(a, b)", &[Array], ARRAY, |a| copied(paired(a, true)?)).pace(12)
         .doc("The elements of `a` that have a partner in `b`, each partner used once.", "ARRAY_INTERSECTION([1, 2], [2, 3])"),
-    scalar("ARRAY_EXCEPT(a, b)", &[Array], ARRAY, |a| copied(paired(a, false)?))
+    scalar("ARRAY_EXCEPT(a, b)", &[Array], ARRAY, |a| copied(paired(a, false)?)).pace(12)
         .doc("The elements of `a` that have no partner in `b`, each partner used once.", "ARRAY_EXCEPT([1, 2], [2, 3])"),
-    scalar("ARRAYS_OVERLAP(a, b)", &[Array], BOOLEAN, |a| boolean(paired(a, true)?.next().is_some()))
+    scalar("ARRAYS_OVERLAP(a, b)", &[Array], BOOLEAN, |a| boolean(paired(a, true)?.next().is_some())).pace(12)
         .doc("Whether the arrays share an element.", "ARRAYS_OVERLAP([1, 2], [3])"),
-    scalar("ARRAYS_ZIP(array [, ...])", &[Array], ARRAY, zip)
+    scalar("ARRAYS_ZIP(array [, ...])", &[Array], ARRAY, zip).pace(12)
         .doc("An object for each position, with each array's element there under `$1`, `$2` and so on.", "ARRAYS_ZIP([4, 5], ['a'])"),
 ];
 

@@ -21,13 +21,13 @@ const COMMON: Returns = By(|b| b.unify());
 
 #[rustfmt::skip]
 pub(crate) static FUNCTIONS: &[Function] = &[
-    scalar("GREATEST(value [, ...])", &[Any], COMMON, |a| extreme(a, Ordering::Greater))
+    scalar("GREATEST(value [, ...])", &[Any], COMMON, |a| extreme(a, Ordering::Greater)).pace(1)
         .doc("The largest argument, or NULL if any is NULL.", "GREATEST(2, 7, 4)"),
-    scalar("LEAST(value [, ...])", &[Any], COMMON, |a| extreme(a, Ordering::Less))
+    scalar("LEAST(value [, ...])", &[Any], COMMON, |a| extreme(a, Ordering::Less)).pace(1)
         .doc("The smallest argument, or NULL if any is NULL.", "LEAST(2, 7, NULL)"),
-    scalar("GREATEST_IGNORE_NULLS(value [, ...])", &[Any], COMMON, |a| extreme(a, Ordering::Greater)).sees_nulls()
+    scalar("GREATEST_IGNORE_NULLS(value [, ...])", &[Any], COMMON, |a| extreme(a, Ordering::Greater)).sees_nulls().pace(1)
         .doc("The largest argument that is not NULL.", "GREATEST_IGNORE_NULLS(2, NULL)"),
-    scalar("LEAST_IGNORE_NULLS(value [, ...])", &[Any], COMMON, |a| extreme(a, Ordering::Less)).sees_nulls()
+    scalar("LEAST_IGNORE_NULLS(value [, ...])", &[Any], COMMON, |a| extreme(a, Ordering::Less)).sees_nulls().pace(1)
         .doc("The smallest argument that is not NULL.", "LEAST_IGNORE_NULLS(2, NULL)"),
     scalar("ZEROIFNULL(x)", &[Numeric], First, zero_if_null).sees_nulls()
         .doc("Turns NULL into 0.", "ZEROIFNULL(NULL)"),

@@ -3,7 +3,7 @@
 use lagline_diagnostic::{Cause, Diagnostic, Result};
 use lagline_value::{Type, Value};
 
-use super::{encoding::Encoding, text::within_reach};
+use super::encoding::Encoding;
 use crate::{
     Coercion,
     binding::{
@@ -24,7 +24,7 @@ use crate::{
 
 #[rustfmt::skip]
 pub(crate) static FUNCTIONS: &[Function] = &[
-    scalar("TO_CHAR(value [, format])", &[Any, Text], By(|b| target(b, Type::TEXT)), to_char).alias(&["TO_VARCHAR"])
+    scalar("TO_CHAR(value [, format])", &[Any, Text], By(|b| target(b, Type::TEXT)), to_char).alias(&["TO_VARCHAR"]).pace(20)
         .doc("Converts to text, in a date, time or number format if one is given.", "TO_CHAR(8150.5, '9,999.00')"),
     scalar("TO_NUMBER(value [, format] [, precision, scale])", &[Any], By(number_type), convert).alias(&["TO_DECIMAL", "TO_NUMERIC"])
         .doc("Converts to a NUMBER, with no decimals unless a scale is given.", "TO_NUMBER('41.567', 6, 2)"),
@@ -134,7 +134,7 @@ fn convert(a: &Args) -> Result<Value> {
         }
         (Value::Str(format), _) if !NumberFormat::is_automatic(format) => {
             let input = a.text(0)?;
-            within_reach(a, input.len(), format.len())?;
+            a.spend_on(input.len(), 10 * format.len())?;
             let plain = NumberFormat::read(format, input)?.ok_or_else(|| {
                 let (input, format) = (excerpt(input), excerpt(format));
                 let message = format!("Can't parse '{input}' as number with format '{format}'");

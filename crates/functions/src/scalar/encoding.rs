@@ -30,7 +30,7 @@ const UINT64: Returns = Always(Type::number(20, 0));
 
 #[rustfmt::skip]
 pub(crate) static FUNCTIONS: &[Function] = &[
-    scalar("HASH(value [, ...])", &[Any], INT64, hash).sees_nulls()
+    scalar("HASH(value [, ...])", &[Any], INT64, hash).sees_nulls().pace(2)
         .doc("A signed 64-bit hash that is never NULL; the numbers differ from Snowflake's.", "HASH('a', 1)"),
     scalar("MD5(text)", &[Bytes], Always(Type::text(32)), |a| hex(digest::<Md5>(a)?)).alias(&["MD5_HEX"])
         .doc("The MD5 digest in lower-case hex.", "MD5('lag')"),
@@ -40,13 +40,13 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         .doc("The first half of the MD5 digest, as an unsigned integer.", "MD5_NUMBER_UPPER64('lag')"),
     scalar("MD5_NUMBER_LOWER64(text)", &[Bytes], UINT64, |a| int(md5_number(a)? as u64))
         .doc("The second half of the MD5 digest, as an unsigned integer.", "MD5_NUMBER_LOWER64('lag')"),
-    scalar("SHA1(text)", &[Bytes], Always(Type::text(40)), |a| hex(digest::<Sha1>(a)?)).alias(&["SHA1_HEX"])
+    scalar("SHA1(text)", &[Bytes], Always(Type::text(40)), |a| hex(digest::<Sha1>(a)?)).alias(&["SHA1_HEX"]).pace(12)
         .doc("The SHA-1 digest in lower-case hex.", "SHA1('lag')"),
-    scalar("SHA1_BINARY(text)", &[Bytes], BINARY, |a| digest::<Sha1>(a).map(Value::Bytea))
+    scalar("SHA1_BINARY(text)", &[Bytes], BINARY, |a| digest::<Sha1>(a).map(Value::Bytea)).pace(12)
         .doc("The SHA-1 digest as BINARY.", "SHA1_BINARY('lag')"),
-    scalar("SHA2(text [, bits])", &[Bytes, Int], Always(Type::text(128)), |a| hex(sha2(a)?)).alias(&["SHA2_HEX"])
+    scalar("SHA2(text [, bits])", &[Bytes, Int], Always(Type::text(128)), |a| hex(sha2(a)?)).alias(&["SHA2_HEX"]).pace(12)
         .doc("The SHA-2 digest of 224, 256 (the default), 384 or 512 bits in lower-case hex.", "SHA2('lag')"),
-    scalar("SHA2_BINARY(text [, bits])", &[Bytes, Int], BINARY, |a| sha2(a).map(Value::Bytea))
+    scalar("SHA2_BINARY(text [, bits])", &[Bytes, Int], BINARY, |a| sha2(a).map(Value::Bytea)).pace(12)
         .doc("The SHA-2 digest as BINARY.", "SHA2_BINARY('lag')"),
     scalar("BASE64_ENCODE(text [, line_length] [, alphabet])", &[Bytes, Any, Text], By(base64_type), base64_encode)
         .doc("Encodes as Base64, in lines of a length if one is given. The alphabet replaces `+`, `/` and `=`.", "BASE64_ENCODE('lag')"),
@@ -58,15 +58,15 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         .doc("Decodes Base64 to text, or gives NULL.", "TRY_BASE64_DECODE_STRING('?')"),
     scalar("TRY_BASE64_DECODE_BINARY(text [, alphabet])", &[Text], BINARY, |a| null_if_rejected(decode(a, Encoding::Base64)))
         .doc("Decodes Base64 to BINARY, or gives NULL.", "TRY_BASE64_DECODE_BINARY('?')"),
-    scalar("HEX_ENCODE(text [, upper_case])", &[Bytes, Int], TEXT, hex_encode)
+    scalar("HEX_ENCODE(text [, upper_case])", &[Bytes, Int], TEXT, hex_encode).pace(12)
         .doc("Encodes as hex, in upper case unless the second argument is 0.", "HEX_ENCODE('lag')"),
-    scalar("HEX_DECODE_STRING(text)", &[Text], TEXT, |a| decode_text(a, Encoding::Hex))
+    scalar("HEX_DECODE_STRING(text)", &[Text], TEXT, |a| decode_text(a, Encoding::Hex)).pace(12)
         .doc("Decodes hex to text.", "HEX_DECODE_STRING('6C6167')"),
-    scalar("HEX_DECODE_BINARY(text)", &[Text], BINARY, |a| decode(a, Encoding::Hex))
+    scalar("HEX_DECODE_BINARY(text)", &[Text], BINARY, |a| decode(a, Encoding::Hex)).pace(12)
         .doc("Decodes hex to BINARY.", "HEX_DECODE_BINARY('6C6167')"),
-    scalar("TRY_HEX_DECODE_STRING(text)", &[Text], TEXT, |a| null_if_rejected(decode_text(a, Encoding::Hex)))
+    scalar("TRY_HEX_DECODE_STRING(text)", &[Text], TEXT, |a| null_if_rejected(decode_text(a, Encoding::Hex))).pace(12)
         .doc("Decodes hex to text, or gives NULL.", "TRY_HEX_DECODE_STRING('?')"),
-    scalar("TRY_HEX_DECODE_BINARY(text)", &[Text], BINARY, |a| null_if_rejected(decode(a, Encoding::Hex)))
+    scalar("TRY_HEX_DECODE_BINARY(text)", &[Text], BINARY, |a| null_if_rejected(decode(a, Encoding::Hex))).pace(12)
         .doc("Decodes hex to BINARY, or gives NULL.", "TRY_HEX_DECODE_BINARY('?')"),
 ];
 

@@ -8,7 +8,6 @@ use std::borrow::Cow;
 use lagline_diagnostic::Result;
 use lagline_value::Value;
 
-use super::text::within_reach;
 use crate::{
     binding::{BOOLEAN, Param::Text},
     call::Args,
@@ -18,8 +17,8 @@ use crate::{
 };
 
 pub(crate) static FUNCTIONS: &[Function] = &[
-    scalar("LIKE(text, pattern [, escape])", &[Text], BOOLEAN, |a| like(a, false)),
-    scalar("ILIKE(text, pattern [, escape])", &[Text], BOOLEAN, |a| like(a, true)),
+    scalar("LIKE(text, pattern [, escape])", &[Text], BOOLEAN, |a| like(a, false)).pace(2),
+    scalar("ILIKE(text, pattern [, escape])", &[Text], BOOLEAN, |a| like(a, true)).pace(12),
 ];
 
 fn like(a: &Args, ignore_case: bool) -> Result<Value> {
@@ -28,7 +27,7 @@ fn like(a: &Args, ignore_case: bool) -> Result<Value> {
         |kept: &Pattern| kept.source == source && kept.escape == escape,
         || Pattern::new(source, escape, ignore_case),
     )?;
-    within_reach(a, a.text(0)?.len(), pattern.longest_retry)?;
+    a.spend_on(a.text(0)?.len(), 2 * pattern.longest_retry)?;
     boolean(pattern.matches(&folded(a.text(0)?, ignore_case)))
 }
 

@@ -20,9 +20,9 @@ use crate::{
 
 #[rustfmt::skip]
 pub(crate) static FUNCTIONS: &[Function] = &[
-    scalar("PARSE_URL(text [, permissive])", &[Text, Int], OBJECT, parse_url)
+    scalar("PARSE_URL(text [, permissive])", &[Text, Int], OBJECT, parse_url).pace(12)
         .doc("The scheme, host, port, path, query, parameters and fragment. With `permissive` 1, a mistake gives an `error` field.", "GET(PARSE_URL('https://example.org/a?page=2'), 'parameters')"),
-    scalar("PARSE_IP(text, type [, permissive])", &[Text, Text, Int], OBJECT, parse_ip)
+    scalar("PARSE_IP(text, type [, permissive])", &[Text, Text, Int], OBJECT, parse_ip).pace(12)
         .doc("An `'INET'` or `'CIDR'` address as numbers, with the ends of its range if it has a mask.", "GET(PARSE_IP('10.0.0.9/24', 'INET'), 'ipv4_range_end')"),
 ];
 

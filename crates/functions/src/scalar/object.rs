@@ -25,7 +25,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         .doc("An object of the pairs that have no NULL, or with `*` of the row; also written `{'k': v}`.", "OBJECT_CONSTRUCT('a', 1, 'b', NULL)"),
     scalar("OBJECT_CONSTRUCT_KEEP_NULL([key, value, ...])", &[Item], By(pairs_type), |a| from_pairs(pairs(a))).sees_nulls()
         .doc("The same, keeping a NULL value as JSON null.", "OBJECT_CONSTRUCT_KEEP_NULL('b', NULL)"),
-    scalar("ARRAYS_TO_OBJECT(keys, values)", &[Array], OBJECT, from_arrays)
+    scalar("ARRAYS_TO_OBJECT(keys, values)", &[Array], OBJECT, from_arrays).pace(12)
         .doc("Pairs an array of keys with an array of values.", "ARRAYS_TO_OBJECT(['a'], [1])"),
     scalar("OBJECT_INSERT(object, key, value [, update])", &[Object, Text, Item, Bool], OBJECT, insert).sees_nulls()
         .doc("Adds a field; replacing one needs `update` TRUE.", "OBJECT_INSERT({'a': 1}, 'a', 5, TRUE)"),

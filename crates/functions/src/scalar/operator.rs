@@ -19,13 +19,13 @@ use crate::{
 };
 
 pub(crate) static FUNCTIONS: &[Function] = &[
-    scalar("+(a, b)", &[Any], By(add_type), add),
-    scalar("-(a, b)", &[Any], By(subtract_type), subtract),
-    scalar("*(a, b)", &[Numeric], By(|b| numeric_type(b, Shape::product)), multiply),
-    scalar("/(a, b)", &[Numeric], By(quotient_type), divide),
-    scalar("%(a, b)", &[Numeric], By(remainder_type), remainder),
-    scalar("NEGATE(a)", &[Numeric], First, negate),
-    scalar("||(a, b)", &[Bytes], By(concat_type), concat),
+    scalar("+(a, b)", &[Any], By(add_type), add).pace(0),
+    scalar("-(a, b)", &[Any], By(subtract_type), subtract).pace(0),
+    scalar("*(a, b)", &[Numeric], By(|b| numeric_type(b, Shape::product)), multiply).pace(0),
+    scalar("/(a, b)", &[Numeric], By(quotient_type), divide).pace(0),
+    scalar("%(a, b)", &[Numeric], By(remainder_type), remainder).pace(0),
+    scalar("NEGATE(a)", &[Numeric], First, negate).pace(0),
+    scalar("||(a, b)", &[Bytes], By(concat_type), concat).pace(0),
 ];
 
 /// Two NUMBERs follow `rule`; one FLOAT makes everything FLOAT.

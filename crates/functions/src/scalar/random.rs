@@ -22,9 +22,9 @@ use crate::{
 
 #[rustfmt::skip]
 pub(crate) static FUNCTIONS: &[Function] = &[
-    scalar("RANDOM([seed])", &[Int], INT64, random).volatile().takes_seed()
+    scalar("RANDOM([seed])", &[Int], INT64, random).volatile().takes_seed().pace(0)
         .doc("A signed 64-bit integer, new for each row; a seed repeats the sequence.", "RANDOM(42)"),
-    scalar("UNIFORM(low, high, generator)", &[Numeric, Numeric, Any], By(uniform_type), uniform)
+    scalar("UNIFORM(low, high, generator)", &[Numeric, Numeric, Any], By(uniform_type), uniform).pace(0)
         .doc("A number from `low` to `high` inclusive, an integer if both are.", "UNIFORM(1, 6, RANDOM())"),
     scalar("NORMAL(mean, deviation, generator)", &[Float, Float, Any], FLOAT, normal)
         .doc("A FLOAT from a normal distribution.", "NORMAL(50, 1, RANDOM())"),

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use lagline_diagnostic::Result;
-use lagline_value::Value;
+use lagline_value::{Fingerprint, Value};
 use regex_automata::{Span, util::captures::Captures};
 
-use super::text::{split_at, strings, within_reach};
+use super::text::{split_at, strings};
 use crate::{
     binding::{
         ARRAY, BOOLEAN, COUNT,
@@ -36,6 +36,11 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         .doc("Where a match starts, or with `after` 1 what follows it; 0 for none.", "REGEXP_INSTR('ab22', '[0-9]')"),
 ];
 
+/// Finding a match costs as much as searching so many bytes.
+const MATCH_BYTES: usize = 4;
+/// Both searches may run to the end of the text, and the second also keeps the groups.
+const REREADINGS: usize = 3;
+
 struct Pattern {
     source: String,
     flags: String,
@@ -44,6 +49,7 @@ struct Pattern {
 
 /// The call's pattern, under the flags in argument `flags`.
 fn pattern(a: &Args, flags: usize) -> Result<Rc<Pattern>> {
+    let flags_given = a.value(flags);
     let (source, flags) = (a.text(1)?, a.text_or(flags, "")?);
     let pattern = a.memo(
         |kept: &Pattern| kept.source == source && kept.flags == flags,
@@ -52,7 +58,12 @@ fn pattern(a: &Args, flags: usize) -> Result<Rc<Pattern>> {
             Ok(Pattern { source: source.to_owned(), flags: flags.to_owned(), regex })
         },
     )?;
-    within_reach(a, a.text(0)?.len(), pattern.regex.size()).map(|()| pattern)
+    // The memo is a cache, so whether it was used cannot decide what is paid.
+    let key = (!a.has_fixed_pattern()).then(|| Fingerprint::of([a.value(1), flags_given]));
+    if key.is_some_and(|key| a.cx.last_pattern.replace(key) != key) {
+        a.cx.budget.spend(pattern.regex.work_to_compile())?;
+    }
+    a.spend_on(a.text(0)?.len(), pattern.regex.pace()).map(|()| pattern)
 }
 
 /// The matches in `searched`, from left to right. An empty pattern has none.
@@ -62,14 +73,11 @@ fn matches<'a>(
     searched: &'a str,
 ) -> impl Iterator<Item = Result<Captures>> {
     let regex = &pattern.regex;
-    let mut read = 0_usize;
     let found = regex.matches(searched).take_while(|_| !pattern.source.is_empty());
     found.map(move |found| {
-        if regex.may_reread() {
-            read =
-                read.saturating_add(searched.len() - found.get_group(0).map_or(0, |span| span.end));
-            within_reach(a, read, regex.size())?;
-        }
+        let rest = searched.len() - found.get_group(0).map_or(0, |span| span.end);
+        let reread = if regex.may_reread() { REREADINGS * rest } else { 0 };
+        a.spend_on(MATCH_BYTES + reread, regex.pace())?;
         Ok(found)
     })
 }
@@ -155,7 +163,7 @@ fn replace(a: &Args) -> Result<Value> {
     let (skip, take) = if a.int_or(4, 0)? == 0 { (0, usize::MAX) } else { (skipped(a, 4)?, 1) };
     let template = a.text_or(2, "")?;
     // A reference to an empty group adds nothing, so the limit on size would never stop it.
-    within_reach(a, searched.len().min(take), template.matches('\\').count())?;
+    a.spend_on(searched.len().min(take), 10 * template.matches('\\').count())?;
     let (mut out, mut copied) = (before.to_owned(), 0);
     for found in skipping(matches(a, &pattern, searched), skip).take(take) {
         let found = found?;

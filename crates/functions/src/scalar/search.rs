@@ -6,7 +6,6 @@ use lagline_diagnostic::{Diagnostic, Result};
 use lagline_value::{Type, Value, as_array};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::text::within_reach;
 use crate::{
     binding::{
         Binding,
@@ -22,7 +21,7 @@ use crate::{
 
 #[rustfmt::skip]
 pub(crate) static FUNCTIONS: &[Function] = &[
-    scalar("SEARCH(data, terms [, analyzer [, search_mode]])", &[Any, Any, Text], By(search_type), search)
+    scalar("SEARCH(data, terms [, analyzer [, search_mode]])", &[Any, Any, Text], By(search_type), search).pace(12)
         .named(&["SEARCH_DATA", "SEARCH_STRING", "ANALYZER", "SEARCH_MODE"]).sees_nulls()
         .doc("Whether a text, a variant's field, or a column in `(a, b)` has any of the words. The mode may also be `'AND'`, `'PHRASE'` or `'EXACT'`.", "SEARCH('late-running train', 'bus TRAIN')"),
 ];
@@ -93,15 +92,14 @@ fn search(a: &Args) -> Result<Value> {
     let (analyzer, mode) = options(Some(a.value(2)), Some(a.value(3)))?;
     let terms = analyzer.folded(a.text(1)?);
     let wanted = analyzer.tokens(&terms);
-    let (mut pending, mut searched) = (vec![a.value(0)], 0);
+    let mut pending = vec![a.value(0)];
     while let Some(value) = pending.pop() {
         if let Value::Map(fields) = value {
             pending.extend(fields.values());
         } else if let Some(items) = as_array(value) {
             pending.extend(items);
         } else if let Value::Str(text) = cast(value, Type::Variant, Type::TEXT, a.cx)? {
-            searched += text.len() + 1;
-            within_reach(a, searched, terms.len())?;
+            a.spend_on(text.len() + 1, terms.len() / 2)?;
             let text = analyzer.folded(&text);
             let is_found = match (analyzer, mode) {
                 (Analyzer::Default, Mode::Exact) => has_exactly(&text, &terms),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lagline_diagnostic::{Diagnostic, Result};
+use lagline_diagnostic::Result;
 use lagline_value::{Type, Value};
 
 use crate::{
@@ -20,29 +20,29 @@ use crate::{
 
 #[rustfmt::skip]
 pub(crate) static FUNCTIONS: &[Function] = &[
-    scalar("CONCAT(text [, ...])", &[Bytes], By(concat_type), concat)
+    scalar("CONCAT(text [, ...])", &[Bytes], By(concat_type), concat).pace(0)
         .doc("Joins strings; NULL if any is NULL.", "CONCAT('a', 'b', 3)"),
-    scalar("CONCAT_WS(separator, text [, ...])", &[Chars], TEXT, concat_ws)
+    scalar("CONCAT_WS(separator, text [, ...])", &[Chars], TEXT, concat_ws).pace(0)
         .doc("Joins strings with a separator; NULL if any is NULL.", "CONCAT_WS('-', 'x', 'y')"),
-    scalar("LENGTH(text)", &[Bytes], COUNT, length).alias(&["LEN", "CHAR_LENGTH", "CHARACTER_LENGTH"])
+    scalar("LENGTH(text)", &[Bytes], COUNT, length).alias(&["LEN", "CHAR_LENGTH", "CHARACTER_LENGTH"]).pace(1)
         .doc("The number of characters, or of bytes in a BINARY.", "LENGTH('señal')"),
-    scalar("OCTET_LENGTH(text)", &[Bytes], COUNT, |a| count(a.bytes(0)?.len()))
+    scalar("OCTET_LENGTH(text)", &[Bytes], COUNT, |a| count(a.bytes(0)?.len())).pace(0)
         .doc("The number of bytes in UTF-8.", "OCTET_LENGTH('señal')"),
-    scalar("BIT_LENGTH(text)", &[Bytes], COUNT, |a| int(a.bytes(0)?.len() as u64 * 8))
+    scalar("BIT_LENGTH(text)", &[Bytes], COUNT, |a| int(a.bytes(0)?.len() as u64 * 8)).pace(0)
         .doc("The number of bits in UTF-8.", "BIT_LENGTH('a')"),
-    scalar("RTRIMMED_LENGTH(text)", &[Text], COUNT, |a| count(a.text(0)?.trim_end_matches(' ').chars().count()))
+    scalar("RTRIMMED_LENGTH(text)", &[Text], COUNT, |a| count(a.text(0)?.trim_end_matches(' ').chars().count())).pace(1)
         .doc("The number of characters, without the spaces at the end.", "RTRIMMED_LENGTH(' lag  ')"),
-    scalar("UPPER(text)", &[Text], TEXT, |a| text(a.text(0)?.to_uppercase()))
+    scalar("UPPER(text)", &[Text], TEXT, |a| text(a.text(0)?.to_uppercase())).pace(1)
         .doc("In upper case.", "UPPER('lag')"),
-    scalar("LOWER(text)", &[Text], TEXT, |a| text(a.text(0)?.to_lowercase()))
+    scalar("LOWER(text)", &[Text], TEXT, |a| text(a.text(0)?.to_lowercase())).pace(1)
         .doc("In lower case.", "LOWER('LAG')"),
-    scalar("INITCAP(text [, delimiters])", &[Text], TEXT, initcap)
+    scalar("INITCAP(text [, delimiters])", &[Text], TEXT, initcap).pace(12)
         .doc("Capitalises each word; words end at white space and most punctuation.", "INITCAP('north-east gate')"),
-    scalar("SUBSTR(text, start [, length])", &[Chars, Int], TEXT, substr).alias(&["SUBSTRING"])
+    scalar("SUBSTR(text, start [, length])", &[Chars, Int], TEXT, substr).alias(&["SUBSTRING"]).pace(1)
         .doc("Part of a string; a negative start counts from the end.", "SUBSTR('pipeline', -4, 2)"),
-    scalar("LEFT(text, length)", &[Chars, Int], TEXT, |a| text(split_at(a.text(0)?, a.size(1)?).0))
+    scalar("LEFT(text, length)", &[Chars, Int], TEXT, |a| text(split_at(a.text(0)?, a.size(1)?).0)).pace(0)
         .doc("The first characters.", "LEFT('pipeline', 4)"),
-    scalar("RIGHT(text, length)", &[Chars, Int], TEXT, right)
+    scalar("RIGHT(text, length)", &[Chars, Int], TEXT, right).pace(1)
         .doc("The last characters.", "RIGHT('pipeline', 4)"),
     scalar("TRIM(text [, characters])", &[Text], TEXT, |a| text(a.text(0)?.trim_matches(any_of(a)?)))
         .doc("Removes spaces, or any of the characters, from both ends.", "TRIM('-*a-b*', '*-')"),
@@ -50,29 +50,29 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         .doc("TRIM, at the start only.", "LTRIM('0070', '0')"),
     scalar("RTRIM(text [, characters])", &[Text], TEXT, |a| text(a.text(0)?.trim_end_matches(any_of(a)?)))
         .doc("TRIM, at the end only.", "RTRIM('0070', '0')"),
-    scalar("LPAD(text, length [, padding])", &[Chars, Int, Chars], TEXT, |a| padded(a).and_then(|(kept, pad)| text(pad + kept)))
+    scalar("LPAD(text, length [, padding])", &[Chars, Int, Chars], TEXT, |a| padded(a).and_then(|(kept, pad)| text(pad + kept))).pace(12)
         .doc("Pads on the left to a length, or cuts to it.", "LPAD('7', 3, '0')"),
-    scalar("RPAD(text, length [, padding])", &[Chars, Int, Chars], TEXT, |a| padded(a).and_then(|(kept, pad)| text([kept, &pad].concat())))
+    scalar("RPAD(text, length [, padding])", &[Chars, Int, Chars], TEXT, |a| padded(a).and_then(|(kept, pad)| text([kept, &pad].concat()))).pace(12)
         .doc("Pads on the right to a length, or cuts to it.", "RPAD('ab', 5, 'xy')"),
     scalar("REPLACE(text, old [, new])", &[Text], TEXT, replace)
         .doc("Replaces every occurrence, or removes it.", "REPLACE('a.b.c', '.', '/')"),
-    scalar("TRANSLATE(text, from, to)", &[Text], TEXT, translate)
+    scalar("TRANSLATE(text, from, to)", &[Text], TEXT, translate).pace(12)
         .doc("Swaps each character in `from` for its partner in `to`, or drops it if it has none.", "TRANSLATE('a-b_c', '-_', '+')"),
-    scalar("INSERT(text, start, length, new)", &[Chars, Int, Int, Chars], TEXT, insert)
+    scalar("INSERT(text, start, length, new)", &[Chars, Int, Int, Chars], TEXT, insert).pace(1)
         .doc("Puts `new` in place of part of a string.", "INSERT('abcdef', 2, 3, 'X')"),
-    scalar("REVERSE(text)", &[Chars], TEXT, |a| text(a.text(0)?.chars().rev().collect::<String>()))
+    scalar("REVERSE(text)", &[Chars], TEXT, |a| text(a.text(0)?.chars().rev().collect::<String>())).pace(12)
         .doc("The characters backwards.", "REVERSE('lag')"),
-    scalar("REPEAT(text, times)", &[Text, Int], TEXT, |a| repeat(a.text(0)?, a.size(1)?))
+    scalar("REPEAT(text, times)", &[Text, Int], TEXT, |a| repeat(a.text(0)?, a.size(1)?)).pace(0)
         .doc("A string several times over.", "REPEAT('ab', 3)"),
-    scalar("SPACE(length)", &[Int], TEXT, |a| repeat(" ", a.size(0)?))
+    scalar("SPACE(length)", &[Int], TEXT, |a| repeat(" ", a.size(0)?)).pace(0)
         .doc("So many spaces.", "LENGTH(SPACE(3))"),
-    scalar("POSITION(needle, text [, start])", &[Chars, Chars, Int], COUNT, position).alias(&["CHARINDEX"])
+    scalar("POSITION(needle, text [, start])", &[Chars, Chars, Int], COUNT, position).alias(&["CHARINDEX"]).pace(1)
         .doc("Where `needle` first occurs, or 0.", "POSITION('n', 'banana', 4)"),
-    scalar("CONTAINS(text, needle)", &[Chars], BOOLEAN, |a| boolean(a.text(0)?.contains(a.text(1)?)))
+    scalar("CONTAINS(text, needle)", &[Chars], BOOLEAN, |a| boolean(a.text(0)?.contains(a.text(1)?))).pace(1)
         .doc("Whether `needle` occurs.", "CONTAINS('banana', 'nan')"),
-    scalar("STARTSWITH(text, prefix)", &[Chars], BOOLEAN, |a| boolean(a.text(0)?.starts_with(a.text(1)?)))
+    scalar("STARTSWITH(text, prefix)", &[Chars], BOOLEAN, |a| boolean(a.text(0)?.starts_with(a.text(1)?))).pace(1)
         .doc("Whether it begins so.", "STARTSWITH('banana', 'ba')"),
-    scalar("ENDSWITH(text, suffix)", &[Chars], BOOLEAN, |a| boolean(a.text(0)?.ends_with(a.text(1)?)))
+    scalar("ENDSWITH(text, suffix)", &[Chars], BOOLEAN, |a| boolean(a.text(0)?.ends_with(a.text(1)?))).pace(1)
         .doc("Whether it ends so.", "ENDSWITH('banana', 'na')"),
     scalar("SPLIT(text, separator)", &[Text], ARRAY, |a| strings(parts(a)?))
         .doc("The parts between separators, as an array.", "SPLIT('a,,b', ',')"),
@@ -82,9 +82,9 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         .doc("One of the non-empty tokens between any of the delimiters, or NULL.", "STRTOK('a,,b:c', ',:', 2)"),
     scalar("STRTOK_TO_ARRAY(text [, delimiters])", &[Text], ARRAY, |a| strings(tokens(a)?))
         .doc("All the tokens of STRTOK, as an array.", "STRTOK_TO_ARRAY('a,,b', ',')"),
-    scalar("ASCII(text)", &[Text], COUNT, |a| int(a.text(0)?.bytes().next().unwrap_or(0)))
+    scalar("ASCII(text)", &[Text], COUNT, |a| int(a.text(0)?.bytes().next().unwrap_or(0))).pace(0)
         .doc("The first byte, or 0 for `''`.", "ASCII('A')"),
-    scalar("UNICODE(text)", &[Text], COUNT, |a| int(a.text(0)?.chars().next().map_or(0, u32::from)))
+    scalar("UNICODE(text)", &[Text], COUNT, |a| int(a.text(0)?.chars().next().map_or(0, u32::from))).pace(0)
         .doc("The first character's code point, or 0 for `''`.", "UNICODE('é')"),
     scalar("CHR(code_point)", &[Int], TEXT, chr).alias(&["CHAR"])
         .doc("The character with a code point.", "CHR(97)"),
@@ -268,21 +268,10 @@ fn chr(a: &Args) -> Result<Value> {
     text(c.ok_or_else(|| invalid_parameter(code, "no character has this code point"))?)
 }
 
-/// Refuses work that grows as the product of two lengths, once it would stall the page.
-pub(super) fn within_reach(a: &Args, left: usize, right: usize) -> Result<()> {
-    const MOST_PAIRS: u64 = 500_000_000;
-    if left as u64 * right as u64 <= MOST_PAIRS {
-        return Ok(());
-    }
-    let name = a.name();
-    Err(Diagnostic::limit(format!(
-        "{name} is limited to two lengths that multiply to {MOST_PAIRS}."
-    )))
-}
-
+/// Pays for comparing each character of one with each of the other.
 fn comparable<'a>(a: &Args<'a>) -> Result<(&'a str, &'a str)> {
     let (left, right) = (a.text(0)?, a.text(1)?);
-    within_reach(a, left.len(), right.len()).map(|()| (left, right))
+    a.spend_on(left.len(), 10 * right.len()).map(|()| (left, right))
 }
 
 fn edit_distance(a: &Args) -> Result<Value> {

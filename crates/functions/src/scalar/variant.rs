@@ -20,62 +20,62 @@ use crate::{
 
 #[rustfmt::skip]
 pub(crate) static FUNCTIONS: &[Function] = &[
-    scalar("PARSE_JSON(text [, mode])", &[Text], VARIANT, |a| parse(a, duplicates(a)?))
+    scalar("PARSE_JSON(text [, mode])", &[Text], VARIANT, |a| parse(a, duplicates(a)?)).pace(6)
         .doc("Reads JSON; `''` is NULL, and a duplicate key is an error unless the mode is `'d'`.", "PARSE_JSON('{size: 3}')"),
-    scalar("TRY_PARSE_JSON(text [, mode])", &[Text], VARIANT, |a| null_if_rejected(parse(a, duplicates(a)?)))
+    scalar("TRY_PARSE_JSON(text [, mode])", &[Text], VARIANT, |a| null_if_rejected(parse(a, duplicates(a)?))).pace(6)
         .doc("Reads JSON, or gives NULL.", "TRY_PARSE_JSON('[1')"),
-    scalar("CHECK_JSON(text)", &[Text], TEXT, check_json)
+    scalar("CHECK_JSON(text)", &[Text], TEXT, check_json).pace(12)
         .doc("What is wrong with a JSON text, or NULL if nothing is.", "CHECK_JSON('[1]')"),
-    scalar("TO_JSON(variant)", &[Variant], TEXT, |a| text(shown_json(a.value(0), &a.cx.zone, &a.cx.conventions)))
+    scalar("TO_JSON(variant)", &[Variant], TEXT, |a| text(shown_json(a.value(0), &a.cx.zone, &a.cx.conventions))).pace(6)
         .doc("Writes compact JSON.", "TO_JSON([1, 'a'])"),
-    scalar("TO_VARIANT(value)", &[Item], VARIANT, itself)
+    scalar("TO_VARIANT(value)", &[Item], VARIANT, itself).pace(0)
         .doc("Wraps a value; text is not parsed.", "TO_VARIANT('[1]')"),
     scalar("TO_ARRAY(value)", &[Item], ARRAY, unwrapped)
         .doc("An array as it is, and anything else as an array of one.", "TO_ARRAY(7)"),
     scalar("TO_OBJECT(variant)", &[Object], OBJECT, itself)
         .doc("The object in a variant.", "TO_OBJECT(PARSE_JSON('{a: 7}'))"),
-    scalar("GET(container, key)", &[Variant, Any], By(get_type), get)
+    scalar("GET(container, key)", &[Variant, Any], By(get_type), get).pace(0)
         .doc("An object's field or an array's element, or NULL; also written `v[key]`.", "GET([4, 5], 1)"),
-    scalar("GET_PATH(variant, path)", &[Variant, Text], VARIANT, |a| at_path(a.value(0), a.text(1)?))
+    scalar("GET_PATH(variant, path)", &[Variant, Text], VARIANT, get_path).pace(0)
         .doc("Follows a path; also written `v:path`.", "GET_PATH({'a': [4, 5]}, 'a[1]')"),
-    scalar("GET_IGNORE_CASE(object, key)", &[Variant, Text], VARIANT, get_ignore_case)
+    scalar("GET_IGNORE_CASE(object, key)", &[Variant, Text], VARIANT, get_ignore_case).pace(1)
         .doc("A field whose name matches in any case, the exact one first.", "GET_IGNORE_CASE({'ok': 1}, 'OK')"),
-    scalar("JSON_EXTRACT_PATH_TEXT(json, path)", &[Text], TEXT, extract_path_text)
+    scalar("JSON_EXTRACT_PATH_TEXT(json, path)", &[Text], TEXT, extract_path_text).pace(12)
         .doc("Reads JSON and gives what is at a path as text.", "JSON_EXTRACT_PATH_TEXT('{a: [4, 5]}', 'a[1]')"),
-    scalar("TYPEOF(variant)", &[Variant], TEXT, |a| text(type_name(a.value(0))))
+    scalar("TYPEOF(variant)", &[Variant], TEXT, |a| text(type_name(a.value(0)))).pace(0)
         .doc("The name of the type inside a variant.", "TYPEOF(PARSE_JSON('4.25'))"),
-    scalar("STRIP_NULL_VALUE(variant)", &[Variant], VARIANT, |a| keep_if(a, !is_json_null(a.value(0))))
+    scalar("STRIP_NULL_VALUE(variant)", &[Variant], VARIANT, |a| keep_if(a, !is_json_null(a.value(0)))).pace(0)
         .doc("Turns JSON null into SQL NULL.", "STRIP_NULL_VALUE(PARSE_JSON('null'))"),
 
-    scalar("IS_NULL_VALUE(variant)", &[Variant], BOOLEAN, |a| is(a, Type::Null)).doc("Whether it holds JSON null.", "IS_NULL_VALUE(PARSE_JSON('null'))"),
-    scalar("IS_ARRAY(variant)", &[Variant], BOOLEAN, |a| is(a, Type::Array)).doc("Whether it holds an array.", "IS_ARRAY([1])"),
-    scalar("IS_OBJECT(variant)", &[Variant], BOOLEAN, |a| is(a, Type::Object)).doc("Whether it holds an object.", "IS_OBJECT([1])"),
-    scalar("IS_BOOLEAN(variant)", &[Variant], BOOLEAN, |a| is(a, Type::Boolean)).doc("Whether it holds a boolean.", "IS_BOOLEAN(TRUE)"),
-    scalar("IS_INTEGER(variant)", &[Variant], BOOLEAN, |a| is(a, Type::INTEGER)).doc("Whether it holds an integer.", "IS_INTEGER(1.5)"),
-    scalar("IS_DECIMAL(variant)", &[Variant], BOOLEAN, |a| boolean(is_exact(a))).doc("Whether it holds an integer or a decimal.", "IS_DECIMAL(1.5)"),
-    scalar("IS_DOUBLE(variant)", &[Variant], BOOLEAN, |a| boolean(is_number(a))).alias(&["IS_REAL"]).doc("Whether it holds any number.", "IS_DOUBLE(1)"),
-    scalar("IS_VARCHAR(variant)", &[Variant], BOOLEAN, |a| is(a, Type::TEXT)).alias(&["IS_CHAR"]).doc("Whether it holds a string.", "IS_VARCHAR('a'::VARIANT)"),
-    scalar("IS_BINARY(variant)", &[Variant], BOOLEAN, |a| is(a, Type::BINARY)).doc("Whether it holds a BINARY.", "IS_BINARY(1)"),
-    scalar("IS_DATE(variant)", &[Variant], BOOLEAN, |a| is(a, Type::Date)).alias(&["IS_DATE_VALUE"]).doc("Whether it holds a DATE.", "IS_DATE(1)"),
-    scalar("IS_TIME(variant)", &[Variant], BOOLEAN, |a| is(a, Type::TIME)).doc("Whether it holds a TIME.", "IS_TIME(1)"),
-    scalar("IS_TIMESTAMP_NTZ(variant)", &[Variant], BOOLEAN, |a| is(a, Type::TIMESTAMP_NTZ)).doc("Whether it holds a TIMESTAMP_NTZ.", "IS_TIMESTAMP_NTZ(1)"),
-    scalar("IS_TIMESTAMP_LTZ(variant)", &[Variant], BOOLEAN, |a| is(a, Type::TIMESTAMP_LTZ)).doc("Whether it holds a TIMESTAMP_LTZ.", "IS_TIMESTAMP_LTZ(1)"),
-    scalar("IS_TIMESTAMP_TZ(variant)", &[Variant], BOOLEAN, |a| is(a, Type::TIMESTAMP_TZ)).doc("Whether it holds a TIMESTAMP_TZ.", "IS_TIMESTAMP_TZ(1)"),
+    scalar("IS_NULL_VALUE(variant)", &[Variant], BOOLEAN, |a| is(a, Type::Null)).doc("Whether it holds JSON null.", "IS_NULL_VALUE(PARSE_JSON('null'))").pace(0),
+    scalar("IS_ARRAY(variant)", &[Variant], BOOLEAN, |a| is(a, Type::Array)).doc("Whether it holds an array.", "IS_ARRAY([1])").pace(0),
+    scalar("IS_OBJECT(variant)", &[Variant], BOOLEAN, |a| is(a, Type::Object)).doc("Whether it holds an object.", "IS_OBJECT([1])").pace(0),
+    scalar("IS_BOOLEAN(variant)", &[Variant], BOOLEAN, |a| is(a, Type::Boolean)).doc("Whether it holds a boolean.", "IS_BOOLEAN(TRUE)").pace(0),
+    scalar("IS_INTEGER(variant)", &[Variant], BOOLEAN, |a| is(a, Type::INTEGER)).doc("Whether it holds an integer.", "IS_INTEGER(1.5)").pace(0),
+    scalar("IS_DECIMAL(variant)", &[Variant], BOOLEAN, |a| boolean(is_exact(a))).doc("Whether it holds an integer or a decimal.", "IS_DECIMAL(1.5)").pace(0),
+    scalar("IS_DOUBLE(variant)", &[Variant], BOOLEAN, |a| boolean(is_number(a))).alias(&["IS_REAL"]).doc("Whether it holds any number.", "IS_DOUBLE(1)").pace(0),
+    scalar("IS_VARCHAR(variant)", &[Variant], BOOLEAN, |a| is(a, Type::TEXT)).alias(&["IS_CHAR"]).doc("Whether it holds a string.", "IS_VARCHAR('a'::VARIANT)").pace(0),
+    scalar("IS_BINARY(variant)", &[Variant], BOOLEAN, |a| is(a, Type::BINARY)).doc("Whether it holds a BINARY.", "IS_BINARY(1)").pace(0),
+    scalar("IS_DATE(variant)", &[Variant], BOOLEAN, |a| is(a, Type::Date)).alias(&["IS_DATE_VALUE"]).doc("Whether it holds a DATE.", "IS_DATE(1)").pace(0),
+    scalar("IS_TIME(variant)", &[Variant], BOOLEAN, |a| is(a, Type::TIME)).doc("Whether it holds a TIME.", "IS_TIME(1)").pace(0),
+    scalar("IS_TIMESTAMP_NTZ(variant)", &[Variant], BOOLEAN, |a| is(a, Type::TIMESTAMP_NTZ)).doc("Whether it holds a TIMESTAMP_NTZ.", "IS_TIMESTAMP_NTZ(1)").pace(0),
+    scalar("IS_TIMESTAMP_LTZ(variant)", &[Variant], BOOLEAN, |a| is(a, Type::TIMESTAMP_LTZ)).doc("Whether it holds a TIMESTAMP_LTZ.", "IS_TIMESTAMP_LTZ(1)").pace(0),
+    scalar("IS_TIMESTAMP_TZ(variant)", &[Variant], BOOLEAN, |a| is(a, Type::TIMESTAMP_TZ)).doc("Whether it holds a TIMESTAMP_TZ.", "IS_TIMESTAMP_TZ(1)").pace(0),
 
-    scalar("AS_ARRAY(variant)", &[Variant], ARRAY, only).doc("The array inside, or NULL.", "AS_ARRAY(PARSE_JSON('[1]'))"),
-    scalar("AS_OBJECT(variant)", &[Variant], OBJECT, only).doc("The object inside, or NULL.", "AS_OBJECT(PARSE_JSON('[1]'))"),
-    scalar("AS_BOOLEAN(variant)", &[Variant], BOOLEAN, only).doc("The boolean inside, or NULL.", "AS_BOOLEAN(PARSE_JSON('true'))"),
-    scalar("AS_INTEGER(variant)", &[Variant], INTEGER, only).doc("The integer inside, or NULL; nothing is converted.", "AS_INTEGER('9'::VARIANT)"),
-    scalar("AS_DECIMAL(variant [, precision [, scale]])", &[Variant, Int], By(decimal_type), |a| unwrapped_if(a, is_exact(a))).alias(&["AS_NUMBER"])
+    scalar("AS_ARRAY(variant)", &[Variant], ARRAY, only).doc("The array inside, or NULL.", "AS_ARRAY(PARSE_JSON('[1]'))").pace(0),
+    scalar("AS_OBJECT(variant)", &[Variant], OBJECT, only).doc("The object inside, or NULL.", "AS_OBJECT(PARSE_JSON('[1]'))").pace(0),
+    scalar("AS_BOOLEAN(variant)", &[Variant], BOOLEAN, only).doc("The boolean inside, or NULL.", "AS_BOOLEAN(PARSE_JSON('true'))").pace(0),
+    scalar("AS_INTEGER(variant)", &[Variant], INTEGER, only).doc("The integer inside, or NULL; nothing is converted.", "AS_INTEGER('9'::VARIANT)").pace(0),
+    scalar("AS_DECIMAL(variant [, precision [, scale]])", &[Variant, Int], By(decimal_type), |a| unwrapped_if(a, is_exact(a))).alias(&["AS_NUMBER"]).pace(0)
         .doc("The integer or decimal inside, or NULL.", "AS_DECIMAL(PARSE_JSON('4.25'), 6, 1)"),
-    scalar("AS_DOUBLE(variant)", &[Variant], FLOAT, |a| unwrapped_if(a, is_number(a))).alias(&["AS_REAL"]).doc("The number inside as a FLOAT, or NULL.", "AS_DOUBLE(PARSE_JSON('4.25'))"),
-    scalar("AS_VARCHAR(variant)", &[Variant], TEXT, only).alias(&["AS_CHAR"]).doc("The string inside, or NULL; nothing is converted.", "AS_VARCHAR('a'::VARIANT)"),
-    scalar("AS_BINARY(variant)", &[Variant], BINARY, only).doc("The BINARY inside, or NULL.", "AS_BINARY(1)"),
-    scalar("AS_DATE(variant)", &[Variant], DATE, only).doc("The DATE inside, or NULL.", "AS_DATE(1)"),
-    scalar("AS_TIME(variant)", &[Variant], TIME, only).doc("The TIME inside, or NULL.", "AS_TIME(1)"),
-    scalar("AS_TIMESTAMP_NTZ(variant)", &[Variant], NTZ, only).doc("The TIMESTAMP_NTZ inside, or NULL.", "AS_TIMESTAMP_NTZ(1)"),
-    scalar("AS_TIMESTAMP_LTZ(variant)", &[Variant], LTZ, only).doc("The TIMESTAMP_LTZ inside, or NULL.", "AS_TIMESTAMP_LTZ(1)"),
-    scalar("AS_TIMESTAMP_TZ(variant)", &[Variant], TZ, only).doc("The TIMESTAMP_TZ inside, or NULL.", "AS_TIMESTAMP_TZ(1)"),
+    scalar("AS_DOUBLE(variant)", &[Variant], FLOAT, |a| unwrapped_if(a, is_number(a))).alias(&["AS_REAL"]).doc("The number inside as a FLOAT, or NULL.", "AS_DOUBLE(PARSE_JSON('4.25'))").pace(0),
+    scalar("AS_VARCHAR(variant)", &[Variant], TEXT, only).alias(&["AS_CHAR"]).doc("The string inside, or NULL; nothing is converted.", "AS_VARCHAR('a'::VARIANT)").pace(0),
+    scalar("AS_BINARY(variant)", &[Variant], BINARY, only).doc("The BINARY inside, or NULL.", "AS_BINARY(1)").pace(0),
+    scalar("AS_DATE(variant)", &[Variant], DATE, only).doc("The DATE inside, or NULL.", "AS_DATE(1)").pace(0),
+    scalar("AS_TIME(variant)", &[Variant], TIME, only).doc("The TIME inside, or NULL.", "AS_TIME(1)").pace(0),
+    scalar("AS_TIMESTAMP_NTZ(variant)", &[Variant], NTZ, only).doc("The TIMESTAMP_NTZ inside, or NULL.", "AS_TIMESTAMP_NTZ(1)").pace(0),
+    scalar("AS_TIMESTAMP_LTZ(variant)", &[Variant], LTZ, only).doc("The TIMESTAMP_LTZ inside, or NULL.", "AS_TIMESTAMP_LTZ(1)").pace(0),
+    scalar("AS_TIMESTAMP_TZ(variant)", &[Variant], TZ, only).doc("The TIMESTAMP_TZ inside, or NULL.", "AS_TIMESTAMP_TZ(1)").pace(0),
 ];
 
 /// For a function whose work is done by the cast of its argument.
@@ -165,6 +165,13 @@ fn get(a: &Args) -> Result<Value> {
 
 fn at_path(variant: &Value, path: &str) -> Result<Value> {
     Ok(follow_path(variant, path)?.cloned().unwrap_or(Value::Null))
+}
+
+/// It reads all of the path, but of the variant only what it gives.
+fn get_path(a: &Args) -> Result<Value> {
+    let path = a.text(1)?;
+    a.spend_on(path.len(), 8)?;
+    at_path(a.value(0), path)
 }
 
 fn get_ignore_case(a: &Args) -> Result<Value> {

@@ -3,8 +3,13 @@
 //! `a, b => 1 | 2` gives values, `a => error: words` a part of the error's kind, code and message,
 //! and `zone Europe/Oslo` sets the session's zone for the lines below it.
 
+use lagline_diagnostic::WorkBudget;
+
 use super::sql::{context, select};
 use crate::Zone;
+
+/// Less than the default, so that the cases which run out do so sooner.
+const WORK_PER_CASE: u64 = 3_000_000_000;
 
 fn run(cases: &str) {
     let mut cx = context(Zone::default());
@@ -14,6 +19,7 @@ fn run(cases: &str) {
             cx = context(Zone::named(name).unwrap());
             continue;
         }
+        cx.budget = WorkBudget::new(WORK_PER_CASE);
         let (sql, expected) = line.split_once(" => ").expect(line);
         let actual = match select(sql, &cx) {
             Ok(cells) => cells.iter().map(|cell| cell.shown(&cx)).collect::<Vec<_>>().join(" | "),

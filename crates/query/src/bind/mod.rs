@@ -37,7 +37,7 @@ mod window;
 
 use std::rc::Rc;
 
-use lagline_diagnostic::{Cause, Diagnostic, Limits, Notice, Result, Span};
+use lagline_diagnostic::{Cause, Diagnostic, Limits, Notice, Result, Span, units};
 use lagline_syntax::{Parsed, span_of};
 use lagline_value::Type;
 use sqlparser::ast;
@@ -199,6 +199,7 @@ impl<'a> Binder<'a> {
         if self.recursion >= MAX_RECURSION {
             return Err(too_deep("Expressions, queries and views"));
         }
+        self.catalog.context().budget.spend(units::BOUND_NODE)?;
         self.recursion += 1;
         let result = body(self);
         self.recursion -= 1;
@@ -218,7 +219,7 @@ impl<'a> Binder<'a> {
                            CTEs and aliases are written out.";
             return Err(Diagnostic::limit(message).at(span));
         }
-        Ok(())
+        self.catalog.context().budget.spend(size as u64 * units::COPIED_NODE)
     }
 
     fn notice(&mut self, notice: Notice) {

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use lagline_diagnostic::Result;
+use lagline_diagnostic::{Result, units};
 use lagline_functions::Accumulator;
 use lagline_value::{Row, Value, row_bytes};
 
@@ -123,10 +123,12 @@ impl Groups {
         }
         for (call, accumulator) in aggregate.calls.iter().zip(&mut group.accumulators) {
             let args = eval_all(&call.args, &change.row, env)?;
-            grown -= accumulator.bytes().cast_signed();
+            let before = accumulator.bytes();
             with_borrowed(&args, |args| accumulator.update(args, change.weight))
                 .map_err(|error| error.at(call.span))?;
-            grown += accumulator.bytes().cast_signed();
+            let change = accumulator.bytes().cast_signed() - before.cast_signed();
+            env.run.budget().charge(if change == 0 { units::NODE } else { units::INDEXED_ROW });
+            grown += change;
         }
         Ok(grown)
     }

@@ -1,7 +1,8 @@
 //! The indexed state that operators keep.
 
 use hashbrown::HashTable;
-use lagline_diagnostic::Result;
+use lagline_diagnostic::{Result, units};
+use lagline_functions::work::extent;
 use lagline_value::{Fingerprint, Value, compare};
 use smallvec::SmallVec;
 
@@ -30,6 +31,7 @@ impl<'a> Key<'a> {
         let mut values = eval_all(exprs, row, env)?;
         for (value, expr) in values.iter_mut().zip(exprs) {
             if let Some(collation) = effective(expr.ty) {
+                env.run.budget().spend(units::COLLATED_BYTE * extent(value))?;
                 *value = Operand::Computed(Box::new(sort_key(value, collation)?));
             }
         }

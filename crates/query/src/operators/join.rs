@@ -13,7 +13,7 @@
 
 use std::collections::BTreeSet;
 
-use lagline_diagnostic::Result;
+use lagline_diagnostic::{Result, units};
 use lagline_value::{Fingerprint, Row, Value};
 
 use super::{
@@ -34,6 +34,7 @@ const RIGHT: usize = 1;
 pub(super) fn rows(mut node: Node, join: &Join, env: &Env, sink: Sink) -> Flow {
     let (joiner, is_kept) = (Joiner::new(node.plan, join, env), node.is_kept());
     let right = node.input(RIGHT).buffered(env)?;
+    env.run.budget().spend(right.len() as u64 * units::INDEXED_ROW)?;
     // For now each row's note is its position.
     let mut index = Side::new(join);
     for (position, row) in (0..).zip(right.iter()) {
@@ -154,7 +155,7 @@ impl State {
     ) -> Result<()> {
         let joiner = Joiner::new(plan, join, env);
         if !changes[RIGHT].is_empty() || self.waiting.as_ref().is_some_and(Waiting::is_bloated) {
-            self.index_the_left(&joiner)?;
+            env.run.budget().uncounted(|| self.index_the_left(&joiner))?;
         }
         let mut unmatched = [vec![], vec![]];
         // A change on the right may also meet its match when the left side's changes are applied.

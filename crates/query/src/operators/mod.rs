@@ -155,7 +155,7 @@ impl<'a> Node<'a> {
         let mut given = 0;
         let flow = self.dispatch(env, &mut |change| {
             given += 1;
-            env.run.count_processed(1).map_err(|error| error.at(plan.span))?;
+            env.run.count_given(&plan.op, &change.row).map_err(|error| error.at(plan.span))?;
             if let Some(sample) = &mut sample {
                 sample.add(&change.row);
             }

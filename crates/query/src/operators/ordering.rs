@@ -2,20 +2,24 @@
 
 use std::cmp::Ordering;
 
-use lagline_diagnostic::Result;
+use lagline_diagnostic::{Result, units};
 use lagline_value::Fingerprint;
 
 use super::{Flow, Halt, Sink, buffered};
 use crate::{
-    eval::{Operand, eval_all},
+    eval::{Operand, computed_bytes, eval_all},
     plan::{Plan, Sample, SortKey},
-    run::Env,
+    run::{Env, Held},
 };
 
 pub fn sort(plan: &Plan, keys: &[SortKey], env: &Env, sink: Sink) -> Flow {
     let input = buffered(&plan.inputs[0], env)?;
-    let keyed =
-        input.iter().map(|row| Ok((eval_all(keys.iter().map(|k| &k.expr), &row.row, env)?, row)));
+    env.run.budget().spend(input.len() as u64 * units::ARRANGED_ROW)?;
+    let mut held = Held::new(env);
+    let keyed = input.iter().map(|row| {
+        let values = eval_all(keys.iter().map(|key| &key.expr), &row.row, env)?;
+        held.add_made(computed_bytes(&values)).map(|()| (values, row))
+    });
     let mut keyed = keyed.collect::<Result<Vec<_>>>()?;
     keyed.sort_by(|(a, _), (b, _)| compare_keys(keys, a, b));
     keyed.into_iter().try_for_each(|(_, row)| sink(row.clone()))

@@ -7,6 +7,7 @@
 use std::{cell::RefCell, collections::BTreeMap, ptr, rc::Rc};
 
 use lagline_diagnostic::{Cause, Diagnostic, Result};
+use lagline_functions::work::comparing;
 use lagline_value::{Row, Value, compare};
 
 use super::{
@@ -52,6 +53,8 @@ pub fn answer(subquery: &Subquery, args: &[Value], env: &Env) -> Result<Value> {
         }
     };
     let search = |comparison, rows: &[Row]| {
+        let compared: u64 = operands.iter().map(|value| comparing(value, value)).sum();
+        env.run.budget().charge(rows.len() as u64 * compared);
         env.run.count_processed(rows.len()).map(|()| truth(any(comparison, operands, rows)))
     };
     match subquery.test {

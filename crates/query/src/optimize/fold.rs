@@ -2,7 +2,8 @@
 //!
 //! A constant that fails is left as it is, so that it fails only if a row ever reaches it.
 
-use lagline_value::Value;
+use lagline_diagnostic::units;
+use lagline_value::{Value, value_bytes};
 
 use crate::{
     Runtime,
@@ -31,7 +32,10 @@ pub fn fold_node(expr: Expr, runtime: &dyn Runtime) -> Expr {
         && !expr.has(Traits::PER_ROW | Traits::CLOCK | Traits::SESSION)
         && expr.args.iter().all(|arg| arg.as_literal().is_some());
     match foldable.then(|| expr.value_at(runtime.context())).flatten() {
-        Some(value) => Expr::literal(value, expr.ty).at(expr.span),
+        Some(value) => {
+            runtime.context().budget.charge(units::FOLDED_BYTE * value_bytes(&value));
+            Expr::literal(value, expr.ty).at(expr.span)
+        }
         None => expr,
     }
 }

@@ -125,7 +125,8 @@ impl Maintainer {
             .frozen_at(&then)
             .traced();
 
-        let writes = self.state_at(job, &before, &then).and_then(|mut kept| {
+        let state = run.budget().uncounted(|| self.state_at(job, &before, &then));
+        let writes = state.and_then(|mut kept| {
             run.grow_state(kept.bytes.cast_signed())?;
             let plan = self.active.as_ref().unwrap_or(&query.plan);
             let mut upkeep = Upkeep::of(plan);
@@ -199,6 +200,8 @@ impl Maintainer {
         if let Some(kept) = kept.filter(fits) {
             return Ok(kept);
         }
+        // A copy, as a context remembers what it has paid for.
+        let then = &then.clone();
         let run = Run::new(job.runtime, self.query.sources(), inputs).at(then).frozen_at(then);
         let dataflow = Dataflow::build(plan, &run.env(), &mut |_| Ok(()))?;
         Ok(Kept::new(dataflow, inputs, &run))

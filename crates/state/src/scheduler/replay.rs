@@ -10,7 +10,7 @@ use lagline_catalog::{
     clock,
     sequence::{Counters, Draws},
 };
-use lagline_diagnostic::Limits;
+use lagline_diagnostic::{Limits, WorkBudget};
 use lagline_query::{Maintainer, Previous, RefreshInputs, Refreshed, Trace, Work};
 use lagline_storage::{Snapshot, Writes};
 use lagline_views::Millis;
@@ -43,15 +43,15 @@ pub struct Replay {
 }
 
 impl Replay {
-    fn runtime(&self, limits: Limits) -> RefreshRuntime<'_> {
+    fn runtime(&self, limits: Limits, budget: WorkBudget) -> RefreshRuntime<'_> {
         let context =
             self.frontier.binding.definition.seeded_context(self.data_timestamp, self.seed);
-        RefreshRuntime::new(context, limits, &self.counters)
+        RefreshRuntime::new(context.charged_to(budget), limits, &self.counters)
     }
 
     /// Runs it from nothing, drawing from no sequence of the account's.
     pub fn run_again(&self) -> Refreshed {
-        self.run(&mut None).0
+        self.run(&mut None, WorkBudget::new(self.limits.work)).0
     }
 
     /// What a full refresh does with the same inputs, if this one was incremental and that is quick
@@ -59,8 +59,8 @@ impl Replay {
     fn work_in_full(&self) -> Option<Work> {
         let Method::Increment { since, .. } = self.method else { return None };
         let binding = &self.frontier.binding;
-        let runtime =
-            self.runtime(Limits { rows: self.limits.rows.min(COMPARISON_ROWS), ..self.limits });
+        let limits = Limits { rows: self.limits.rows.min(COMPARISON_ROWS), ..self.limits };
+        let runtime = self.runtime(limits, WorkBudget::new(limits.work));
         let job = RefreshInputs { runtime: &runtime, inputs: &self.inputs, target: &self.target };
         let mut full = Maintainer::new(binding.query()?.clone(), binding.untouched.clone(), false);
         let Refreshed { writes, work, .. } = full.rebuild(job, clock::to_utc(since));
@@ -68,8 +68,8 @@ impl Replay {
     }
 
     /// A query runs on `kept`, which is made if it is `None`.
-    pub fn run(&self, kept: &mut Option<Maintainer>) -> (Refreshed, Draws) {
-        let runtime = self.runtime(self.limits);
+    pub fn run(&self, kept: &mut Option<Maintainer>, budget: WorkBudget) -> (Refreshed, Draws) {
+        let runtime = self.runtime(self.limits, budget);
         (self.run_on(&runtime, kept), runtime.into_draws())
     }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use imbl::Vector;
-use lagline_archive::{As, Paged, Shared};
+use lagline_archive::{As, Paged, Same, Shared};
 use lagline_catalog::table::invalid_identifier;
 use lagline_diagnostic::{Diagnostic, Result};
 use lagline_query::{Datum, Rows};
@@ -28,7 +28,8 @@ pub struct Locals {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 enum Local {
-    Variable(Datum),
+    /// Shared, as every step of a script works on a copy of the session.
+    Variable(#[serde(with = "As::<Rc<Same>>")] Rc<Datum>),
     Cursor(Cursor),
     /// `None` until it is assigned.
     ResultSet(#[serde(with = "As::<Option<Shared>>")] Option<Rc<Rows>>),
@@ -74,7 +75,7 @@ impl Locals {
     }
 
     pub fn declare(&mut self, name: &str, value: Value, ty: Type) {
-        self.declared.push_back((name.into(), Local::Variable(Datum { value, ty })));
+        self.declared.push_back((name.into(), Local::Variable(Rc::new(Datum { value, ty }))));
     }
 
     pub fn declare_exception(&mut self, name: &str, code: i32, message: &str) {
@@ -122,7 +123,7 @@ impl Locals {
     /// `value` must have the variable's type.
     pub fn assign(&mut self, name: &str, value: Value) {
         if let Some(Local::Variable(datum)) = self.find_mut(name) {
-            datum.value = value;
+            *datum = Rc::new(Datum { value, ty: datum.ty });
         }
     }
 

@@ -16,7 +16,7 @@ use lagline_catalog::{
     Catalog, ObjectId, SessionId, ddl::Definitions, graph::Graph, sequence::Counters,
 };
 use lagline_compute::{Compute, StorageLedger};
-use lagline_diagnostic::{Diagnostic, Limits, Result};
+use lagline_diagnostic::{Diagnostic, Limits, Result, WorkBudget};
 use lagline_storage as storage;
 use lagline_storage::Storage;
 use lagline_views::Millis;
@@ -45,6 +45,12 @@ pub struct State {
     pub now: Millis,
     #[serde(skip)]
     pub limits: Limits,
+    /// That of the statement or wait under way.
+    #[serde(skip)]
+    pub budget: Option<WorkBudget>,
+    /// What statements and waits have used of their budgets. Only differences mean anything.
+    #[serde(skip)]
+    pub work_done: u64,
     pub catalog: Catalog,
     pub storage: Storage,
     pub counters: Counters,
@@ -80,6 +86,8 @@ impl State {
             start,
             now: start,
             limits,
+            budget: None,
+            work_done: 0,
             catalog: Catalog::default(),
             storage: Storage::default(),
             counters: Counters::default(),
@@ -156,6 +164,22 @@ impl State {
             + self.sessions.values().map(|session| session.bytes(&self.storage)).sum::<u64>()
     }
 
+    /// What work is charged to. Outside a statement or wait, each run has a budget of its own.
+    pub fn budget(&self) -> WorkBudget {
+        self.budget.clone().unwrap_or_else(|| WorkBudget::new(self.limits.work))
+    }
+
+    /// Makes `budget` the one that everything is charged to, until [`Self::close_budget`].
+    pub fn open_budget(&mut self, budget: WorkBudget) {
+        self.catalog.budget = budget.clone();
+        self.budget = Some(budget);
+    }
+
+    /// Says how much of it is spent.
+    pub fn close_budget(&mut self) -> u64 {
+        self.budget.take().map_or(0, |budget| budget.spent())
+    }
+
     /// The limits on one run, which may use only the memory that is left.
     pub fn run_limits(&self) -> Limits {
         Limits {
@@ -185,6 +209,7 @@ impl State {
         let mut cached = self.scheduler.graph.borrow_mut();
         let generation = self.catalog.generation();
         cached.take_if(|(made_from, _)| *made_from != generation);
-        cached.get_or_insert_with(|| (generation, Rc::new(Graph::of(&self.catalog)))).1.clone()
+        let make = || self.catalog.budget.uncounted(|| Rc::new(Graph::of(&self.catalog)));
+        cached.get_or_insert_with(|| (generation, make())).1.clone()
     }
 }

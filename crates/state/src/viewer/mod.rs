@@ -43,6 +43,7 @@ impl<'a> Viewer<'a> {
         let seed = Fingerprint(self.state.seed).word(self.session.next_number());
         Context::new(self.zone(), clock::to_utc(self.state.now), seed.0)
             .with(self.parameters().conventions())
+            .charged_to(self.state.budget())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, ops::Range};
 
-use lagline_diagnostic::Result;
+use lagline_diagnostic::{Result, units};
 use lagline_value::Value;
 
 use super::{
@@ -49,12 +49,14 @@ impl KeptPartition {
         let old = stretches.iter().map(|stretch| stretch.old.clone());
         let read = self.emit(old.collect(), is_small, changes, -1, out)?;
         changes.env.run.count_read(read);
+        changes.env.run.budget().spend((read + places.len()) as u64 * units::ARRANGED_ROW)?;
 
         // A prefix also depends on the row that follows it.
         let unchanged = places.first().map_or(0, |place| place.position.saturating_sub(1));
         let reach = Reach::new(&self.rows, changes);
         for (prefix, call) in self.prefixes.iter_mut().zip(&changes.window.calls) {
-            move_prefix(prefix, call, prefix.rows.min(unchanged), &reach)?;
+            let rows = prefix.rows.min(unchanged);
+            changes.env.run.budget().uncounted(|| move_prefix(prefix, call, rows, &reach))?;
         }
         self.apply(&places);
 
@@ -120,7 +122,7 @@ impl KeptPartition {
                 prefixes = &mut self.prefixes;
             }
             for (prefix, call) in prefixes.iter_mut().zip(&window.calls) {
-                move_prefix(prefix, call, context.start, &reach)?;
+                env.run.budget().uncounted(|| move_prefix(prefix, call, context.start, &reach))?;
                 prefix.picked = first_value(call)
                     .filter(|&index| index < range.start)
                     .map(|index| reach.value(&call.args[0], index).into_owned());

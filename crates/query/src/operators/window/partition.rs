@@ -7,7 +7,7 @@ use lagline_functions::Accumulator;
 use lagline_value::{Value, compare, compare_exactly, integer, value_bytes};
 
 use crate::{
-    eval::{Values, eval_all, with_borrowed},
+    eval::{Values, computed_bytes, eval_all, with_borrowed},
     operators::{Change, Flow, Sink, blame, ordering::compare_keys},
     plan::{Bound, Expr, Frame, Plan, Window, WindowCall, WindowFunction},
     run::{Env, Held},
@@ -50,8 +50,10 @@ impl<'a> Partition<'a> {
             rows: Vec::with_capacity(rows.len()),
             peers: Vec::with_capacity(rows.len()),
         };
+        let mut held = Held::new(env);
         for change in rows {
             let keys = partition.eval(window.order.iter().map(|key| &key.expr), change)?;
+            held.add_made(computed_bytes(&keys))?;
             partition.rows.push((keys, change));
         }
         let Self { rows, peers, .. } = &mut partition;
@@ -105,8 +107,12 @@ impl<'a> Partition<'a> {
             self.rows.iter().try_for_each(|(_, row)| self.eval(&call.args, row).map(drop))?;
             return Ok(vec![picked.clone(); wanted.len()]);
         }
-        let args: Vec<Values> =
-            self.rows.iter().map(|(_, row)| self.eval(&call.args, row)).collect::<Result<_>>()?;
+        let mut held_args = Held::new(self.env);
+        let args = self.rows.iter().map(|(_, row)| {
+            let args = self.eval(&call.args, row)?;
+            held_args.add_made(computed_bytes(&args)).map(|()| args)
+        });
+        let args: Vec<Values> = args.collect::<Result<_>>()?;
         let (len, peers) = (self.rows.len(), &self.peers);
         let count = |n: usize| integer(n as u64);
         let ratio = |a: usize, b: usize| Value::F64(if b == 0 { 0.0 } else { a as f64 / b as f64 });
@@ -114,7 +120,7 @@ impl<'a> Partition<'a> {
         let mut fill = |value: &mut dyn FnMut(usize) -> Result<Value>| {
             wanted.clone().try_for_each(|position| {
                 column.push(value(position)?);
-                held.add(value_bytes(&column[position - wanted.start]))
+                held.add(result_bytes(&column[position - wanted.start]))
             })
         };
         let mut running_count = |counts: &dyn Fn(usize) -> bool| {
@@ -238,6 +244,12 @@ pub fn order(window: &Window, (s, a): (&Values, &Change), (t, b): (&Values, &Cha
 /// Whether CONDITIONAL_CHANGE_EVENT counts the step from one value to the next.
 pub fn differs(before: &Value, now: &Value) -> bool {
     !before.is_null() && !now.is_null() && compare(before, now).is_ne()
+}
+
+/// Arrays over a growing frame can fill memory by themselves, and on a 64-bit machine an item takes
+/// more than the engine counts. So they count double.
+fn result_bytes(result: &Value) -> u64 {
+    value_bytes(result) * if matches!(result, Value::List(_)) { 2 } else { 1 }
 }
 
 /// The bucket of a row, from 1. The first buckets take the rows that do not divide evenly.

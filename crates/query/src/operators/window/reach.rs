@@ -192,12 +192,14 @@ impl<'a> Reach<'a> {
     /// They were computed once before, when the row came, so they cannot fail now.
     pub fn keys(&self, position: usize) -> Values<'a> {
         let keys = self.window.order.iter().map(|key| &key.expr);
-        eval_all(keys, &self.rows[position].row, self.env).unwrap_or_default()
+        let row = &self.rows[position].row;
+        self.env.run.budget().aside(|| eval_all(keys, row, self.env)).unwrap_or_default()
     }
 
     /// NULL if it fails. That can only be on a new row, which fails again when it is computed.
     pub fn value<'e>(&'e self, expr: &'e Expr, position: usize) -> Cow<'e, Value> {
-        expr.eval(&self.rows[position].row, self.env).unwrap_or(Cow::Owned(Value::Null))
+        let row = &self.rows[position].row;
+        self.env.run.budget().aside(|| expr.eval(row, self.env)).unwrap_or(Cow::Owned(Value::Null))
     }
 }
 
