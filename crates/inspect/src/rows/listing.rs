@@ -22,10 +22,10 @@ pub struct Marked {
 /// How the rows of two versions are found to be the same row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Matching {
-    ById,
-    ByValue,
+    Id,
+    Value,
     /// By value if every row was deleted, as by a DELETE and an INSERT in one transaction.
-    ByValueIfEmptied,
+    ValueIfEmptied,
 }
 
 /// All that a listing depends on.
@@ -123,9 +123,9 @@ fn compare(key: &Key, snapshot: &Snapshot, earlier: &Snapshot) -> (Vec<Marked>, 
     let deleted = changes.iter().filter_map(rewrite::deleted).count() as u64;
     let inserted = changes.iter().filter_map(rewrite::inserted).count() as u64;
     let is_by_value = match key.matching {
-        Matching::ById => false,
-        Matching::ByValue => true,
-        Matching::ByValueIfEmptied => deleted == earlier.row_count(),
+        Matching::Id => false,
+        Matching::Value => true,
+        Matching::ValueIfEmptied => deleted == earlier.row_count(),
     };
     if !is_by_value || deleted == 0 || inserted == 0 {
         return (changes.into_iter().filter_map(mark).collect(), None);

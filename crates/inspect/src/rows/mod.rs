@@ -144,10 +144,10 @@ fn choose<'a>(account: &'a Account, request: &RowsRequest) -> Result<Chosen<'a>>
     let data_timestamp = refresh.map(|record| record.data_timestamp);
     let action = refresh.map(|record| record.action);
     let matching = match action {
-        Some(RefreshAction::Full | RefreshAction::Reinitialize) => Matching::ByValue,
-        _ if commit.overwrite => Matching::ByValue,
-        Some(_) => Matching::ById,
-        None => Matching::ByValueIfEmptied,
+        Some(RefreshAction::Full | RefreshAction::Reinitialize) => Matching::Value,
+        _ if commit.overwrite => Matching::Value,
+        Some(_) => Matching::Id,
+        None => Matching::ValueIfEmptied,
     };
     Ok(Chosen {
         object,
@@ -180,7 +180,7 @@ fn view<'a>(account: &Account, object: &'a Object) -> Result<Chosen<'a>> {
         columns: result.columns,
         earlier: Some(snapshot.clone()),
         snapshot,
-        matching: Matching::ById,
+        matching: Matching::Id,
         row_key: None,
         version: VersionInfo {
             number: 0,
