@@ -28,8 +28,10 @@ test("Next refresh says when it is due and goes there, and stepping through it l
   await shop.see();
   await shop.run();
   await expect(next).toHaveAccessibleDescription(/^revenue refreshes in 38m \d+s$/);
+  await expect(shop.results).toContainText("no refresh has taken in yet");
   await next.click();
   await expect(shop.rows).toContainText("165.00");
+  await expect(shop.results).not.toContainText("no refresh has taken in yet");
   await expect(next).toHaveAccessibleDescription(/^revenue refreshes in 51m \d+s$/);
 
   // The button is at the foot of the window, so the step-through opens mostly out of sight.

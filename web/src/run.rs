@@ -3,12 +3,18 @@
 use std::rc::Rc;
 
 use lagline_display::{format, manual, names, text};
-use lagline_views::{Cell, Column, Error, ErrorKind, Fix, Notice, Outcome, Range, Severity};
+use lagline_views::{
+    Cell, Column, Error, ErrorKind, Fix, LEFT_BEHIND, Notice, Outcome, Range, Severity,
+};
 use serde::Serialize;
 
 const ALREADY_EXISTS: &str = "002002";
 
 const NO_CONSUMER: &str = "downstream_without_consumer";
+
+fn is_left_behind(finding: &Rc<Finding>) -> bool {
+    finding.code.as_deref() == Some(LEFT_BEHIND)
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Run {
@@ -142,6 +148,16 @@ impl Run {
             {
                 Rc::make_mut(statement).findings.retain(|finding| !is_stale(finding));
             }
+        }
+    }
+
+    pub fn left_changes_behind(&self) -> bool {
+        self.statements.last().is_some_and(|last| last.findings.iter().any(is_left_behind))
+    }
+
+    pub fn withdraw_left_behind(&mut self) {
+        if let Some(last) = self.statements.last_mut() {
+            Rc::make_mut(last).findings.retain(|finding| !is_left_behind(finding));
         }
     }
 

@@ -240,6 +240,10 @@ impl Session {
     async fn show_overview(&self) -> CommandResult {
         let overview = self.engine().ask(calls::overview()).await?;
         self.dispatch(Action::Received(overview));
+        let was_behind = self.state().run.as_ref().is_some_and(|run| run.left_changes_behind());
+        if was_behind && self.engine().ask(calls::left_behind()).await?.is_none() {
+            self.dispatch(Action::CaughtUp);
+        }
         Ok(())
     }
 

@@ -209,6 +209,8 @@ pub enum Action {
     Opened,
     Received(Overview),
     Ran(Run),
+    /// Refreshes have taken in the changes that the last run left behind.
+    CaughtUp,
     Doing(Activity),
     Progress(Option<Progress>),
     Seeking(Option<Millis>),
@@ -294,6 +296,11 @@ impl State {
                 self.runs += 1;
                 self.frame.after_run(run.failures() > 0);
                 self.run = Some(Rc::new(run));
+            }
+            Action::CaughtUp => {
+                if let Some(run) = &mut self.run {
+                    Rc::make_mut(run).withdraw_left_behind();
+                }
             }
             Action::Doing(activity) => self.activity = activity,
             Action::Progress(progress) => self.progress = progress,
