@@ -286,3 +286,13 @@ fn a_rewritten_row_with_the_key_of_an_old_one_is_changed() {
     lab.run("DELETE FROM t WHERE day = 1; ALTER DYNAMIC TABLE rebuilt REFRESH");
     assert_eq!(lab.page("rebuilt").rewrite, None);
 }
+
+#[test]
+fn rewritten_rows_are_not_matched_by_a_key_that_they_lack() {
+    let mut lab = Lab::with(
+        "CREATE TABLE t (k INT UNIQUE, n INT); INSERT INTO t VALUES (NULL, 1);
+         INSERT OVERWRITE INTO t VALUES (NULL, 2)",
+    );
+    let rewrite = Rewrite { deleted: 1, inserted: 1, added: 1, changed: 0, removed: 1 };
+    assert_eq!(lab.page("t").rewrite, Some(rewrite));
+}

@@ -16,7 +16,11 @@ pub fn differences(mut changes: Vec<RowChange>, key: Option<&[usize]>) -> Vec<Ro
         changes[insertion].new = None;
     }
     for (deletion, insertion) in key.map(|key| pairs(&changes, key)).unwrap_or_default() {
-        changes[insertion].old = changes[deletion].old.take();
+        // A key that was added later is NULL in the older versions, and tells nothing.
+        let has_key = |row: &Row| key.into_iter().flatten().any(|&at| !row[at].is_null());
+        if changes[deletion].old.as_ref().is_some_and(has_key) {
+            changes[insertion].old = changes[deletion].old.take();
+        }
     }
     changes.retain(|change| change.old.is_some() || change.new.is_some());
     changes
