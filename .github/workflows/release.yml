@@ -35,6 +35,8 @@ jobs:
           repository=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY
           npm pkg set repository.type=git "repository.url=git+$repository.git"
           sed -i -E "s|\]\(([a-z-]+\.md)|]($repository/blob/$GITHUB_SHA/docs/\1|g" README.md
+          # shellcheck disable=SC2016
+          sed -i '/not on npm yet/,/^$/c Install it with `npm install lagline`. Vite bundles it without configuration.\n' README.md
           npm pack --pack-destination "$RUNNER_TEMP"
       - uses: actions/upload-artifact@v4
         with:
