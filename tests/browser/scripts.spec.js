@@ -56,6 +56,16 @@ test("a script pasted over the example runs alone, statement by statement too", 
   }
 });
 
+test("the example stays for a script that reads it, whatever the script replaces", async ({ lab, page }) => {
+  await lab.paste("SELECT 1;\nCREATE OR REPLACE VIEW revenue AS SELECT * FROM clean;");
+  await page.keyboard.press("ControlOrMeta+Home");
+  await lab.runs(() => page.keyboard.press("ControlOrMeta+Enter"));
+  await expect(lab.graph.getByRole("button")).toHaveCount(3);
+  await lab.runAll("CREATE OR REPLACE TABLE orders AS SELECT * FROM orders WHERE id > 1;");
+  await expect(lab.results).toContainText("1 statement ran");
+  await expect(lab.graph.getByRole("button")).toHaveCount(3);
+});
+
 test("an example that has been played with makes way too, and Undo brings it back", async ({ lab }) => {
   await lab.runAll("INSERT INTO orders (id) VALUES (9);");
   await lab.runAll(OWN_ORDERS);

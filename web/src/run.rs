@@ -217,6 +217,15 @@ impl Run {
         missing.any(|name| names::could_mean(name, path))
     }
 
+    /// Whether a statement failed for want of the very object that it replaces.
+    pub fn missed_own_source(&self, path: &str) -> bool {
+        let is_it = |name: &str| names::could_mean(name, path);
+        self.statements
+            .iter()
+            .filter(|it| it.missing.as_deref().is_some_and(is_it))
+            .any(|it| names::created(text::slice(&self.script, it.range)).into_iter().any(is_it))
+    }
+
     /// `12 statements ran`, or `12 statements, 1 failed, 2 notices`
     pub fn summary(&self) -> String {
         let all = format::count(self.statements.len() as u64, "statement");

@@ -22,6 +22,16 @@ pub fn mentions(script: &str, path: &str) -> bool {
     words(script).any(|word| could_mean(word, path))
 }
 
+/// Whether the script evidently reads or writes the object at `path`, and does not just have a
+/// column of that name.
+pub fn uses(script: &str, path: &str) -> bool {
+    const LEADS: [&str; 7] = ["FROM", "JOIN", "INTO", "UPDATE", "USING", "CLONE", "TABLE"];
+    let mut pairs = words(script).zip(words(script).skip(1));
+    pairs.any(|(lead, word)| {
+        could_mean(word, path) && LEADS.iter().any(|it| it.eq_ignore_ascii_case(lead))
+    })
+}
+
 /// The tables, views, streams, tasks and stages that the script creates, as it spells them.
 pub fn created(script: &str) -> Vec<&str> {
     let words: Vec<_> = words(script).collect();
@@ -48,7 +58,7 @@ fn words(script: &str) -> impl Iterator<Item = &str> {
 
 #[cfg(test)]
 mod tests {
-    use super::{could_mean, created, mentions};
+    use super::{could_mean, created, mentions, uses};
 
     const ORDERS: &str = "PLAYGROUND.PUBLIC.ORDERS";
 
@@ -72,6 +82,8 @@ mod tests {
 
     #[test]
     fn a_comment_mentions_nothing() {
+        assert!(uses("SELECT 1 FROM a join\n orders", ORDERS));
+        assert!(!uses("SELECT COUNT(*) AS orders FROM a -- FROM orders", ORDERS));
         assert!(mentions("SELECT * FROM a,orders;", ORDERS));
         assert!(!mentions("SELECT o.* FROM raw.orders o, \"\" -- not orders", ORDERS));
     }

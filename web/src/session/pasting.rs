@@ -28,9 +28,15 @@ impl Session {
         let is_pasted_over = !before.nodes.iter().any(|node| script.contains(&node.definition));
         let creates = is_untouched && script.to_ascii_uppercase().contains("CREATE");
         // Running a part does not show what the rest will need.
-        let may_read = || others.iter().any(|it| names::mentions(&script, &it.qualified_name));
-        let makes_way = (creates && range == text::whole(&script))
-            || (is_pasted_over && (!clashing.is_empty() || (creates && !may_read())));
+        let any_other = |is_named: fn(&str, &str) -> bool| {
+            others.iter().any(|it| is_named(&script, &it.qualified_name))
+        };
+        let stands_alone = match clashing.is_empty() {
+            true => creates && !any_other(names::mentions),
+            false => !any_other(names::uses),
+        };
+        let makes_way =
+            (creates && range == text::whole(&script)) || (is_pasted_over && stands_alone);
         if !makes_way {
             return self.execute(script.clone(), range).await;
         }
@@ -40,7 +46,9 @@ impl Session {
         }
         self.empty_account().await?;
         let run = self.execute(script.clone(), range).await?;
-        if others.iter().any(|node| run.missed(&node.qualified_name)) {
+        if others.iter().any(|node| run.missed(&node.qualified_name))
+            || clashing.iter().any(|node| run.missed_own_source(&node.qualified_name))
+        {
             self.open_account(journal).await?;
             return self.execute(script.clone(), range).await;
         }

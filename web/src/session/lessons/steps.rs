@@ -167,13 +167,15 @@ impl Session {
         self.checkpoint().await?;
         let work = self.work();
         self.empty_account().await?;
-        if self.rehearses_well(&card.lesson.script_before(card.attempt.step), step, false).await? {
+        let earlier = card.lesson.script_before(card.attempt.step);
+        let would_help = self.rehearses_well(&earlier, step, false).await;
+        if matches!(would_help, Ok(true)) {
             // The learner may have typed meanwhile.
             let work = Work { text: self.work().text, ..work };
             return Ok(Some(Before { card: card.clone(), work }));
         }
         self.open_account(work.journal).await?;
-        Ok(None)
+        would_help.map(|_| None)
     }
 
     /// On a copy of the account, after the script `earlier`.
