@@ -25,7 +25,11 @@ worker.addEventListener("fetch", (event) => {
 });
 
 async function install() {
-  const files = await Promise.all(Object.entries(FILES).map(download));
+  const isManual = (/** @type {[string, string]} */ [path]) => path.startsWith("manual/");
+  const entries = Object.entries(FILES);
+  // A reader of the manual may be about to open the playground, so its files come first.
+  const files = await Promise.all(entries.filter((file) => !isManual(file)).map(download));
+  files.push(...(await Promise.all(entries.filter(isManual).map(download))));
   const cache = await caches.open(CURRENT);
   await Promise.all(files.map(([url, response]) => cache.put(url, response)));
   await worker.skipWaiting();
