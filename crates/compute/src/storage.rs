@@ -86,7 +86,13 @@ impl Level {
 
     fn enter(&mut self, changes: &[(Millis, Bytes)], forget_until: Millis) {
         for &(time, change) in changes {
-            self.changes.entry(time).or_default().add(change);
+            if time <= forget_until {
+                self.base.add(change);
+            } else if let Some(known) = self.changes.get_mut(&time) {
+                known.add(change);
+            } else {
+                self.changes.insert(time, change);
+            }
         }
         while let Some(&(time, change)) = self.changes.get_min().filter(|c| c.0 <= forget_until) {
             self.base.add(change);
@@ -125,16 +131,22 @@ impl StorageLedger {
     pub fn write(&mut self, id: u64, now: Millis, added: u64, size: u64, kept: Protection) {
         let removed = self.active(id) + added.cast_signed() - size.cast_signed();
         let added = Bytes { active: added.cast_signed(), ..Bytes::default() };
-        self.enter(id, now, &[(floor(now, HOUR), added)]);
         if removed > 0 {
-            self.enter(id, now, &removal(removed, now, kept));
+            let mut changes = removal(removed, now, kept);
+            changes[0].1.add(added);
+            self.enter(id, now, &changes);
+        } else {
+            self.enter(id, now, &[(floor(now, HOUR), added)]);
         }
     }
 
     /// Counts the table for `database` from now on, with all that it holds.
     pub fn assign(&mut self, id: u64, database: u64, now: Millis) {
+        if self.homes.get(&id) == Some(&database) {
+            return;
+        }
         let before = self.homes.insert(id, database);
-        let Some(level) = self.tables.get(&id).filter(|_| before != Some(database)) else { return };
+        let Some(level) = self.tables.get(&id) else { return };
         let coming = level.changes.range(now + 1..).map(|(&time, &change)| (time, change));
         let held: Vec<_> = [(floor(now, HOUR), level.at(now))].into_iter().chain(coming).collect();
         self.databases.entry(database).or_default().enter(&held, now - YEAR);

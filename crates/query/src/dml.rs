@@ -12,12 +12,12 @@ use std::{
 
 use lagline_diagnostic::{Cause, Diagnostic, Notice, Result};
 use lagline_functions::Context;
-use lagline_storage::{RowId, Snapshot, Writes};
+use lagline_storage::{RowId, Writes};
 use lagline_syntax::Parsed;
 use lagline_value::{Row, Type, Value, integer};
 
 use crate::{
-    Applied, Catalog, Column, Namespace, Obstacle, Refreshed, Rows, Runtime, Source, Table,
+    Applied, Catalog, Column, Namespace, Obstacle, RefreshInputs, Refreshed, Rows, Source, Table,
     UserFunction, View, Work,
     bind::{Binder, Mentions},
     explain, operators,
@@ -206,15 +206,15 @@ impl Dml {
     }
 
     /// Runs as the REFRESH USING of a dynamic table, with one snapshot for each source.
-    pub fn refresh(&self, runtime: &dyn Runtime, inputs: &[Snapshot]) -> Refreshed {
-        let run = Run::new(runtime, self.sources(), inputs).traced();
-        let target = &inputs[self.statement.targets[0].source];
+    pub fn refresh(&self, job: RefreshInputs) -> Refreshed {
+        let run = Run::new(job.runtime, self.sources(), job.inputs).traceable(job.is_traced);
+        let target = &job.inputs[self.statement.targets[0].source];
         let writes = self
             .writes(&run.env(), DmlOptions::default())
             .map(|(mut writes, _)| writes.swap_remove(0));
         if let Ok(writes) = &writes {
-            let edits = Edit::of_writes(writes, target);
-            run.trace(|trace| trace.merged(&self.target().table.columns, edits));
+            let columns = &self.target().table.columns;
+            run.trace(|trace| trace.merged(columns, Edit::of_writes(writes, target)));
         }
         Refreshed::new(writes, target, &run)
     }

@@ -33,7 +33,9 @@ pub struct Run<'a> {
     rows_processed: Cell<u64>,
     held_bytes: Cell<u64>,
     state_bytes: Cell<i64>,
+    /// Every refresh has one, even if it is not to record anything.
     recorder: Option<RefCell<Recorder>>,
+    is_recording: bool,
     /// Keeps every operator's output, for a run that traces rows back to their sources.
     pub witness: Option<Witness>,
     pub memo: Memo,
@@ -69,6 +71,7 @@ impl<'a> Run<'a> {
             held_bytes: Cell::default(),
             state_bytes: Cell::default(),
             recorder: None,
+            is_recording: false,
             witness: None,
             memo: Memo::default(),
             counters: RefCell::default(),
@@ -87,8 +90,8 @@ impl<'a> Run<'a> {
         Self { previous: Some((snapshots, context)), ..self }
     }
 
-    pub fn traced(self) -> Self {
-        Self { recorder: Some(RefCell::default()), ..self }
+    pub fn traceable(self, is_recording: bool) -> Self {
+        Self { recorder: Some(RefCell::default()), is_recording, ..self }
     }
 
     pub fn witnessed(self) -> Self {
@@ -213,13 +216,20 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) fn trace(&self, record: impl FnOnce(&mut Recorder)) {
+        let recorder = self.recorder.as_ref().filter(|_| self.is_recording);
         // Borrowed already while a subquery runs, whose operators are not steps of their own.
-        if let Some(mut recorder) = self.recorder.as_ref().and_then(|r| r.try_borrow_mut().ok()) {
+        if let Some(mut recorder) = recorder.and_then(|it| it.try_borrow_mut().ok()) {
             record(&mut recorder);
         }
     }
 
+    #[inline]
     pub fn is_traced(&self) -> bool {
+        self.is_recording && self.is_traceable()
+    }
+
+    /// Whether this run, or the same one done again, may be traced. The two must do the same work.
+    pub fn is_traceable(&self) -> bool {
         self.recorder.as_ref().is_some_and(|recorder| recorder.try_borrow().is_ok())
     }
 

@@ -179,7 +179,8 @@ impl Table {
 
     /// The memory held by its rows and their history, by the engine's own count.
     pub fn bytes(&self) -> u64 {
-        let timed = self.latest().timed.as_ref().filter(|_| self.latest().number > 0);
+        let latest = self.latest();
+        let timed = latest.timed.as_ref().filter(|_| latest.number > 0);
         let own = (self.snapshot.bytes() + self.history_bytes).saturating_sub(self.borrowed_bytes);
         own + timed.map_or(0, Snapshot::bytes)
     }

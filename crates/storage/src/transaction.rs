@@ -135,8 +135,10 @@ impl Transaction {
         if self.view.is_shared(id) {
             return Err(Error::StorageMsg(format!("{table_name} is shared, and so read-only")));
         }
-        let snapshot = self.fetch_versions(table_name)?.snapshot().clone();
-        Ok(self.drafts.entry(id).or_insert(Draft { snapshot, overwrite: false, edits: Vec::new() }))
+        Ok(self.drafts.entry(id).or_insert_with(|| {
+            let snapshot = self.view.tables[&id].snapshot().clone();
+            Draft { snapshot, overwrite: false, edits: Vec::new() }
+        }))
     }
 
     /// Makes the updates and deletes that were asked for, unless a batch holds them back.
@@ -169,11 +171,13 @@ fn write(store: &mut impl Versioned, table_name: &str, writes: Writes) -> glue::
     if overwrite {
         store.clear_data(table_name)?;
     }
-    store.batch(|store| {
-        let update = update.into_iter().map(|(id, row)| (Key::from(id), into_values(row)));
-        store.insert_data(table_name, update.collect())?;
-        store.delete_data(table_name, delete.into_iter().map(Key::from).collect())
-    })?;
+    if !update.is_empty() || !delete.is_empty() {
+        store.batch(|store| {
+            let update = update.into_iter().map(|(id, row)| (Key::from(id), into_values(row)));
+            store.insert_data(table_name, update.collect())?;
+            store.delete_data(table_name, delete.into_iter().map(Key::from).collect())
+        })?;
+    }
     store.append_data(table_name, insert.into_iter().map(into_values).collect())
 }
 

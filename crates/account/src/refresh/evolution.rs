@@ -174,7 +174,12 @@ fn rows_still_hold(
         state.run_limits(),
         &state.counters,
     );
-    let job = query::RefreshInputs { runtime: &runtime, inputs: &inputs, target: &target };
+    let job = query::RefreshInputs {
+        runtime: &runtime,
+        inputs: &inputs,
+        target: &target,
+        is_traced: false,
+    };
     let mut maintainer = Maintainer::new(query.clone(), new.binding.untouched.clone(), false);
     let Ok(writes) = maintainer.rebuild(job, clock::to_utc(previous)).writes else {
         return Ok(false);

@@ -374,8 +374,11 @@ pub fn run_refresh(state: &State, id: ObjectId, replay: &Rc<Replay>) -> (Refresh
     let (mut caches, binding) = (state.caches.borrow_mut(), &replay.frontier.binding);
     let kept = caches.take(id).filter(|(made_for, _)| made_for.has_plan_of(binding));
     let mut maintainer = kept.map(|(_, maintainer)| maintainer);
-    let (mut refreshed, draws) = replay.run(&mut maintainer, state.budget());
-    caches.keep_trace(replay, std::mem::take(&mut refreshed.trace));
+    let is_traced = caches.takes_trace();
+    let (mut refreshed, draws) = replay.run(&mut maintainer, state.budget(), is_traced);
+    if is_traced {
+        caches.keep_trace(replay, std::mem::take(&mut refreshed.trace));
+    }
 
     // Running out may have spoilt it, at a place where an error is not passed on.
     if let Some(maintainer) = maintainer.filter(|_| state.budget().check().is_ok()) {
@@ -386,13 +389,7 @@ pub fn run_refresh(state: &State, id: ObjectId, replay: &Rc<Replay>) -> (Refresh
 
 /// The trace of a past refresh: the kept one, or else one made by running it again.
 pub fn trace_of(state: &State, replay: &Rc<Replay>) -> Rc<Traced> {
-    let mut caches = state.caches.borrow_mut();
-    if let Some((_, traced)) =
-        caches.traces.iter().find(|(of, _)| of.as_ptr() == Rc::as_ptr(replay))
-    {
-        return traced.clone();
-    }
-    caches.keep_trace(replay, replay.run_again().trace)
+    state.caches.borrow_mut().trace_of(replay)
 }
 
 /// The bytes that each table's replays may keep alive: together, a quarter of the memory limit.

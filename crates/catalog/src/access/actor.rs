@@ -1,12 +1,10 @@
 //! Who is acting, and what they may do.
 
-use std::collections::BTreeSet;
-
 use lagline_diagnostic::{Diagnostic, Result, SetUp};
 use lagline_syntax::{ast::ObjectKind, quote};
 
 use crate::{
-    catalog::{Catalog, name_group::NameGroup},
+    catalog::{Catalog, name_group::NameGroup, roles::Roles},
     name::{ObjectId, SessionId, noun, spoken, title},
     object::Object,
     rights::{
@@ -19,7 +17,7 @@ pub struct Actor<'a> {
     catalog: &'a Catalog,
     /// The primary role: the one that a fix grants to.
     role: ObjectId,
-    roles: BTreeSet<ObjectId>,
+    roles: Roles,
     /// Whose temporary objects it sees.
     session: Option<SessionId>,
 }

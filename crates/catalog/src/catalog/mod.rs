@@ -11,7 +11,7 @@ pub mod name_group;
 pub mod resolve;
 pub mod roles;
 
-use std::{cell::OnceCell, collections::BTreeMap, rc::Rc};
+use std::{cell::OnceCell, rc::Rc};
 
 use imbl::{OrdMap, OrdSet, ordmap::DiffItem};
 use lagline_archive::{As, Paged, Same, Shared, Text};
@@ -64,10 +64,9 @@ pub struct Catalog {
     first_generation: u64,
     /// The sample data was left out when it was saved.
     lacks_shared: bool,
-    /// The roles that each holder was granted, which every check of a privilege needs. It is
-    /// forgotten whenever an object changes.
+    /// Every check of a privilege needs it. It is forgotten whenever an object changes.
     #[serde(skip)]
-    granted_roles: OnceCell<Rc<BTreeMap<ObjectId, Vec<ObjectId>>>>,
+    granted_roles: OnceCell<Rc<roles::Granted>>,
     /// Is charged for each object that is made, or passed in a search.
     #[serde(skip)]
     pub budget: WorkBudget,

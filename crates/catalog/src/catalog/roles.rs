@@ -1,7 +1,8 @@
 //! The roles in the catalog: who holds which, and what is granted on what.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet, VecDeque},
     rc::Rc,
 };
 
@@ -15,6 +16,18 @@ use crate::{
     object::{Body, Object},
     rights::{Caller, Grant, Identity, PUBLIC, Target, User, is_built_in, share_named},
 };
+
+/// Who holds which roles.
+#[derive(Debug)]
+pub(super) struct Granted {
+    directly: BTreeMap<ObjectId, Vec<ObjectId>>,
+    /// What [`Catalog::held_by`] last gave for some holders, the latest first.
+    recent: RefCell<VecDeque<(Vec<ObjectId>, Roles)>>,
+}
+
+pub type Roles = Rc<BTreeSet<ObjectId>>;
+
+const RECENT_HOLDERS: usize = 8;
 
 impl Catalog {
     pub fn grants_on(&self, target: Target) -> impl Iterator<Item = &Grant> {
@@ -84,7 +97,7 @@ impl Catalog {
     }
 
     /// `holders` and PUBLIC, with every role granted to them, however indirectly.
-    pub fn held_by(&self, holders: &[ObjectId]) -> BTreeSet<ObjectId> {
+    pub fn held_by(&self, holders: &[ObjectId]) -> Roles {
         let granted = self.granted_roles.get_or_init(|| {
             let mut granted = BTreeMap::<ObjectId, Vec<ObjectId>>::new();
             for role in self.roles().chain(self.database_roles()) {
@@ -92,14 +105,21 @@ impl Catalog {
                     granted.entry(grant.grantee).or_default().push(role.id);
                 }
             }
-            Rc::new(granted)
+            Rc::new(Granted { directly: granted, recent: RefCell::default() })
         });
+        let mut recent = granted.recent.borrow_mut();
+        if let Some((_, held)) = recent.iter().find(|(of, _)| of == holders) {
+            return held.clone();
+        }
         let (mut held, mut pending) = (BTreeSet::new(), [holders, &[PUBLIC]].concat());
         while let Some(holder) = pending.pop() {
             if held.insert(holder) {
-                pending.extend(granted.get(&holder).into_iter().flatten());
+                pending.extend(granted.directly.get(&holder).into_iter().flatten());
             }
         }
+        let held = Rc::new(held);
+        recent.truncate(RECENT_HOLDERS - 1);
+        recent.push_front((holders.to_vec(), held.clone()));
         held
     }
 

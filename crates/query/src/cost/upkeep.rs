@@ -33,6 +33,19 @@ pub struct Upkeep<'a> {
     is_rewritten: bool,
 }
 
+/// The rule that a construct falls under, and the rows that it reads beside its changes.
+pub struct Reading {
+    rule: &'static str,
+    rows: u64,
+}
+
+impl Reading {
+    pub fn sentence(&self) -> String {
+        let read = counted(self.rows, "row");
+        format!("In the cost model, Snowflake {}, and so reads {read} here.", self.rule)
+    }
+}
+
 /// The changes that have one key.
 struct Touch<'a> {
     key: Key<'a>,
@@ -45,15 +58,15 @@ impl<'a> Upkeep<'a> {
         Self { top: TopLevel::of(root), is_rewritten: false }
     }
 
-    /// Counts a construct, given the net changes to its inputs and to its result. Says in a sentence
-    /// what it read beside them, if it is of a kind that does.
+    /// Counts a construct, given the net changes to its inputs and to its result. Says what it read
+    /// beside them, if it is of a kind that does.
     pub fn construct(
         &mut self,
         plan: &Plan,
         (inputs, output): (&[&[Change]], &[Change]),
         census: Census,
         env: &Env,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Reading>> {
         let meter = &env.run.meter;
         let (came, before) = (inputs.iter().map(|input| input.len() as u64).sum(), meter.work());
         let rule = match &plan.op {
@@ -76,8 +89,7 @@ impl<'a> Upkeep<'a> {
             _ => return Ok(None),
         };
         meter.process(came);
-        let read = counted(meter.work().rows_read - before.rows_read, "row");
-        Ok(Some(format!("In the cost model, Snowflake {rule}, and so reads {read} here.")))
+        Ok(Some(Reading { rule, rows: meter.work().rows_read - before.rows_read }))
     }
 
     /// Counts the merge into the table, beyond the rows that `writes` names.

@@ -85,7 +85,7 @@ impl Dataflow {
         let modelled = upkeep.construct(plan, (&inputs, out), &census, env)?;
         env.run.trace(|trace| {
             trace.operator(plan, Sample::of_changes(&plan.columns, out), Pass::Changes, env.run);
-            modelled.into_iter().for_each(|sentence| trace.modelled(sentence));
+            modelled.into_iter().for_each(|reading| trace.modelled(reading.sentence()));
         });
         Ok(())
     }

@@ -9,7 +9,7 @@
 //! when that count leaves zero, and added when it gets there.
 //!
 //! The left side is only ever looked up by a change on the right, which for a dimension table may
-//! never come. So its rows wait in a list, and are indexed when one does.
+//! never come. So its rows wait in a [`Backlog`], and are indexed when their key is asked for.
 
 use std::collections::BTreeSet;
 
@@ -17,7 +17,9 @@ use lagline_diagnostic::{Result, units};
 use lagline_value::{Fingerprint, Row, Value};
 
 use super::{
-    Buffer, Change, Flow, Node, Sink, blame, dataflow,
+    Buffer, Change, Flow, Node, Sink,
+    backlog::{Backlog, Waiting},
+    blame, dataflow,
     index::{Bag, Key, KeyMap},
 };
 use crate::{
@@ -43,19 +45,24 @@ pub(super) fn rows(mut node: Node, join: &Join, env: &Env, sink: Sink) -> Flow {
         }
     }
 
-    let (mut right_matches, mut waiting) = (vec![0; right.len()], Waiting::default());
+    let counts_right = join.kind.preserves(RIGHT) || env.run.is_traced();
+    let mut right_matches = vec![0; if counts_right { right.len() } else { 0 }];
+    let mut backlog = Backlog::default();
     let owns_left = node.plan.inputs[LEFT].allocates();
     node.input(LEFT).rows(env, &mut |left| {
         let mut matches = 0;
         let key = joiner.key(LEFT, &left.row)?;
         let sharing = key.as_ref().and_then(|key| index.census_of(key));
+        let hash = key.as_ref().map(|key| joiner.backlog_hash(key));
         let bag = key.and_then(|key| index.rows.get_mut(&key));
         let candidates = bag.map(Bag::as_added).unwrap_or_default();
         env.run.meter.paired(sharing.map_or(candidates.len(), |rows| rows as usize));
         for (right, position) in candidates {
             if joiner.accepts([&left, right])? {
                 matches += 1;
-                right_matches[*position as usize] += 1;
+                if counts_right {
+                    right_matches[*position as usize] += 1;
+                }
                 sink(joiner.pair([&left, right], 1))?;
             }
         }
@@ -64,7 +71,9 @@ pub(super) fn rows(mut node: Node, join: &Join, env: &Env, sink: Sink) -> Flow {
         }
         if is_kept {
             env.run.grow_state(left.state_bytes(owns_left))?;
-            waiting.push(left, matches);
+            if let Some(hash) = hash {
+                backlog.push(Waiting { hash, change: left, matches });
+            }
         }
         Ok(())
     })?;
@@ -72,13 +81,14 @@ pub(super) fn rows(mut node: Node, join: &Join, env: &Env, sink: Sink) -> Flow {
     let mut unmatched = right.iter().zip(&right_matches).filter(|&(_, &matches)| matches == 0);
     unmatched.try_for_each(|(row, _)| joiner.alone(RIGHT, row, sink))?;
     if is_kept {
-        index.rows.change_each(|bag| {
-            bag.as_added().iter_mut().for_each(|(_, note)| *note = right_matches[*note as usize]);
-        });
+        if join.kind.preserves(RIGHT) {
+            let matches = |(_, note): &mut (Change, i64)| *note = right_matches[*note as usize];
+            index.rows.change_each(|bag| bag.as_added().iter_mut().for_each(matches));
+        }
         let bytes = right.iter().map(|row| row.state_bytes(right.owns_rows())).sum();
         drop(right);
         env.run.grow_state(bytes)?;
-        let state = State { sides: [Side::new(join), index], waiting: Some(waiting) };
+        let state = State { sides: [Side::new(join), index], backlog };
         node.keep(dataflow::State::Join(Box::new(state)));
     }
     Ok(())
@@ -87,13 +97,13 @@ pub(super) fn rows(mut node: Node, join: &Join, env: &Env, sink: Sink) -> Flow {
 #[derive(Debug)]
 pub struct State {
     sides: [Side; 2],
-    /// Stands for the left side until the right one first changes.
-    waiting: Option<Waiting>,
+    /// Changes to the left side that its index does not show yet.
+    backlog: Backlog,
 }
 
 #[derive(Debug)]
 struct Side {
-    /// By all the keys. Each row's note is its number of matches.
+    /// By all the keys. On a preserved side, each row's note is its number of matches.
     rows: KeyMap<Bag<i64>>,
     /// For the cost model, if some keys are implied: how many are not, and the rows that share those.
     census: Option<(usize, KeyMap<u64>)>,
@@ -124,26 +134,6 @@ impl Side {
     }
 }
 
-/// Changes in the order of their coming, each with its number of matches.
-#[derive(Debug, Default)]
-struct Waiting {
-    log: Vec<(Change, i64)>,
-    removals: usize,
-}
-
-impl Waiting {
-    #[inline]
-    fn push(&mut self, change: Change, matches: i64) {
-        self.removals += usize::from(!change.is_addition());
-        self.log.push((change, matches));
-    }
-
-    /// Whether over half of it has cancelled, and so holds memory that nothing counts.
-    fn is_bloated(&self) -> bool {
-        4 * self.removals > self.log.len()
-    }
-}
-
 impl State {
     pub fn step(
         &mut self,
@@ -154,16 +144,18 @@ impl State {
         out: &mut Buffer,
     ) -> Result<()> {
         let joiner = Joiner::new(plan, join, env);
-        if !changes[RIGHT].is_empty() || self.waiting.as_ref().is_some_and(Waiting::is_bloated) {
-            env.run.budget().uncounted(|| self.index_the_left(&joiner))?;
+        let defers = changes[RIGHT].is_empty();
+        if !defers && !join.implied.is_empty() {
+            self.index_waiting(Fingerprint::default(), &joiner)?;
         }
         let mut unmatched = [vec![], vec![]];
         // A change on the right may also meet its match when the left side's changes are applied.
-        let mut met = (env.run.is_traced() && !changes[RIGHT].is_empty()).then(BTreeSet::new);
+        let mut met = (env.run.is_traced() && !defers).then(BTreeSet::new);
         for (side, weight) in [(LEFT, -1), (RIGHT, -1), (RIGHT, 1), (LEFT, 1)] {
             for change in changes[side].iter().filter(|change| change.weight == weight) {
                 let met = met.as_mut().filter(|_| side == LEFT);
-                if self.apply(side, change, &joiner, met, out)? == 0 && !join.kind.preserves(side) {
+                let matches = self.apply(side, change, defers, &joiner, met, out)?;
+                if matches == 0 && !join.kind.preserves(side) && env.run.is_traced() {
                     unmatched[side].push(change);
                 }
                 env.run.grow_state(change.state_bytes(changes[side].owns_rows()))?;
@@ -180,23 +172,28 @@ impl State {
         Ok(())
     }
 
-    /// Known of the left side only once the right one has changed.
+    /// Known of the left side only for a key that has just changed on the right.
     pub fn rows_with(&self, side: usize, key: &Key) -> u64 {
         let side = &self.sides[side];
         side.census_of(key).unwrap_or_else(|| side.rows.get(key).map_or(0, Bag::len))
     }
 
-    /// Says how many matches the change had, and notes in `met` which they were.
+    /// Says how many matches the change had, and notes in `met` which they were. If it `defers`,
+    /// the change joins the backlog rather than the index.
     fn apply(
         &mut self,
         side: usize,
         change: &Change,
+        defers: bool,
         joiner: &Joiner,
         mut met: Option<&mut BTreeSet<(Fingerprint, i64)>>,
         out: &mut Buffer,
     ) -> Result<i64> {
         let (other_side, kind) = (1 - side, joiner.join.kind);
         let key = joiner.key(side, &change.row)?;
+        if let Some(key) = key.as_ref().filter(|_| !defers) {
+            self.index_waiting(joiner.backlog_hash(key), joiner)?;
+        }
         let bag = key.as_ref().and_then(|key| self.sides[other_side].rows.get_mut(key));
         let candidates = bag.map(Bag::rows).unwrap_or_default();
         joiner.env.run.count_read(candidates.len());
@@ -223,21 +220,30 @@ impl State {
         if matches == 0 && kind.preserves(side) {
             out.push(joiner.padded(side, change, change.weight))?;
         }
-        match (&mut self.waiting, key) {
-            (Some(waiting), _) => waiting.push(change.clone(), matches),
-            (None, Some(key)) => self.sides[side].apply(&key, change, matches),
-            (None, None) => {}
+        match key {
+            Some(key) if defers => {
+                let hash = joiner.backlog_hash(&key);
+                self.backlog.push(Waiting { hash, change: change.clone(), matches });
+                if self.backlog.is_bloated_at(hash) {
+                    self.index_waiting(hash, joiner)?;
+                }
+            }
+            Some(key) => self.sides[side].apply(&key, change, matches),
+            None => {}
         }
         Ok(matches)
     }
 
-    fn index_the_left(&mut self, joiner: &Joiner) -> Result<()> {
-        for (change, matches) in self.waiting.take().into_iter().flat_map(|waiting| waiting.log) {
-            if let Some(key) = joiner.key(LEFT, &change.row)? {
-                self.sides[LEFT].apply(&key, &change, matches);
+    /// It is not counted, as what is still waiting depends on how long the state has been kept.
+    fn index_waiting(&mut self, hash: Fingerprint, joiner: &Joiner) -> Result<()> {
+        joiner.env.run.budget().uncounted(|| {
+            for Waiting { change, matches, .. } in self.backlog.take(hash) {
+                if let Some(key) = joiner.key(LEFT, &change.row)? {
+                    self.sides[LEFT].apply(&key, &change, matches);
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }
 
@@ -268,6 +274,12 @@ impl<'a> Joiner<'a> {
     fn key<'r>(&'r self, side: usize, row: &'r Row) -> Result<Option<Key<'r>>> {
         let key = Key::for_join(self.join.all_keys(), side, row, self.env);
         blame(key, &self.plan.inputs[side], row, self.env)
+    }
+
+    /// A census counts the rows of many keys at once, so with one they all wait together.
+    #[inline]
+    fn backlog_hash(&self, key: &Key) -> Fingerprint {
+        if self.join.implied.is_empty() { key.hash } else { Fingerprint::default() }
     }
 
     #[inline]

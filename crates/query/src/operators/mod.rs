@@ -5,6 +5,7 @@
 
 mod aggregate;
 mod as_of;
+mod backlog;
 mod change;
 mod clock_filter;
 mod dataflow;

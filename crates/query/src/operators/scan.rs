@@ -20,7 +20,7 @@ pub fn rows(scan: &Scan, is_kept: bool, env: &Env, sink: Sink) -> Flow {
     let required = if keeps_input { &[] } else { &scan.required[..] };
     // Rows that are passed over still count towards the limit, as they do when watched. Only the
     // filter's first condition is tried, as the others are never reached if that is false.
-    let is_watched = env.run.is_traced() || env.run.witness.is_some();
+    let is_watched = env.run.is_traceable() || env.run.witness.is_some();
     let first = required.first().filter(|_| !is_watched).map(|condition| condition.settled(env));
     let partitions =
         |required| partitions_to_read(scan, required, env.run.snapshot(scan.source), env);

@@ -28,6 +28,8 @@ pub struct RefreshInputs<'a> {
     pub inputs: &'a [Snapshot],
     /// The dynamic table as it stands, in the query's columns.
     pub target: &'a Snapshot,
+    /// Without it the [`Trace`] has no steps, and all else is the same.
+    pub is_traced: bool,
 }
 
 /// What the last successful refresh read.
@@ -123,7 +125,7 @@ impl Maintainer {
         let run = Run::new(job.runtime, query.sources(), job.inputs)
             .since(&before, &then)
             .frozen_at(&then)
-            .traced();
+            .traceable(job.is_traced);
 
         let state = run.budget().uncounted(|| self.state_at(job, &before, &then));
         let writes = state.and_then(|mut kept| {
@@ -155,7 +157,7 @@ impl Maintainer {
         let now = job.runtime.context();
         let run = Run::new(job.runtime, query.sources(), job.inputs)
             .frozen_at(frozen_at.as_ref().unwrap_or(now))
-            .traced();
+            .traceable(job.is_traced);
         let plan = if frozen_at.is_some() { self.active_plan() } else { &query.plan };
 
         // State built without the frozen region would not fit the plan that later refreshes run.

@@ -1,6 +1,6 @@
 //! What each operator did during a refresh: exact counts, and a capped sample of the rows.
 //!
-//! The step-through shows this record of the real run, never a re-enactment.
+//! The step-through shows this record of the real operators at work, never a re-enactment.
 
 mod sample;
 mod wording;

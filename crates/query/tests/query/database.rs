@@ -134,6 +134,7 @@ impl Maintained {
             runtime: database,
             inputs: &inputs,
             target: &database.stored(self.table),
+            is_traced: true,
         };
         let previous =
             self.last.as_ref().map(|(at, inputs)| Previous { data_timestamp: *at, inputs });

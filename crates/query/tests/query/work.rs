@@ -2,6 +2,7 @@
 
 use lagline_diagnostic::Kind;
 use lagline_query::{Edit, Refreshed, StepKind};
+use lagline_value::compare_rows;
 
 use crate::database::{Database, Maintained, shop};
 
@@ -82,6 +83,27 @@ fn the_left_side_of_a_join_is_up_to_date_when_the_right_first_changes() {
         let Refreshed { work, trace, .. } = table.increment(&mut database);
         assert_eq!((trace.rows_read, work.rows_written), (1 + 9, 18), "{updated}");
     }
+}
+
+#[test]
+fn the_left_side_of_a_join_stays_whole_while_it_is_indexed_a_key_at_a_time() {
+    let mut database = shop(5_000);
+    let sql = "SELECT o.id, segment FROM orders o FULL JOIN customers c ON c.id = o.customer";
+    let mut table = Maintained::new(&mut database, sql, None);
+    for round in 0..40 {
+        database.execute(&format!("UPDATE orders SET customer = 5 WHERE id = {round}"));
+        table.increment(&mut database).writes.unwrap();
+        database.execute(&format!("DELETE FROM customers WHERE id = {round} + 100"));
+        database.execute(&format!("UPDATE customers SET segment = {round} WHERE id = 5"));
+        table.increment(&mut database).writes.unwrap();
+    }
+    let recomputed = Maintained::new(&mut database, sql, None);
+    let [kept, recomputed] = [table, recomputed].map(|table| {
+        let mut rows = table.rows(&database);
+        rows.sort_by(|a, b| compare_rows(a, b));
+        rows
+    });
+    assert_eq!(kept, recomputed);
 }
 
 #[test]

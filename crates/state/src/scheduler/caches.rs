@@ -24,7 +24,9 @@ pub struct Caches {
     /// The number of each table's latest refresh, counting those of all tables.
     last_used: BTreeMap<ObjectId, u64>,
     refreshes: u64,
-    pub traces: VecDeque<(Weak<Replay>, Rc<Traced>)>,
+    traces: VecDeque<(Weak<Replay>, Rc<Traced>)>,
+    /// How many more refreshes record their traces as they run.
+    traces_wanted: usize,
 }
 
 impl Caches {
@@ -66,6 +68,23 @@ impl Caches {
     fn is_overfull(&self, memory_limit: u64) -> bool {
         let largest = || self.maintainers.values().map(|(_, kept)| kept.bytes()).max();
         self.bytes > memory_limit / 2 && self.bytes - largest().unwrap_or(0) > memory_limit / 4
+    }
+
+    /// The trace of a past refresh: the kept one, or else one made by running it again.
+    pub fn trace_of(&mut self, replay: &Rc<Replay>) -> Rc<Traced> {
+        self.traces_wanted = TRACES_KEPT;
+        match self.traces.iter().find(|(of, _)| of.as_ptr() == Rc::as_ptr(replay)) {
+            Some((_, traced)) => traced.clone(),
+            None => self.keep_trace(replay, replay.run_again().trace),
+        }
+    }
+
+    /// Whether the next refresh should record its trace. Few are ever looked at, so only those do
+    /// that come soon after a look.
+    pub fn takes_trace(&mut self) -> bool {
+        let is_wanted = self.traces_wanted > 0;
+        self.traces_wanted -= usize::from(is_wanted);
+        is_wanted
     }
 
     pub fn keep_trace(&mut self, replay: &Rc<Replay>, trace: Trace) -> Rc<Traced> {

@@ -1,7 +1,7 @@
 //! Everything that one refresh's computation depends on, so that it can be run again.
 //!
 //! The refresh itself is the first run of its [`Replay`]. A later one, for the step-through, goes
-//! through the same operators and so gives the same trace.
+//! through the same operators and so gives the same trace. So the first need not record one.
 
 use std::{cell::OnceCell, rc::Rc};
 
@@ -49,9 +49,13 @@ impl Replay {
         RefreshRuntime::new(context.charged_to(budget), limits, &self.counters)
     }
 
+    fn job<'a>(&'a self, runtime: &'a RefreshRuntime, is_traced: bool) -> RefreshInputs<'a> {
+        RefreshInputs { runtime, inputs: &self.inputs, target: &self.target, is_traced }
+    }
+
     /// Runs it from nothing, drawing from no sequence of the account's.
     pub fn run_again(&self) -> Refreshed {
-        self.run(&mut None, WorkBudget::new(self.limits.work)).0
+        self.run(&mut None, WorkBudget::new(self.limits.work), true).0
     }
 
     /// What a full refresh does with the same inputs, if this one was incremental and that is quick
@@ -61,21 +65,25 @@ impl Replay {
         let binding = &self.frontier.binding;
         let limits = Limits { rows: self.limits.rows.min(COMPARISON_ROWS), ..self.limits };
         let runtime = self.runtime(limits, WorkBudget::new(limits.work));
-        let job = RefreshInputs { runtime: &runtime, inputs: &self.inputs, target: &self.target };
+        let job = self.job(&runtime, false);
         let mut full = Maintainer::new(binding.query()?.clone(), binding.untouched.clone(), false);
         let Refreshed { writes, work, .. } = full.rebuild(job, clock::to_utc(since));
         writes.is_ok().then_some(work)
     }
 
     /// A query runs on `kept`, which is made if it is `None`.
-    pub fn run(&self, kept: &mut Option<Maintainer>, budget: WorkBudget) -> (Refreshed, Draws) {
+    pub fn run(
+        &self,
+        kept: &mut Option<Maintainer>,
+        budget: WorkBudget,
+        is_traced: bool,
+    ) -> (Refreshed, Draws) {
         let runtime = self.runtime(self.limits, budget);
-        (self.run_on(&runtime, kept), runtime.into_draws())
+        (self.run_on(self.job(&runtime, is_traced), kept), runtime.into_draws())
     }
 
-    fn run_on(&self, runtime: &RefreshRuntime, kept: &mut Option<Maintainer>) -> Refreshed {
+    fn run_on(&self, job: RefreshInputs, kept: &mut Option<Maintainer>) -> Refreshed {
         let binding = &self.frontier.binding;
-        let job = RefreshInputs { runtime, inputs: &self.inputs, target: &self.target };
         let query = match (&binding.program.plan, &self.method) {
             (_, Method::Adopt) => {
                 return Refreshed {
@@ -84,7 +92,7 @@ impl Replay {
                     trace: Trace::default(),
                 };
             }
-            (Plan::Custom(dml), _) => return dml.refresh(runtime, &self.inputs),
+            (Plan::Custom(dml), _) => return dml.refresh(job),
             (Plan::Query(query), _) => query,
         };
         let fresh =

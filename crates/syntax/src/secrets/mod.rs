@@ -78,7 +78,17 @@ pub fn mask_document(text: &str) -> Cow<'_, str> {
 }
 
 fn masked(text: &str, covers_variables: bool) -> Cow<'_, str> {
+    if !may_hold_secret(text) {
+        return text.into();
+    }
     cover(text, find(text, Search { covers_variables, depth: DEEPEST, is_expression: false }))
+}
+
+/// A secret is in a URL or follows its name, which escapes may disguise. Few statements have any
+/// of those, and looking for them is much quicker than reading the words.
+fn may_hold_secret(text: &str) -> bool {
+    let text = text.replace('-', "_").to_ascii_uppercase();
+    SECRET_ENDINGS.iter().chain(&["://", "\\"]).any(|sign| text.contains(sign))
 }
 
 fn cover(text: &str, found: Found) -> Cow<'_, str> {
