@@ -66,6 +66,16 @@ test("the example stays for a script that reads it, whatever the script replaces
   await expect(lab.graph.getByRole("button")).toHaveCount(3);
 });
 
+test("one press fixes all that a new role lacks, and no sample is offered for a failed CREATE", async ({ lab }) => {
+  await lab.runAll("USE ROLE loader;\nUSE WAREHOUSE small;\nCREATE SCHEMA shop.raw;\nCREATE TABLE shop.raw.t (a INT);");
+  await lab.runs(() => lab.button("Fix and continue").click());
+  await expect(lab.node("t")).toBeVisible();
+  await expect(lab.results).not.toContainText("failed");
+  await lab.runAll("CREATE OR REPLACE TABLE shop.raw.u AS SELECT 1 / 0 AS a;\nSELECT a FROM shop.raw.u;");
+  await expect(lab.results).toContainText("2 statements failed");
+  await expect(lab.button("Fill with sample data")).toHaveCount(0);
+});
+
 test("an example that has been played with makes way too, and Undo brings it back", async ({ lab }) => {
   await lab.runAll("INSERT INTO orders (id) VALUES (9);");
   await lab.runAll(OWN_ORDERS);

@@ -182,7 +182,17 @@ impl Run {
 
     /// Whether a statement failed for want of a table or a function that can be made up.
     pub fn can_sample(&self) -> bool {
-        self.statements.iter().any(|statement| statement.can_sample)
+        // What the script itself failed to create is never made up.
+        let failed =
+            self.statements.iter().filter(|it| it.answer == Answer::Failed && !it.can_sample);
+        let mut unmade: Vec<_> =
+            failed.flat_map(|it| names::created(text::slice(&self.script, it.range))).collect();
+        self.statements.iter().filter(|it| it.can_sample).any(|it| {
+            let is_unmade = |missing| unmade.iter().any(|name| names::could_mean(name, missing));
+            let follows_from_failure = it.missing.as_deref().is_some_and(is_unmade);
+            unmade.extend(names::created(text::slice(&self.script, it.range)));
+            !follows_from_failure
+        })
     }
 
     /// Whether going on past the last failure would do more harm than good. After something

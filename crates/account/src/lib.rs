@@ -74,5 +74,5 @@ pub use crate::{
     scope::{Scope, changes::stream_for_query},
     screened::{is_screened, screened},
     stages::{formats::format_of, stage_detail, stages_feeding},
-    statement::set_up::{columns_used, create_drafted, namespace_read},
+    statement::set_up::{columns_used, create_drafted, namespace_read, was_refused},
 };

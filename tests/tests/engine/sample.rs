@@ -464,4 +464,6 @@ fn what_the_script_failed_to_create_is_not_drafted() {
     );
     let succeeded: Vec<_> = outcomes.iter().map(|it| it.ok).collect();
     assert_eq!(succeeded, [true, false, false, false, true, true]);
+    let fixes = outcomes.iter().filter_map(|it| it.error.as_ref()).flat_map(|it| &it.fixes);
+    assert_eq!(fixes.filter(|fix| fix.title.starts_with("Draft")).count(), 0);
 }

@@ -152,7 +152,7 @@ impl Session {
             // A fix that is asked for twice has not helped.
             let mut tried = HashSet::new();
             while let Some((fix, statement)) = run.setup_fix()
-                && tried.insert(fix.title.clone())
+                && tried.insert(fix.edits.iter().map(|edit| edit.text.clone()).collect::<Vec<_>>())
                 && *run.script == editor.text()
                 && editor.apply_fix(fix, statement)
             {

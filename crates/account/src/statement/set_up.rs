@@ -1,14 +1,14 @@
 //! Completes the fixes of an error about something missing, so that a pasted script can go on.
 
-use lagline_catalog::{ObjectId, rights::ACCOUNTADMIN, spoken};
-use lagline_diagnostic::{Diagnostic, Edit, SetUp};
+use lagline_catalog::{NameGroup, ObjectId, rights::ACCOUNTADMIN, spoken};
+use lagline_diagnostic::{Diagnostic, Edit, Kind, SetUp};
 use lagline_invent::{Usage, draft_tables};
 use lagline_query::{Column, Namespace};
 use lagline_state::Viewer;
 use lagline_syntax::{
-    Name, Parsed,
-    ast::{Definition, DynamicBody, Statement},
-    parse_name, quote,
+    Intent, Name, Parsed,
+    ast::{Definition, DynamicBody, ObjectName, Statement},
+    intent_of, parse_name, quote,
 };
 use lagline_value::Type;
 
@@ -44,6 +44,19 @@ fn in_place(viewer: Viewer, what: &SetUp, sql: &str) -> String {
     }
 }
 
+/// Whether the script has tried to create it, and is at fault. A draft would hide that.
+pub fn was_refused(viewer: Viewer, in_full: &[String]) -> bool {
+    let is_rejected = |error: &Diagnostic| error.kind == Kind::Rejected;
+    let mut refused =
+        viewer.state.queries.log().filter(|it| it.error.as_ref().is_some_and(is_rejected));
+    refused.any(|query| {
+        let namespace =
+            Namespace { database: query.database.clone(), schema: query.schema.clone() };
+        matches!(intent_of(&query.text), Some(Intent::Creates(kind, ObjectName::Name(name)))
+            if NameGroup::of(kind) == NameGroup::Relation && namespace.in_full(&name) == in_full)
+    })
+}
+
 /// The name of the table that `error` misses, and a CREATE TABLE with the columns used of it.
 fn draft_table(
     viewer: Viewer,
@@ -57,6 +70,9 @@ fn draft_table(
     let name = parse_name(written, span).ok()?;
     let columns = columns_used(viewer, &name, statement);
     let in_full = namespace_read(viewer, statement).in_full(&name);
+    if was_refused(viewer, &in_full) {
+        return None;
+    }
     let is_here = in_full == viewer.namespace().in_full(&name);
     let name = if is_here { written.into() } else { Name { parts: in_full, ..name }.to_string() };
     (!columns.is_empty()).then(|| (name.clone(), create_drafted(&name, &columns)))

@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use lagline_account::{Account, Scope, create_drafted, namespace_read};
-use lagline_catalog::{Body, NameGroup, ObjectId, spoken};
-use lagline_diagnostic::{Diagnostic, Kind, Span};
+use lagline_account::{Account, Scope, create_drafted, namespace_read, was_refused};
+use lagline_catalog::{Body, ObjectId, spoken};
+use lagline_diagnostic::Span;
 use lagline_invent::{Usage, draft_tables};
 use lagline_query::{Column, Namespace, View};
 use lagline_syntax::{
-    Intent, Name, Parsed,
-    ast::{Create, Definition, DerivedColumn, DynamicBody, Key, ObjectKind, ObjectName, Statement},
-    has_wildcard, intent_of, parse_name, parse_query, quote,
+    Name, Parsed,
+    ast::{Create, Definition, DerivedColumn, DynamicBody, Key, ObjectKind, Statement},
+    has_wildcard, parse_name, parse_query, quote,
 };
 use lagline_value::Type;
 use sqlparser::ast::Query;
@@ -37,7 +37,7 @@ pub fn table(account: &Account, name: &str, statements: &[&str]) -> Option<MadeU
         Some(_) => namespace.in_full(&name),
         None => namespace_read(account.user(), &statement).in_full(&name),
     };
-    if was_refused(account, &in_full) {
+    if was_refused(account.user(), &in_full) {
         return None;
     }
     let columns = backfilled.or_else(|| columns_used(account, &in_full, statements))?;
@@ -48,19 +48,6 @@ pub fn table(account: &Account, name: &str, statements: &[&str]) -> Option<MadeU
     let mut sql = format!("-- Made up, from how the script uses it.\n{create}");
     sql.extend(clustering.map(|key| format!("ALTER TABLE {name} {key};\n")));
     Some(MadeUp { title: format!("Drafted the table {name}"), sql })
-}
-
-/// Whether the script has tried to create it, and is at fault. A draft would hide that.
-fn was_refused(account: &Account, in_full: &[String]) -> bool {
-    let is_rejected = |error: &Diagnostic| error.kind == Kind::Rejected;
-    let mut refused =
-        account.queries().log().filter(|it| it.error.as_ref().is_some_and(is_rejected));
-    refused.any(|query| {
-        let namespace =
-            Namespace { database: query.database.clone(), schema: query.schema.clone() };
-        matches!(intent_of(&query.text), Some(Intent::Creates(kind, ObjectName::Name(name)))
-            if NameGroup::of(kind) == NameGroup::Relation && namespace.in_full(&name) == in_full)
-    })
 }
 
 /// The CLUSTER BY of a CREATE. BACKFILL FROM wants the same of its table.
