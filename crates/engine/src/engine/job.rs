@@ -6,7 +6,7 @@
 use lagline_account::{Account, Answer, PlainWait};
 use lagline_advisor::fresh;
 use lagline_catalog::SessionId;
-use lagline_diagnostic::{Diagnostic, Result};
+use lagline_diagnostic::{Diagnostic, Limits, Result};
 use lagline_syntax::Document;
 use lagline_views::{self as views, Millis, Outcome, Slice};
 
@@ -21,6 +21,9 @@ use crate::{
     replay::{Budget, Replay},
     saved::{self, Saved, State},
 };
+
+/// The release that saved only a journal had no limit on work, so its replay gets this many times ours.
+const WORK_FOR_A_JOURNAL: u64 = 1_000;
 
 #[derive(Debug)]
 pub enum RunningJob {
@@ -104,8 +107,10 @@ impl Engine {
         let fresh = |journal: &Journal| Account::new(journal.seed, journal.start, limits);
         Ok(match saved::read(saved, limits)? {
             Saved::Journal(journal) => {
-                let account = fresh(&journal)?;
+                let mut account = fresh(&journal)?;
                 let checkpoints = Checkpoints::starting_at(&account, 0);
+                let work = limits.work.saturating_mul(WORK_FOR_A_JOURNAL);
+                account.set_limits(Limits { work, ..limits });
                 let moment = Moment { place: Place::before(0, Start::of(&account)), account };
                 RunningJob::Opening(Box::new(Opening { journal, moment, checkpoints }))
             }
@@ -150,7 +155,8 @@ impl Engine {
             divergences,
         };
         if finished {
-            let Opening { journal, moment, checkpoints } = *opening;
+            let Opening { journal, mut moment, checkpoints } = *opening;
+            moment.account.set_limits(self.account.limits());
             self.switch_to(Self { journal, origin: None, checkpoints, ..Self::on(moment.account) });
         } else {
             self.job = Some(RunningJob::Opening(opening));
