@@ -33,7 +33,9 @@ test("completion follows the catalog, and Enter takes only what was chosen", asy
 test("the check knows what has just run, and what only the account holds", async ({ lab, page }) => {
   const card = (/** @type {string} */ name) => lab.editor.getByRole("group", { name });
   const changes = "DROP TABLE spare;\nALTER TABLE old RENAME TO kept;\nSELECT s.NEXTVAL;\n";
-  await lab.add("CREATE SEQUENCE s; CREATE TABLE spare (n INT); CREATE TABLE old (n INT);");
+  for (const object of ["SEQUENCE s", "TABLE spare (n INT)", "TABLE old (n INT)"]) {
+    await lab.add(`CREATE ${object};`);
+  }
   await lab.runAll(changes);
   await expect(lab.results).toContainText("3 statements ran");
   await lab.paste(`${changes}DROP TABLE orders;`);
