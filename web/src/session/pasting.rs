@@ -18,7 +18,9 @@ impl Session {
     pub(super) async fn execute_own(&self, script: Rc<str>, range: Range) -> CommandResult<Run> {
         let (before, journal) = (self.state().graph.clone(), self.work().journal);
         let is_untouched = self.0.draft.borrow().example.is_some();
-        if !is_untouched && !self.holds_only_an_example() {
+        // A graph of the past does not show all that would be lost.
+        let is_past = self.state().clock.present.is_some();
+        if is_past || !is_untouched && !self.holds_only_an_example() {
             return self.execute(script, range).await;
         }
         let created = names::created(&script);
