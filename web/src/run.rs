@@ -185,12 +185,11 @@ impl Run {
         // What the script itself failed to create is never made up.
         let failed =
             self.statements.iter().filter(|it| it.answer == Answer::Failed && !it.can_sample);
-        let mut unmade: Vec<_> =
-            failed.flat_map(|it| names::created(text::slice(&self.script, it.range))).collect();
+        let mut unmade: Vec<_> = failed.flat_map(|it| self.created_by(it)).collect();
         self.statements.iter().filter(|it| it.can_sample).any(|it| {
             let is_unmade = |missing| unmade.iter().any(|name| names::could_mean(name, missing));
             let follows_from_failure = it.missing.as_deref().is_some_and(is_unmade);
-            unmade.extend(names::created(text::slice(&self.script, it.range)));
+            unmade.extend(self.created_by(it));
             !follows_from_failure
         })
     }
@@ -227,13 +226,17 @@ impl Run {
         missing.any(|name| names::could_mean(name, path))
     }
 
+    fn created_by(&self, statement: &Statement) -> Vec<&str> {
+        names::created(text::slice(&self.script, statement.range))
+    }
+
     /// Whether a statement failed for want of the very object that it replaces.
     pub fn missed_own_source(&self, path: &str) -> bool {
         let is_it = |name: &str| names::could_mean(name, path);
         self.statements
             .iter()
             .filter(|it| it.missing.as_deref().is_some_and(is_it))
-            .any(|it| names::created(text::slice(&self.script, it.range)).into_iter().any(is_it))
+            .any(|it| self.created_by(it).into_iter().any(is_it))
     }
 
     /// `12 statements ran`, or `12 statements, 1 failed, 2 notices`

@@ -54,7 +54,7 @@ pub use crate::{
     options::ParseOptions,
     properties::{Holder, PARAMETERS, Parameter, Treatment},
     reader::{Document, Unfilled, Variables, statement_at},
-    script::{Piece, is_complete, split},
+    script::{Piece, is_complete, split, trailing_comment},
     secrets::{mask_document, mask_secrets, mask_secrets_and_variables, mask_settings},
     source::{Parsed, Source, span_of, token_span},
     splice::FROM_LAST,

@@ -175,3 +175,9 @@ fn is(text: &str, word: &str) -> bool {
 fn is_any(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| is(text, word))
 }
+
+/// The comment that ends the line on which a statement has ended, or nothing. `rest` follows the
+/// statement. Whatever is added after the statement goes after this too.
+pub fn trailing_comment(rest: &str) -> &str {
+    rest.lines().next().filter(|line| line.trim_start().starts_with("--")).unwrap_or_default()
+}

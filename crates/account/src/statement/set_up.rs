@@ -68,11 +68,11 @@ fn draft_table(
         .filter(|_| error.is_missing() && !error.fixes.iter().any(|fix| fix.sets_up.is_some()))?;
     let written = statement.source.slice(span);
     let name = parse_name(written, span).ok()?;
-    let columns = columns_used(viewer, &name, statement);
     let in_full = namespace_read(viewer, statement).in_full(&name);
     if was_refused(viewer, &in_full) {
         return None;
     }
+    let columns = columns_used(viewer, &name, statement);
     let is_here = in_full == viewer.namespace().in_full(&name);
     let name = if is_here { written.into() } else { Name { parts: in_full, ..name }.to_string() };
     (!columns.is_empty()).then(|| (name.clone(), create_drafted(&name, &columns)))

@@ -191,11 +191,12 @@ impl<'a> Pass<'a> {
                 let created =
                     change.subject.filter(|_| matches!(*statement.ast, Statement::Create(_)));
                 let created = created.map(|id| self.account.catalog().name_of(id).to_owned());
+                let given_up = change.name_given_up();
                 // From here on, the script alone decides what has this name.
-                if let Some(name) = created.or(change.name_given_up()) {
-                    self.changed.remove(&name);
+                if let Some(name) = created.as_ref().or(given_up.as_ref()) {
+                    self.changed.remove(name);
                 }
-                self.gone.extend(change.name_given_up());
+                self.gone.extend(given_up);
                 if let Some(id) = change.subject {
                     self.history.entry(id).or_default().push((step, statement.clone()));
                     self.keys.watch(&self.account, id);

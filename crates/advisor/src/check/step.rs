@@ -3,6 +3,7 @@
 use lagline_account::Account;
 use lagline_catalog::{Object, ObjectId, spoken};
 use lagline_diagnostic::{Diagnostic, Edit, Kind, Notice, Span};
+use lagline_syntax::trailing_comment;
 use lagline_views::Severity;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -43,9 +44,8 @@ impl<'a> Step<'a> {
         if self.length == self.text.len() {
             return Edit::insert(self.length, format!(";\n{sql};"));
         }
-        let line = self.rest[self.length - self.text.len()..].lines().next().unwrap_or_default();
-        let comment = if line.trim_start().starts_with("--") { line.len() } else { 0 };
-        Edit::insert(self.length + comment, format!("\n{sql};"))
+        let comment = trailing_comment(&self.rest[self.length - self.text.len()..]);
+        Edit::insert(self.length + comment.len(), format!("\n{sql};"))
     }
 
     /// The name by which the next statement would find `object`.

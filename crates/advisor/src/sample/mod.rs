@@ -52,11 +52,10 @@ pub fn completed(account: &Account, script: &str) -> Option<String> {
     if let Some(MadeUp { sql, .. }) = fill(&rehearsal.account, &mut rehearsal.drafted, &[]) {
         // Straight after the last statement, and so before whatever text may follow it.
         let end = pieces.last().map_or(0, |last| last.end);
-        let rest_of_line =
-            script[end..].lines().next().filter(|it| it.trim_start().starts_with("--"));
+        let comment = lagline_syntax::trailing_comment(&script[end..]);
         completed += if end == copied { ";" } else { &script[copied..end] };
-        completed.extend([rest_of_line.unwrap_or_default(), "\n\n"]);
-        copied = end + rest_of_line.map_or(0, str::len);
+        completed.extend([comment, "\n\n"]);
+        copied = end + comment.len();
         completed += rehearsal.with_set_up(&sql).trim_end();
     }
     completed += &script[copied..];

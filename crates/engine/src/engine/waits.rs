@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use lagline_catalog::clock::{DAY, HOUR, MINUTE, SECOND};
-use lagline_syntax::{Document, Piece, mask_document};
+use lagline_syntax::{Document, Piece, mask_document, trailing_comment};
 use lagline_views::Millis;
 
 use super::Engine;
@@ -25,7 +25,7 @@ impl Engine {
                 written = format!("{wait}\n");
                 continue;
             };
-            let end = end_of_line(text, last.end);
+            let end = last.end + trailing_comment(&text[last.end..]).len();
             written.extend([&text[copied..end], "\n", &wait]);
             copied = end;
         }
@@ -64,12 +64,6 @@ impl Engine {
         moves.retain(|_, length| *length > 0);
         moves
     }
-}
-
-/// `at`, or past the comment that ends its line.
-fn end_of_line(text: &str, at: usize) -> usize {
-    let rest = text[at..].lines().next().unwrap_or_default();
-    if rest.trim_start().starts_with("--") { at + rest.len() } else { at }
 }
 
 fn wait_for(length: Millis) -> String {
